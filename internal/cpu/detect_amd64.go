@@ -1,0 +1,12 @@
+//go:build !purego && !boringcrypto
+
+package cpu
+
+import "github.com/klauspost/cpuid/v2"
+
+func detect() features {
+	return features{
+		shaNI: cpuid.CPU.Supports(cpuid.SHA, cpuid.AVX),
+		zen:   cpuid.CPU.VendorID == cpuid.AMD || cpuid.CPU.VendorID == cpuid.Hygon,
+	}
+}

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego || boringcrypto
+
+package cpu
+
+func detect() features { return features{} }

@@ -1,0 +1,6 @@
+//go:build !amd64 || purego
+
+package sha
+
+// Iterate advances one to four chains by n iterations each.
+func (v *Variant) Iterate(chains []*Chain, n int) { v.iterateGeneric(chains, n) }
