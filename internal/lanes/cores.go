@@ -1,0 +1,39 @@
+package lanes
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+)
+
+var spareProcs atomic.Int64
+
+// Cores is how many goroutines should hash at once.
+func Cores() int { return max(1, runtime.GOMAXPROCS(0)-int(spareProcs.Load())) }
+
+// AddSpareProc raises GOMAXPROCS by one that is kept from hashing, until undo
+// is called. It is for a server's main function.
+//
+// While every P is busy the runtime polls the network only every 10 to 20 ms,
+// however often goroutines yield. A spare P waits in the poller instead, and
+// the kernel runs it as soon as a request comes.
+func AddSpareProc() (undo func()) {
+	spareProcs.Add(1)
+	before := runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	return func() {
+		runtime.GOMAXPROCS(before)
+		spareProcs.Add(-1)
+	}
+}
+
+// crowded reports whether so many goroutines hash that they must yield for
+// others to run. With a P idle, a yield only wakes a thread for nothing.
+func crowded(hashing int) bool { return hashing >= runtime.GOMAXPROCS(0) }
+
+// inSynctestBubble reports whether the caller runs under testing/synctest,
+// whose clock has no monotonic reading. The runtime stops a program that uses
+// a bubble's channel from outside it, so such a caller must not share lanes.
+func inSynctestBubble() bool {
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // Equal ignores the monotonic reading.
+}

@@ -1,0 +1,101 @@
+package lanes
+
+import (
+	"container/heap"
+	"sync/atomic"
+)
+
+// fairShare makes one pick in this many go to the job that has waited longest.
+const fairShare = 4
+
+// A queue hands out the job with the least work left, so a cheap job passes
+// dear ones and equal jobs end one after another rather than all at the last.
+// Every few picks go round robin instead, so that no job starves.
+type queue[S any] struct {
+	size           atomic.Int64 // leaders read it without the lock
+	byWork         workHeap[S]
+	oldest, newest *job[S]
+	pushes, picks  uint64
+}
+
+// A place is a job's position in a queue. The links are in the job because
+// jobs go back to the queue every turn, and that must not allocate.
+type place[S any] struct {
+	queued       bool
+	index        int    // in byWork
+	ticket       uint64 // orders equal jobs
+	older, newer *job[S]
+}
+
+func (q *queue[S]) push(j *job[S]) {
+	q.pushes++
+	j.place = place[S]{queued: true, ticket: q.pushes, older: q.newest}
+	if q.newest == nil {
+		q.oldest = j
+	} else {
+		q.newest.newer = j
+	}
+	q.newest = j
+	heap.Push(&q.byWork, j)
+	q.size.Add(1)
+}
+
+// pop takes the next job from a queue that is not empty.
+func (q *queue[S]) pop() *job[S] {
+	j := q.byWork[0]
+	if q.picks++; q.picks%fairShare == 0 {
+		j = q.oldest
+	}
+	q.remove(j)
+	return j
+}
+
+// remove reports whether j was in the queue.
+func (q *queue[S]) remove(j *job[S]) bool {
+	if !j.queued {
+		return false
+	}
+	heap.Remove(&q.byWork, j.index)
+	if j.older == nil {
+		q.oldest = j.newer
+	} else {
+		j.older.newer = j.newer
+	}
+	if j.newer == nil {
+		q.newest = j.older
+	} else {
+		j.newer.older = j.older
+	}
+	j.place = place[S]{}
+	q.size.Add(-1)
+	return true
+}
+
+type workHeap[S any] []*job[S]
+
+func (h *workHeap[S]) Len() int { return len(*h) }
+
+func (h *workHeap[S]) Less(a, b int) bool {
+	x, y := (*h)[a], (*h)[b]
+	return x.left < y.left || x.left == y.left && x.ticket < y.ticket
+}
+
+func (h *workHeap[S]) Swap(a, b int) {
+	jobs := *h
+	jobs[a], jobs[b] = jobs[b], jobs[a]
+	jobs[a].index, jobs[b].index = a, b
+}
+
+func (h *workHeap[S]) Push(x any) {
+	j := x.(*job[S])
+	j.index = len(*h)
+	*h = append(*h, j)
+}
+
+func (h *workHeap[S]) Pop() any {
+	last := len(*h) - 1
+	j := (*h)[last]
+	(*h)[last] = nil
+	*h = (*h)[:last]
+	return j
+}

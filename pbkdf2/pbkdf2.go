@@ -1,0 +1,52 @@
+// Package pbkdf2 is a faster crypto/pbkdf2, with the same results and errors.
+//
+// On x86-64 CPUs with the SHA extensions, SHA-256 and SHA-224 run in a fused
+// assembly loop. When more goroutines call [Key] than there are cores, their
+// hashes are interleaved on each core, which more than doubles the throughput
+// again. Callers do nothing to get this, and a lone call never waits for others.
+//
+// Any other hash or CPU, the purego build tag and FIPS 140 mode use the
+// standard library. To check stored passwords, use package password.
+package pbkdf2
+
+import (
+	"context"
+	"crypto/fips140"
+	stdpbkdf2 "crypto/pbkdf2"
+	"hash"
+	"math"
+)
+
+// Key derives keyLength bytes from password and salt with PBKDF2 (RFC 8018),
+// using HMAC over h. As in crypto/pbkdf2, an iter below 1 counts as 1, and
+// keyLength must be from 1 to (2^32 - 1) * h().Size().
+func Key[H hash.Hash](h func() H, password string, salt []byte, iter, keyLength int) ([]byte, error) {
+	return KeyContext(context.Background(), h, password, salt, iter, keyLength)
+}
+
+// KeyContext is [Key], but stops and returns ctx.Err() soon after ctx ends:
+// within about 100 µs of work for the SHA-2 hashes. In FIPS 140 mode the
+// validated module does all the work, and ctx is checked only at the start.
+func KeyContext[H hash.Hash](ctx context.Context, h func() H, password string, salt []byte, iter, keyLength int) ([]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	mayFuse := len(fusedHashes) > 0 && iter >= minFusedIterations
+	cancellable := ctx.Done() != nil && !fips140.Enabled()
+	if mayFuse || cancellable {
+		// The standard library words the error for a bad length.
+		if instance := h(); validLength(keyLength, instance.Size()) {
+			if f := findFused(instance); f != nil && mayFuse {
+				return f.key(ctx, instance, password, salt, iter, keyLength)
+			}
+			if cancellable {
+				return portableKey(ctx, func() hash.Hash { return h() }, password, salt, iter, keyLength)
+			}
+		}
+	}
+	return stdpbkdf2.Key(h, password, salt, iter, keyLength)
+}
+
+func validLength(keyLength, hashSize int) bool {
+	return keyLength > 0 && keyLength <= math.MaxInt-hashSize && int64((keyLength-1)/hashSize) < math.MaxUint32
+}
