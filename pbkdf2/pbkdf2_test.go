@@ -25,6 +25,7 @@ import (
 	"time"
 
 	"github.com/hotpath/hotpath/internal/cpu"
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 // inverted has SHA-256's size and methods, and other results.
@@ -119,10 +120,10 @@ func TestKernelIsChosen(t *testing.T) {
 
 func TestMatchesOpenSSL(t *testing.T) {
 	for _, name := range []string{"sha256", "sha224"} {
-		out, err := exec.Command("openssl", "kdf", "-keylen", "70", "-kdfopt", "digest:"+name,
+		out, err := exec.CommandContext(t.Context(), testenv.Program(t, "openssl"), "kdf", "-keylen", "70", "-kdfopt", "digest:"+name,
 			"-kdfopt", "pass:correct horse", "-kdfopt", "salt:0123456789abcdef", "-kdfopt", "iter:5000", "-binary", "PBKDF2").Output()
 		if err != nil {
-			t.Skipf("needs OpenSSL 3: %v", err)
+			testenv.Missing(t, "OpenSSL 3: "+err.Error())
 		}
 		if got, err := Key(hashes[name], "correct horse", []byte("0123456789abcdef"), 5000, 70); err != nil || !bytes.Equal(got, out) {
 			t.Errorf("%s: got %x, %v; want %x", name, got, err, out)
