@@ -1,0 +1,58 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"time"
+)
+
+// tokenHash is all that is stored of a token. Looking it up by index leaks
+// nothing useful through timing: without the salt a client cannot steer it.
+func (s *Store) tokenHash(token string) []byte {
+	sum := sha256.Sum256([]byte(token + s.sessionSalt))
+	return sum[:]
+}
+
+// StartSession returns a new token of 256 random bits. It returns ErrNotFound
+// if the password was replaced since u was read.
+func (s *Store) StartSession(ctx context.Context, u User, expires time.Time) (string, error) {
+	var random [32]byte
+	rand.Read(random[:]) //nolint:errcheck,gosec // It never returns an error.
+	token := base64.RawURLEncoding.EncodeToString(random[:])
+	err := s.changeOne(ctx, `
+		INSERT INTO hotpath_sessions (token_hash, username, expires_at)
+		SELECT ?, username, ? FROM hotpath_users WHERE username = ? AND generation = ?`,
+		s.tokenHash(token), expires.Unix(), u.Name, u.generation)
+	if err != nil {
+		return "", err
+	}
+	return token, nil
+}
+
+// SessionUser returns the name that a live token belongs to.
+func (s *Store) SessionUser(ctx context.Context, token string, now time.Time) (name string, err error) {
+	err = s.readers.QueryRowContext(ctx, `SELECT username FROM hotpath_sessions WHERE token_hash = ? AND expires_at > ?`,
+		s.tokenHash(token), now.Unix()).Scan(&name)
+	return name, notFound(err)
+}
+
+// EndSession revokes a live token.
+func (s *Store) EndSession(ctx context.Context, token string, now time.Time) error {
+	return s.changeOne(ctx, `DELETE FROM hotpath_sessions WHERE token_hash = ? AND expires_at > ?`, s.tokenHash(token), now.Unix())
+}
+
+// SweepSessions deletes expired sessions, in batches that let logins write
+// in between.
+func (s *Store) SweepSessions(ctx context.Context, now time.Time) error {
+	const batch = 500
+	for {
+		deleted, err := rowsAffected(s.writer.ExecContext(ctx, `
+			DELETE FROM hotpath_sessions WHERE token_hash IN
+			(SELECT token_hash FROM hotpath_sessions WHERE expires_at <= ? LIMIT ?)`, now.Unix(), batch))
+		if err != nil || deleted < batch {
+			return err
+		}
+	}
+}
