@@ -1,0 +1,102 @@
+// Command hotpath serves logins on the password hashes of a Flask application,
+// and manages its users.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/password"
+)
+
+const (
+	exitCheckFailed = 1
+	exitBadInput    = 2
+)
+
+// A failedCheck is an answer of "no", as opposed to bad usage or input.
+type failedCheck struct{ error }
+
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+
+func run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := group("hotpath", "Fast logins on the password hashes of a Flask application",
+		serveCommand(), usersCommand(), passwordCommand())
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetArgs(arguments)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetFlagErrorFunc(withHelpHint)
+
+	err := root.Execute()
+	if err == nil {
+		return 0
+	}
+	say(root, "%v", err)
+	if _, ok := errors.AsType[failedCheck](err); ok {
+		return exitCheckFailed
+	}
+	return exitBadInput
+}
+
+// group returns a command that only holds others. Left to itself, cobra
+// answers a mistyped subcommand with help and success.
+func group(name, short string, subcommands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, arguments []string) error {
+			if len(arguments) > 0 {
+				return withHelpHint(cmd, fmt.Errorf("unknown command %q", arguments[0]))
+			}
+			cmd.PrintErr(cmd.UsageString())
+			return errors.New("no command given")
+		},
+	}
+	cmd.AddCommand(subcommands...)
+	return cmd
+}
+
+// exactly is cobra.ExactArgs with a message that quotes no argument, since a
+// stray one is often a password.
+func exactly(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, arguments []string) error {
+		if len(arguments) != n {
+			return withHelpHint(cmd, fmt.Errorf("wrong number of arguments for `%s`", cmd.UseLine()))
+		}
+		return nil
+	}
+}
+
+func withHelpHint(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+// say writes a line of diagnostics to stderr.
+func say(cmd *cobra.Command, format string, arguments ...any) {
+	cmd.PrintErrf("hotpath: "+format+"\n", arguments...)
+}
+
+// untilInterrupted ends at the first SIGINT or SIGTERM. A second one kills.
+func untilInterrupted(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+const defaultDatabase = "hotpath.db"
+
+func databaseFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("db", defaultDatabase, "SQLite `file` of users and sessions")
+}
+
+func methodFlag(cmd *cobra.Command, method *string) {
+	cmd.Flags().StringVar(method, "method", password.DefaultMethod, "werkzeug `method` for new hashes, such as pbkdf2:sha256:600000")
+}

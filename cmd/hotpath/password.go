@@ -1,0 +1,87 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/password"
+)
+
+func passwordCommand() *cobra.Command {
+	return group("password", "Hash or verify one password, read from stdin", passwordHashCommand(), passwordVerifyCommand())
+}
+
+func passwordHashCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "hash", Short: "Print a new werkzeug hash of the password on stdin", Args: exactly(0),
+		Example: "  hotpath password hash --method pbkdf2:sha256:600000",
+	}
+	hashInput := newHashInput(cmd, true)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		hash, err := hashInput()
+		if err == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), hash)
+		}
+		return err
+	}
+	return cmd
+}
+
+// newHashInput adds the flags for a new password to cmd, and returns a function
+// that reads the password and hashes it.
+func newHashInput(cmd *cobra.Command, allowEmpty bool) func() (string, error) {
+	var config password.Config
+	methodFlag(cmd, &config.Method)
+	input := newPasswordInput(cmd, true)
+	return func() (string, error) {
+		hasher, err := password.New(config)
+		if err != nil {
+			return "", err
+		}
+		given, err := input.read(cmd)
+		switch {
+		case err != nil:
+			return "", err
+		case given == "" && !allowEmpty:
+			return "", errors.New("the password is empty; give it on stdin")
+		case given == "":
+			say(cmd, "warning: the password is empty")
+		}
+		return hasher.Hash(cmd.Context(), given)
+	}
+}
+
+func passwordVerifyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "verify HASH", Short: "Check the password on stdin; exit 0 if it matches and 1 if not", Args: exactly(1),
+		Example: "  hotpath password verify 'pbkdf2:sha256:260000$SALT$DIGEST'",
+	}
+	input := newPasswordInput(cmd, false)
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		hash := arguments[0]
+		info, err := password.Inspect(hash)
+		if err != nil && strings.Count(hash, "$") < 2 && strings.Contains(hash, ":") {
+			return fmt.Errorf("%w; put the hash in single quotes, or the shell removes each $ and what follows", err)
+		} else if err != nil {
+			return err
+		}
+		given, err := input.read(cmd)
+		if err != nil {
+			return err
+		}
+		ok, err := password.Verify(cmd.Context(), hash, given)
+		switch {
+		case err != nil:
+			return err
+		case !ok:
+			return failedCheck{errors.New(cmp.Or(info.Unusable, "wrong password"))}
+		}
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), "ok")
+		return err
+	}
+	return cmd
+}

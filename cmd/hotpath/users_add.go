@@ -1,0 +1,49 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/internal/store"
+	"github.com/hotpath/hotpath/internal/usertable"
+)
+
+func usersAddCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "add NAME", Short: "Add a user, with the password on stdin", Args: exactly(1),
+		Example: "  hotpath users add operator",
+	}
+	database := databaseFlag(cmd)
+	hashInput := newHashInput(cmd, false)
+	replace := cmd.Flags().Bool("replace", false, "if the user exists, set the password and end the user's sessions")
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) (err error) {
+		name := arguments[0]
+		if err := usertable.CheckName(name); err != nil {
+			return err
+		}
+		hash, err := hashInput()
+		if err != nil {
+			return err
+		}
+		users, err := store.Open(cmd.Context(), *database)
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, users.Close()) }()
+		result, err := users.AddUser(cmd.Context(), name, hash, *replace)
+		switch {
+		case errors.Is(err, store.ErrConflict):
+			return fmt.Errorf("the user %q exists; give --replace to set a new password", name)
+		case err != nil:
+			return err
+		case result.Replaced > 0:
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "set the password of %q\n", name)
+		default:
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "added %q\n", name)
+		}
+		return err
+	}
+	return cmd
+}

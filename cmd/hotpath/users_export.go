@@ -1,0 +1,32 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/internal/store"
+	"github.com/hotpath/hotpath/internal/usertable"
+)
+
+func usersExportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "export", Short: "Print every username and hash as CSV", Args: exactly(0),
+		Example: "  hotpath users export > users.csv",
+	}
+	database := databaseFlag(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print JSON Lines")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		users, err := store.OpenExisting(cmd.Context(), *database)
+		if err != nil {
+			return err
+		}
+		write := usertable.WriteCSV
+		if *asJSON {
+			write = usertable.WriteJSONLines
+		}
+		err = write(cmd.OutOrStdout(), func(visit func(name, hash string) error) error { return users.EachUser(cmd.Context(), visit) })
+		return errors.Join(err, users.Close())
+	}
+	return cmd
+}

@@ -1,0 +1,32 @@
+"""Writes the sample user table with werkzeug 3.1: python make_users.py > users.csv
+
+The passwords are public. Never import the table into a service that others can reach.
+"""
+
+import csv
+import sys
+
+from werkzeug.security import generate_password_hash
+
+# A name with a release in it has the default method of that release.
+METHODS: dict[str, str] = {
+    "demo": "pbkdf2:sha256:260000",
+    "werkzeug-0.9": "pbkdf2:sha1:1000",
+    "werkzeug-0.12": "pbkdf2:sha256:50000",
+    "werkzeug-1.0": "pbkdf2:sha256:150000",
+    "werkzeug-2.3": "pbkdf2:sha256:600000",
+    "werkzeug-3.1": "scrypt:32768:8:1",
+    "示例": "pbkdf2:sha256:260000",
+}
+
+
+def main() -> None:
+    table = csv.writer(sys.stdout, lineterminator="\n")
+    table.writerow(["id", "username", "email", "password_hash"])
+    for number, (name, method) in enumerate(METHODS.items(), start=1):
+        stored = generate_password_hash(f"{name}-password", method)
+        table.writerow([number, name, f"user{number}@example.com", stored])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+package usertable
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hotpath/hotpath/internal/wrapping"
+)
+
+const (
+	maxNameLength = 255 // characters
+	maxWrappings  = 8
+)
+
+var errEncoding = errors.New("the text is not valid in the file's encoding; name the right one with --encoding, such as windows-1252, gbk or shift_jis")
+
+// hashShape fits a stored hash of any package, whole or damaged.
+const hashShape = `(?:pbkdf2|scrypt|argon2|bcrypt|plain|md5|sha\d|blake2|ripemd|sm3)[\w:/-]*\$[^$\r\n]*\$|(?:pbkdf2|scrypt):\w+:\d|\$2[aby]\$\d\d\$|(?:\\x|0x|x')[0-9a-f]{14}`
+
+var (
+	hashInText  = regexp.MustCompile(`(?i)` + hashShape)
+	hashAtStart = regexp.MustCompile(`(?i)^(?:b?['"“‘]|="|\s|\\|\$)*(?:` + hashShape + `)`)
+)
+
+func startsLikeHash(text string) bool { return hashAtStart.MatchString(text) }
+
+func trim(text string) string { return strings.TrimFunc(text, wrapping.IsSpace) }
+
+// CheckName reports why name cannot be a username.
+func CheckName(name string) error {
+	switch {
+	case name == "":
+		return errors.New("the username is empty")
+	case !utf8.ValidString(name) || strings.ContainsRune(name, utf8.RuneError):
+		return errors.New("the username is not valid UTF-8")
+	case utf8.RuneCountInString(name) > maxNameLength:
+		return fmt.Errorf("the username is longer than %d characters", maxNameLength)
+	case strings.ContainsFunc(name, unicode.IsControl):
+		return errors.New("the username has a line break, tab or other control character")
+	case trim(name) != name:
+		return errors.New("the username starts or ends with a space")
+	}
+	return nil
+}
+
+// clean repairs and checks a row from any kind of file.
+func (r *reader) clean(line int, name, hash string) Row {
+	row := Row{Line: line, Name: trim(name), Hash: hash}
+	if row.Name != name {
+		r.note(line, "removed "+string(wrapping.Spaces)+" from the username")
+	}
+	for range maxWrappings {
+		inner, kind := wrapping.Peel(row.Hash)
+		if kind == wrapping.None {
+			break
+		}
+		row.Hash = inner
+		r.note(line, "removed "+string(kind)+" from the hash")
+		// Quoting may have escaped characters of a password, and each tool differs.
+		if (kind == wrapping.Quotes || kind == wrapping.BytesLiteral) && wrapping.IsPlain(inner) && strings.ContainsAny(inner, `\'"`) {
+			row.Err = fmt.Errorf("cannot tell whether the password in this plain hash was escaped for %s", kind)
+		}
+	}
+	switch {
+	// A decoder leaves U+FFFD for a bad byte, and ContainsRune finds both.
+	case strings.ContainsRune(name, utf8.RuneError), !utf8.ValidString(hash),
+		r.summary.Encoding != "UTF-8" && strings.ContainsRune(hash, utf8.RuneError):
+		row.Err = errEncoding
+	case CheckName(row.Name) != nil:
+		row.Err = CheckName(row.Name)
+	case row.Hash == "":
+		row.Err = ErrNoHash
+	}
+	return row
+}

@@ -1,0 +1,111 @@
+package usertable
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hotpath/hotpath/internal/wrapping"
+)
+
+// footer matches what psql and mysql print below a table.
+var footer = regexp.MustCompile(`^\s*(\(\d+ \pL+\)|\d+ rows? in set.*|COPY \d+|\\\.)\s*$`)
+
+func (r *reader) readDelimited(text io.Reader, head []byte) error {
+	l, err := r.findLayout(head)
+	if err != nil {
+		return err
+	}
+	r.summary.Format = delimiterNames[l.delimiter]
+	r.summary.UsernameColumn, r.summary.HashColumn = l.describe(l.name), l.describe(l.hash)
+
+	var cells []cell
+	var quoteErr error
+	offset := 0
+	cut := func(data []byte, atEOF bool) (n int, err error) {
+		cells, n, quoteErr = splitRow(cells, data, l.delimiter, atEOF)
+		return n, nil
+	}
+	return eachRecord(text, cut, func(line int, raw []byte) error {
+		if offset += len(raw); offset <= l.start || l.isFiller(raw, cells) {
+			return nil
+		}
+		row := Row{Line: line, Err: quoteErr}
+		if row.Err == nil {
+			row.Err = l.checkShape(cells)
+		}
+		if row.Err == nil {
+			row = r.cleanCells(line, l.delimiter, cells[l.name], cells[l.hash])
+		}
+		return r.visit(row)
+	})
+}
+
+// isFiller reports whether a row is blank, a ruled line, a footer, or the
+// header again, as in files that were joined.
+func (l layout) isFiller(raw []byte, cells []cell) bool {
+	if !slices.ContainsFunc(cells, func(c cell) bool { return trim(c.text) != "" }) || len(bytes.Trim(raw, " \t\r\n\x1a|+-")) == 0 {
+		return true
+	}
+	if len(cells) == 1 {
+		return footer.Match(raw)
+	}
+	return slices.EqualFunc(cells, l.header, func(c cell, name string) bool { return strings.Trim(trim(c.text), `"`) == name })
+}
+
+func (l layout) checkShape(cells []cell) error {
+	for i, c := range cells {
+		if c.quoted && i != l.hash {
+			if end := strings.IndexAny(c.text, "\r\n"); end >= 0 && hashInText.MatchString(c.text[end:]) {
+				return errors.New("a quote opens here and swallows the users on the lines below")
+			}
+		}
+		if i >= l.width && trim(c.text) != "" {
+			return fmt.Errorf("%d cells where the table has %d columns; a cell with %q in it needs quotes", len(cells), l.width, l.delimiter)
+		}
+	}
+	if need := max(l.name, l.hash); len(cells) <= need {
+		return fmt.Errorf("the row ends before the column %q", l.describe(need))
+	}
+	return nil
+}
+
+// cleanCells undoes what only delimited files do to values.
+func (r *reader) cleanCells(line int, delimiter byte, name, hash cell) Row {
+	bad := func(cause string) Row { return Row{Line: line, Err: errors.New(cause)} }
+	username := trim(name.text)
+	switch {
+	case !name.quoted && isNull(username):
+		return bad(`the username is NULL; if that is really the name, write it as "NULL" in quotes`)
+	case roundedNumber.MatchString(username):
+		return bad(fmt.Sprintf("the username %q is a number that a spreadsheet rounded; export the table again with that column as text", username))
+	case !hash.quoted && isNull(trim(hash.text)):
+		hash.text = ""
+	}
+	if wrapping.IsPlain(trim(hash.text)) && !hash.quoted {
+		padded := delimiter == '|' || username != name.text || !wrapping.IsPlain(hash.text)
+		if padded && strings.HasSuffix(hash.text, " ") || delimiter == '\t' && strings.Contains(hash.text, `\`) {
+			return bad("cannot tell whether the spaces or backslashes in this plain hash are part of the password; export as CSV or JSON Lines")
+		}
+	}
+	// mysql --batch and psql's COPY double every backslash. Excel does not, but
+	// no real name has nothing but doubled ones.
+	if delimiter == '\t' && !name.quoted && strings.Contains(username, `\\`) && !strings.Contains(strings.ReplaceAll(username, `\\`, ""), `\`) {
+		name.text = strings.ReplaceAll(name.text, `\\`, `\`)
+		r.note(line, "undoubled the backslashes in the username")
+	}
+	if bare, guarded := unguard(trim(name.text)); guarded {
+		name.text = bare
+		r.note(line, "removed the mark that keeps the username text in a spreadsheet")
+	}
+	return r.clean(line, name.text, hash.text)
+}
+
+func isNull(text string) bool { return text == "NULL" || text == `\N` }
+
+// roundedNumber matches what Excel makes of a long numeric name.
+var roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)

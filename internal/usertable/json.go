@@ -1,0 +1,163 @@
+package usertable
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+)
+
+var (
+	jsonStart   = regexp.MustCompile(`^\s*(?:(?:#|//).*\s*)*(?:\[\s*)?(?:\{\s*["}]|\]\s*$)`)
+	jsonInteger = regexp.MustCompile(`^-?\d+$`)
+)
+
+func looksLikeJSON(head []byte) bool { return jsonStart.Match(head) }
+
+// readJSON takes objects one to a line, spread over lines, or in an array, as
+// sqlite3 -json and MySQL Workbench write them.
+func (r *reader) readJSON(text io.Reader) error {
+	r.summary.Format = "JSON"
+	openArrays := 0
+	err := eachRecord(text, cutJSON, func(line int, record []byte) error {
+		switch record[0] {
+		case '{':
+			row, err := r.parseObject(line, record)
+			if err != nil {
+				return fmt.Errorf("line %d: %w", line, err)
+			}
+			return r.visit(row)
+		case '[':
+			openArrays++
+		case ']':
+			openArrays--
+		case '#', '/', ',':
+		default:
+			if trim(string(record)) != "" {
+				return r.visit(Row{Line: line, Err: errors.New("not a JSON object")})
+			}
+		}
+		return nil
+	})
+	if err == nil && openArrays > 0 {
+		return errors.New("the file ends inside a JSON array, so it was cut short")
+	}
+	return err
+}
+
+// cutJSON cuts one object, one piece of punctuation, or else the rest of a line.
+func cutJSON(data []byte, atEOF bool) (int, error) {
+	const bom = "\ufeff"
+	switch {
+	case len(data) < len(bom) && !atEOF:
+		return 0, nil
+	case bytes.HasPrefix(data, []byte(bom)):
+		return len(bom), nil
+	case bytes.HasPrefix(data, []byte("\r\n")):
+		return 2, nil
+	case bytes.IndexByte([]byte(" \t\r\n,[]"), data[0]) >= 0:
+		return 1, nil
+	case data[0] == '{':
+		if n := objectLength(data); n > 0 {
+			return n, nil
+		}
+	default:
+		if n := bytes.IndexAny(data, "\r\n"); n > 0 {
+			return n, nil
+		}
+	}
+	if atEOF {
+		return len(data), nil
+	}
+	return 0, nil
+}
+
+// objectLength returns 0 if the object does not end in data. A broken object
+// ends with its line, so that the rows after it are still checked.
+func objectLength(data []byte) int {
+	depth, inString := 0, false
+	var last byte
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\n' && inString:
+			return i + 1
+		case c == '\\' && inString:
+			i++
+		case c == '"':
+			inString = !inString
+		case inString:
+		case c == '{' && depth > 0 && data[i-1] == '\n' && last != ':' && last != '[' && last != ',':
+			return i
+		case c == '{':
+			depth++
+		case c == '}':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+		if i < len(data) && data[i] > ' ' {
+			last = data[i]
+		}
+	}
+	return 0
+}
+
+// parseObject fixes the keys at the first object. Choosing again for each row
+// would quietly turn an email address into the name of a user who has none.
+func (r *reader) parseObject(line int, record []byte) (Row, error) {
+	var object map[string]json.RawMessage
+	if err := json.Unmarshal(record, &object); err != nil {
+		cause := "the object is not valid JSON"
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			cause += fmt.Sprintf(", at byte %d of it", syntax.Offset)
+		}
+		return Row{Line: line, Err: errors.New(cause)}, nil
+	}
+	if r.summary.UsernameColumn == "" {
+		if columnNumber(r.UsernameColumn) >= 0 || columnNumber(r.HashColumn) >= 0 {
+			return Row{}, errors.New("JSON has no column numbers; give the key's name")
+		}
+		keys := slices.Sorted(maps.Keys(object))
+		name, hash, found, err := r.findColumns(keys)
+		if err != nil {
+			return Row{}, err
+		} else if !found {
+			return Row{}, errors.New("the first object has " + r.missingColumn(name, hash))
+		}
+		r.summary.UsernameColumn, r.summary.HashColumn = keys[name], keys[hash]
+	}
+	name, nameErr := jsonText(object, r.summary.UsernameColumn)
+	hash, hashErr := jsonText(object, r.summary.HashColumn)
+	if err := cmp.Or(nameErr, hashErr); err != nil {
+		return Row{Line: line, Err: err}, nil
+	}
+	return r.clean(line, name, hash), nil
+}
+
+// jsonText returns "" for null and for a key that is left out.
+func jsonText(object map[string]json.RawMessage, key string) (text string, err error) {
+	value, ok := object[key]
+	if !ok {
+		for other, otherValue := range object {
+			if columnKey(other) == columnKey(key) {
+				value = otherValue
+			}
+		}
+	}
+	switch {
+	case value == nil:
+	case jsonInteger.Match(value):
+		text = string(value)
+	case !utf8.Valid(value):
+		err = errEncoding
+	case json.Unmarshal(value, &text) != nil:
+		err = fmt.Errorf("the value of %q is not a string", key)
+	}
+	return text, err
+}
