@@ -39,7 +39,7 @@ func (r *reader) readDelimited(text io.Reader, head []byte) error {
 			row.Err = l.checkShape(cells)
 		}
 		if row.Err == nil {
-			row = r.cleanCells(line, l.delimiter, cells[l.name], cells[l.hash])
+			row = r.cleanCells(line, l, cells[l.name], cells[l.hash])
 		}
 		return r.visit(row)
 	})
@@ -59,10 +59,10 @@ func (l layout) isFiller(raw []byte, cells []cell) bool {
 
 func (l layout) checkShape(cells []cell) error {
 	for i, c := range cells {
-		if c.quoted && i != l.hash {
-			if end := strings.IndexAny(c.text, "\r\n"); end >= 0 && hashInText.MatchString(c.text[end:]) {
-				return errors.New("a quote opens here and swallows the users on the lines below")
-			}
+		// A stray quote swallows hashes: the next user's or, if it comes before
+		// the hash column, this user's own.
+		if strings.ContainsAny(c.text, "\r\n") && strings.IndexByte(c.text, l.delimiter) >= 0 && i != l.hash && hashInText.MatchString(c.text) {
+			return errors.New("a quote opens here and swallows the users on the lines below")
 		}
 		if i >= l.width && trim(c.text) != "" {
 			return fmt.Errorf("%d cells where the table has %d columns; a cell with %q in it needs quotes", len(cells), l.width, l.delimiter)
@@ -75,7 +75,7 @@ func (l layout) checkShape(cells []cell) error {
 }
 
 // cleanCells undoes what only delimited files do to values.
-func (r *reader) cleanCells(line int, delimiter byte, name, hash cell) Row {
+func (r *reader) cleanCells(line int, l layout, name, hash cell) Row {
 	bad := func(cause string) Row { return Row{Line: line, Err: errors.New(cause)} }
 	username := trim(name.text)
 	switch {
@@ -87,22 +87,25 @@ func (r *reader) cleanCells(line int, delimiter byte, name, hash cell) Row {
 		hash.text = ""
 	}
 	if wrapping.IsPlain(trim(hash.text)) && !hash.quoted {
-		padded := delimiter == '|' || username != name.text || !wrapping.IsPlain(hash.text)
-		if padded && strings.HasSuffix(hash.text, " ") || delimiter == '\t' && strings.Contains(hash.text, `\`) {
+		padded := l.delimiter == '|' || username != name.text || !wrapping.IsPlain(hash.text)
+		if padded && strings.HasSuffix(hash.text, " ") || l.delimiter == '\t' && strings.Contains(hash.text, `\`) {
 			return bad("cannot tell whether the spaces or backslashes in this plain hash are part of the password; export as CSV or JSON Lines")
 		}
 	}
-	// mysql --batch and psql's COPY double every backslash. Excel does not, but
-	// no real name has nothing but doubled ones.
-	if delimiter == '\t' && !name.quoted && strings.Contains(username, `\\`) && !strings.Contains(strings.ReplaceAll(username, `\\`, ""), `\`) {
+	if bare, guarded := unguard(username); guarded {
+		name.text = bare
+		r.note(line, "removed the mark that keeps the username text in a spreadsheet")
+	} else if !name.unescaped && looksEscaped(username) {
 		name.text = strings.ReplaceAll(name.text, `\\`, `\`)
 		r.note(line, "undoubled the backslashes in the username")
 	}
-	if bare, guarded := unguard(trim(name.text)); guarded {
-		name.text = bare
-		r.note(line, "removed the mark that keeps the username text in a spreadsheet")
-	}
 	return r.clean(line, name.text, hash.text)
+}
+
+// looksEscaped reports whether every backslash is doubled, as MySQL and psql's
+// COPY write CORP\user.
+func looksEscaped(name string) bool {
+	return strings.Contains(name, `\\`) && !strings.Contains(strings.ReplaceAll(name, `\\`, ""), `\`)
 }
 
 func isNull(text string) bool { return text == "NULL" || text == `\N` }

@@ -108,8 +108,6 @@ func objectLength(data []byte) int {
 	return 0
 }
 
-// parseObject fixes the keys at the first object. Choosing again for each row
-// would quietly turn an email address into the name of a user who has none.
 func (r *reader) parseObject(line int, record []byte) (Row, error) {
 	var object map[string]json.RawMessage
 	if err := json.Unmarshal(record, &object); err != nil {
@@ -119,18 +117,11 @@ func (r *reader) parseObject(line int, record []byte) (Row, error) {
 		}
 		return Row{Line: line, Err: errors.New(cause)}, nil
 	}
-	if r.summary.UsernameColumn == "" {
-		if columnNumber(r.UsernameColumn) >= 0 || columnNumber(r.HashColumn) >= 0 {
-			return Row{}, errors.New("JSON has no column numbers; give the key's name")
-		}
-		keys := slices.Sorted(maps.Keys(object))
-		name, hash, found, err := r.findColumns(keys)
-		if err != nil {
+	if keys := slices.Sorted(maps.Keys(object)); !slices.Equal(keys, r.lastKeys) || r.lastKeys == nil {
+		if err := r.chooseKeys(keys); err != nil {
 			return Row{}, err
-		} else if !found {
-			return Row{}, errors.New("the first object has " + r.missingColumn(name, hash))
 		}
-		r.summary.UsernameColumn, r.summary.HashColumn = keys[name], keys[hash]
+		r.lastKeys = keys
 	}
 	name, nameErr := jsonText(object, r.summary.UsernameColumn)
 	hash, hashErr := jsonText(object, r.summary.HashColumn)
@@ -140,12 +131,45 @@ func (r *reader) parseObject(line int, record []byte) (Row, error) {
 	return r.clean(line, name, hash), nil
 }
 
+// chooseKeys fixes the two keys at the first object, and fails if a later one
+// would change them: some users would be named by email and others not.
+func (r *reader) chooseKeys(keys []string) error {
+	if columnNumber(r.UsernameColumn) >= 0 || columnNumber(r.HashColumn) >= 0 {
+		return errors.New("JSON has no column numbers; give the key's name")
+	}
+	chosen := []string{r.summary.UsernameColumn, r.summary.HashColumn}
+	candidates := slices.Clone(keys)
+	for _, key := range chosen {
+		if key != "" && !slices.ContainsFunc(keys, sameColumn(key)) {
+			candidates = append(candidates, key)
+		}
+	}
+	name, hash, found, err := r.findColumns(candidates)
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		return errors.New("the object has " + r.missingColumn(name, hash))
+	case chosen[0] == "":
+		r.summary.UsernameColumn, r.summary.HashColumn = candidates[name], candidates[hash]
+	case !sameColumn(chosen[0])(candidates[name]) || !sameColumn(chosen[1])(candidates[hash]):
+		return fmt.Errorf("this object has the keys %q and %q, where the first has %q and %q; choose with --username-column and --hash-column",
+			candidates[name], candidates[hash], chosen[0], chosen[1])
+	}
+	return nil
+}
+
+func sameColumn(name string) func(string) bool {
+	key := columnKey(name)
+	return func(other string) bool { return columnKey(other) == key }
+}
+
 // jsonText returns "" for null and for a key that is left out.
 func jsonText(object map[string]json.RawMessage, key string) (text string, err error) {
 	value, ok := object[key]
 	if !ok {
 		for other, otherValue := range object {
-			if columnKey(other) == columnKey(key) {
+			if sameColumn(key)(other) {
 				value = otherValue
 			}
 		}

@@ -11,8 +11,9 @@ import (
 // line ends inside cells; and it does not say which cells were quoted.
 
 type cell struct {
-	text   string
-	quoted bool
+	text      string
+	quoted    bool
+	unescaped bool // its backslashes have been dealt with
 }
 
 type quoting int
@@ -66,10 +67,14 @@ func splitAs(cells []cell, data []byte, delimiter byte, style quoting, atEOF boo
 			if i = skipSpaces(open + n); n == 0 || !endsCell(i) {
 				return cells, 0, errQuote
 			}
-			cells = append(cells, cell{text, true})
+			cells = append(cells, cell{text, true, style == backslashed})
 		} else {
 			start := i
 			for !endsCell(i) {
+				// INTO OUTFILE puts a backslash before a line break in a cell.
+				if delimiter == '\t' && data[i] == '\\' && i+1 < len(data) && (data[i+1] == '\n' || data[i+1] == '\\') {
+					i++
+				}
 				i++
 			}
 			cells = append(cells, cell{text: string(data[start:i])})

@@ -10,15 +10,18 @@ import (
 // reads as a number, date or truth value, whether or not the CSV quotes it.
 var (
 	formula = regexp.MustCompile(`(?i)^(?:[-+=@＝＋－＠]|#[a-z/0]+[!?]?$|(?:true|false|wahr|falsch|vrai|faux)$)`)
-	numeric = regexp.MustCompile(`(?i)^(?:[\p{Nd}\pP\pS\s]|[et年月日时分秒]|[ap]m?|` +
-		`jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)+$`)
+	numeric = regexp.MustCompile(`(?i)^(?:` + numericPart + `)(?:` + numericPart + `|[et年月日时分秒]|[ap]m?)*$`)
 )
+
+const numericPart = `[\p{Nd}\pP\pS\s]|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|` +
+	`sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?`
 
 // needsGuard looks past apostrophes, so that a name which already has one gets
 // another, and unguard always has exactly one to remove.
 func needsGuard(name string) bool {
 	name = strings.TrimLeft(name, "'")
-	return formula.MatchString(name) || strings.ContainsFunc(name, unicode.IsDigit) && numeric.MatchString(name)
+	misread := looksEscaped(name) || isNull(name) // by Read, once a spreadsheet has dropped the quotes
+	return misread || formula.MatchString(name) || strings.ContainsFunc(name, unicode.IsDigit) && numeric.MatchString(name)
 }
 
 func guard(name string) string {

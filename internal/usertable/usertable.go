@@ -57,8 +57,9 @@ type Repair struct {
 
 type reader struct {
 	Options
-	summary Summary
-	visit   func(Row) error
+	summary  Summary
+	visit    func(Row) error
+	lastKeys []string // of the JSON object before
 }
 
 // Read calls visit for each row of file, and stops at visit's first error. Any

@@ -1,0 +1,240 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func openAt(t *testing.T, path string) *Store {
+	s := must(Open(t.Context(), path))
+	t.Cleanup(func() { check(s.Close()) })
+	return s
+}
+
+func newStore(t *testing.T, names ...string) *Store {
+	s := openAt(t, filepath.Join(t.TempDir(), "test.db"))
+	for _, name := range names {
+		must(s.AddUser(t.Context(), name, "hash of "+name, false))
+	}
+	return s
+}
+
+func contents(t *testing.T, s *Store) (rows []string) {
+	check(s.EachUser(t.Context(), func(name, hash string) error {
+		rows = append(rows, name+"="+hash)
+		return nil
+	}))
+	return rows
+}
+
+func logIn(t *testing.T, s *Store, name string, expires time.Time) string {
+	return must(s.StartSession(t.Context(), must(s.User(t.Context(), name)), expires))
+}
+
+func TestFileIsPrivateWhateverItsName(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "用户 #1 %20&mode=memory.db")
+	must(openAt(t, path).AddUser(t.Context(), "a'; DROP TABLE hotpath_users; --", "plain$$\x00", false))
+	if got := contents(t, openAt(t, path)); !slices.Equal(got, []string{"a'; DROP TABLE hotpath_users; --=plain$$\x00"}) {
+		t.Errorf("got %q", got)
+	}
+	for _, suffix := range []string{"", "-wal"} {
+		if mode := must(os.Stat(path + suffix)).Mode(); mode != 0o600 && runtime.GOOS != "windows" {
+			t.Errorf("%s has mode %v", path+suffix, mode)
+		}
+	}
+}
+
+func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
+	dir := t.TempDir()
+	execute := func(name, statement string) {
+		db := must(sql.Open("sqlite", filepath.Join(dir, name)))
+		must(db.ExecContext(t.Context(), statement))
+		check(db.Close())
+	}
+	check(os.WriteFile(filepath.Join(dir, "text"), []byte("username,password_hash\n"), 0o600))
+	execute("flask", `CREATE TABLE user (id)`)
+	check(must(Open(t.Context(), filepath.Join(dir, "newer"))).Close())
+	execute("newer", `INSERT INTO hotpath_migrations (version_id, is_applied) VALUES (999, 1)`)
+
+	for name, cause := range map[string]string{"text": "not a database", "flask": "another program", "newer": "newer hotpath"} {
+		path := filepath.Join(dir, name)
+		before := must(os.ReadFile(path))
+		if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%s: got %v", name, err)
+		}
+		if !bytes.Equal(before, must(os.ReadFile(path))) {
+			t.Errorf("%s was changed", name)
+		}
+	}
+}
+
+func TestManyOpenANewFileAtOnce(t *testing.T) {
+	for range 5 {
+		path, salts := filepath.Join(t.TempDir(), "test.db"), make([]string, 6)
+		var openers sync.WaitGroup
+		for i := range salts {
+			openers.Go(func() { salts[i] = openAt(t, path).sessionSalt })
+		}
+		openers.Wait()
+		if len(slices.Compact(salts)) != 1 {
+			t.Fatalf("they disagree on the salt: %q", salts)
+		}
+	}
+}
+
+// Each released schema version has a file here that it wrote.
+func TestVersion1OpensWhole(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "test.db")
+	check(os.WriteFile(path, must(os.ReadFile("testdata/version1.db")), 0o600))
+	s := openAt(t, path)
+	if got := contents(t, s); !slices.Equal(got, []string{"demo=plain$$demo", "示例=plain$$other"}) {
+		t.Errorf("got %q", got)
+	}
+	if name, err := s.SessionUser(t.Context(), "dff6ATDitHT00qON8nalk1m2QmG2rz-oGX0G0rmVyeM", noon); name != "demo" {
+		t.Errorf("the session has %q, %v", name, err)
+	}
+}
+
+func TestOnlyASaltedHashOfTheTokenIsStored(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "test.db")
+	s := openAt(t, path)
+	must(s.AddUser(t.Context(), "a", "hash", false))
+	token := logIn(t, s, "a", noon)
+	file := append(must(os.ReadFile(path)), must(os.ReadFile(path+"-wal"))...)
+	want := sha256.Sum256([]byte(token + s.sessionSalt))
+	if bytes.Contains(file, []byte(token)) || !bytes.Contains(file, want[:]) || s.sessionSalt == newStore(t).sessionSalt {
+		t.Error("the file should hold SHA-256(token + its own salt) and not the token")
+	}
+}
+
+func TestSweepKeepsLiveSessions(t *testing.T) {
+	s := newStore(t, "a")
+	live := logIn(t, s, "a", noon.Add(time.Second))
+	must(s.writer.ExecContext(t.Context(), `
+		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1200)
+		INSERT INTO hotpath_sessions SELECT randomblob(32), 'a', ? FROM n`, noon.Unix()))
+	check(s.SweepSessions(t.Context(), noon))
+	var left int
+	check(s.readers.QueryRowContext(t.Context(), `SELECT count(*) FROM hotpath_sessions`).Scan(&left))
+	if name, _ := s.SessionUser(t.Context(), live, noon); left != 1 || name != "a" {
+		t.Errorf("%d sessions left, and the live one has %q", left, name)
+	}
+}
+
+func TestNewPasswordBeatsLoginsInFlight(t *testing.T) {
+	s := newStore(t, "a", "b")
+	ctx, later := t.Context(), noon.Add(time.Hour)
+	stale, tokenA, tokenB := must(s.User(ctx, "a")), logIn(t, s, "a", later), logIn(t, s, "b", later)
+	check(s.Rehash(ctx, stale, "upgraded"))
+	must(s.StartSession(ctx, stale, later)) // a rehash is the same password
+	stale.Hash = "upgraded"
+
+	must(s.AddUser(ctx, "a", "new", true))
+	_, startErr := s.StartSession(ctx, stale, later)
+	_, oldErr := s.SessionUser(ctx, tokenA, noon)
+	for i, err := range []error{startErr, oldErr, s.Rehash(ctx, stale, "old password again")} {
+		if !errors.Is(err, ErrNotFound) {
+			t.Errorf("step %d: got %v", i, err)
+		}
+	}
+	if name, _ := s.SessionUser(ctx, tokenB, noon); name != "b" || must(s.User(ctx, "a")).Hash != "new" {
+		t.Errorf("b's session has %q, and the users are %q", name, contents(t, s))
+	}
+}
+
+func stage(t *testing.T, s *Store, rows ...string) *Import {
+	i := must(s.BeginImport(t.Context()))
+	for line, row := range rows {
+		name, hash, _ := strings.Cut(row, "=")
+		check(i.Add(t.Context(), line+1, name, hash))
+	}
+	return i
+}
+
+func TestImportConflicts(t *testing.T) {
+	s := newStore(t, "a", "b")
+	i := stage(t, s, "c=1", "a=hash of a", "b=2", "c=1", "c=3")
+	var got []Conflict
+	err := i.Check(t.Context(), false, func(c Conflict) { got = append(got, c) })
+	i.Close()
+	if !errors.Is(err, ErrConflict) || !slices.Equal(got, []Conflict{{3, "b", 0}, {5, "c", 1}}) || len(contents(t, s)) != 2 {
+		t.Errorf("got %v, %v, and the users are %q", got, err, contents(t, s))
+	}
+
+	i = stage(t, s, "d=1", "a=hash of a", "b=2", "d=1", "b=2", "c=3")
+	defer i.Close()
+	check(i.Check(t.Context(), true, nil))
+	result := must(i.Commit(t.Context(), true))
+	if result != (Imported{2, 1, 1}) || !slices.Equal(contents(t, s), []string{"a=hash of a", "b=2", "d=1", "c=3"}) {
+		t.Errorf("got %+v, and the users are %q", result, contents(t, s))
+	}
+}
+
+func TestOthersWriteWhileAnImportIsStaged(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "test.db")
+	s, other := openAt(t, path), openAt(t, path)
+	i := stage(t, s, "a=1", "b=2")
+	must(other.AddUser(t.Context(), "c", "3", false))
+	check(i.Check(t.Context(), false, nil))
+	must(other.AddUser(t.Context(), "b", "theirs", false))
+	_, err := i.Commit(t.Context(), false)
+	i.Close()
+	must(s.AddUser(t.Context(), "d", "4", false))
+	if !errors.Is(err, ErrConflict) || !slices.Equal(contents(t, s), []string{"c=3", "b=theirs", "d=4"}) {
+		t.Errorf("got %v, and the users are %q", err, contents(t, s))
+	}
+}
+
+func TestDecoysSpreadOverTheUsers(t *testing.T) {
+	if hash := must(newStore(t).DecoyHash(t.Context(), "x")); hash != "" {
+		t.Errorf("with no users: %q", hash)
+	}
+	s, seen := newStore(t, "a", "b", "c"), map[string]bool{}
+	for i := range 100 {
+		hash := must(s.DecoyHash(t.Context(), fmt.Sprint(i)))
+		if seen[hash] = true; hash != must(s.DecoyHash(t.Context(), fmt.Sprint(i))) {
+			t.Fatal("one name got two decoys")
+		}
+	}
+	if len(seen) != 3 {
+		t.Errorf("got %v", seen)
+	}
+}
+
+func TestStableChoice(t *testing.T) {
+	counts := make([]int, 11)
+	for i := range 10_000 {
+		seed := sha256.Sum256(fmt.Append(nil, i))
+		before, after := stableChoice(seed, 9), stableChoice(seed, 10)
+		if counts[after]++; after != before && after != 10 {
+			t.Fatalf("a tenth user moved a choice from %d to %d", before, after)
+		}
+	}
+	if counts[0] != 0 || slices.Min(counts[1:]) < 880 || slices.Max(counts) > 1120 {
+		t.Errorf("uneven: %v", counts)
+	}
+}
