@@ -90,7 +90,7 @@ func newRecord(m method) record {
 	salt := make([]byte, 0, saltLength)
 	for len(salt) < saltLength {
 		var random [2 * saltLength]byte
-		rand.Read(random[:]) //nolint:errcheck,gosec // It never returns an error.
+		rand.Read(random[:])
 		for _, b := range random {
 			// Drawing again, not wrapping round, keeps the characters equally likely.
 			if i := int(b % 64); i < len(saltAlphabet) && len(salt) < saltLength {

@@ -100,7 +100,7 @@ func TestInspect(t *testing.T) {
 		"scrypt" + zeros64:                    {Method: DefaultMethod, Algorithm: "scrypt", N: 32768, R: 8, P: 1, Memory: 32<<20 + 3<<10, SaltLength: 4},
 		"sha256" + zeros32:                    {Method: "sha256", Algorithm: "hmac", Digest: "sha256", SaltLength: 4, Weak: true},
 		"md5$$" + strings.Repeat("a", 32):     {Method: "md5", Algorithm: "digest", Digest: "md5", Weak: true},
-		"plain$$Secret ":                      {Method: "plain", Algorithm: "plain", Weak: true},
+		"plain$$Secret":                       {Method: "plain", Algorithm: "plain", Weak: true},
 	} {
 		want.Format = "werkzeug"
 		if got, err := Inspect(hash); got != want || err != nil {

@@ -49,7 +49,7 @@ type variant struct {
 func newVariant(name string, words int) *variant {
 	var padding [16]uint32
 	padding[words] = 0x80000000
-	padding[15] = uint32(64+4*words) * 8
+	padding[15] = uint32(64+4*words) * 8 //nolint:gosec // At most 768.
 	addends := roundConstants
 	for i := 8; i < 16; i++ {
 		addends[i] += padding[i]

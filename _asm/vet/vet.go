@@ -16,7 +16,7 @@ var (
 
 // File runs [Source] on the file at path.
 func File(path string) error {
-	source, err := os.ReadFile(path)
+	source, err := os.ReadFile(path) //nolint:gosec // The generator names its own output.
 	if err != nil {
 		return err
 	}

@@ -87,8 +87,8 @@ func (s service) call(t *testing.T, method, path, token string, form url.Values)
 	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := http.DefaultClient.Do(request)
 	if err == nil {
-		defer response.Body.Close()
 		status, err = response.StatusCode, json.NewDecoder(response.Body).Decode(&reply)
+		_ = response.Body.Close()
 	}
 	if err != nil {
 		t.Error(err)

@@ -148,7 +148,9 @@ func TestIdleCoreComesBeforeSecondLane(t *testing.T) {
 		t.Fatalf("the first core holds %v", first.ids)
 	}
 	close(second.resume)
-	<-short
+	if err := <-short; err != nil {
+		t.Fatal(err)
+	}
 	for range slicesPerTurn {
 		first = r.step(first)
 	}

@@ -97,6 +97,6 @@ func (v *Variant) hashDigest(state, digest *[8]uint32) [8]uint32 {
 	var block [16]uint32
 	copy(block[:], digest[:v.words])
 	block[v.words] = 0x80000000
-	block[15] = uint32(sha256.BlockSize+4*v.words) * 8
+	block[15] = uint32(sha256.BlockSize+4*v.words) * 8 //nolint:gosec // At most 768.
 	return compress(state, &block)
 }

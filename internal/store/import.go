@@ -57,6 +57,7 @@ func (s *Store) BeginImport(ctx context.Context) (*Import, error) {
 	i := &Import{conn: conn}
 	// A deferred transaction that touches only temp locks nothing.
 	_, err = conn.ExecContext(ctx, `
+		PRAGMA synchronous = FULL;
 		CREATE TEMP TABLE staged (line INTEGER NOT NULL, username TEXT NOT NULL, password_hash TEXT NOT NULL);
 		BEGIN DEFERRED`)
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"time"
 )
 
@@ -19,12 +20,12 @@ func (s *Store) tokenHash(token string) []byte {
 // if the password was replaced since u was read.
 func (s *Store) StartSession(ctx context.Context, u User, expires time.Time) (string, error) {
 	var random [32]byte
-	rand.Read(random[:]) //nolint:errcheck,gosec // It never returns an error.
+	rand.Read(random[:])
 	token := base64.RawURLEncoding.EncodeToString(random[:])
-	err := s.changeOne(ctx, `
+	err := changedAny(s.writer.ExecContext(ctx, `
 		INSERT INTO hotpath_sessions (token_hash, username, expires_at)
 		SELECT ?, username, ? FROM hotpath_users WHERE username = ? AND generation = ?`,
-		s.tokenHash(token), expires.Unix(), u.Name, u.generation)
+		s.tokenHash(token), expires.Unix(), u.Name, u.generation))
 	if err != nil {
 		return "", err
 	}
@@ -38,9 +39,21 @@ func (s *Store) SessionUser(ctx context.Context, token string, now time.Time) (n
 	return name, notFound(err)
 }
 
-// EndSession revokes a live token.
+// EndSession revokes a live token, and returns once that is on the disk.
 func (s *Store) EndSession(ctx context.Context, token string, now time.Time) error {
-	return s.changeOne(ctx, `DELETE FROM hotpath_sessions WHERE token_hash = ? AND expires_at > ?`, s.tokenHash(token), now.Unix())
+	// Checking first keeps made-up tokens out of the writer's queue.
+	if _, err := s.SessionUser(ctx, token, now); err != nil {
+		return err
+	}
+	conn, err := s.writer.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err = conn.ExecContext(ctx, `PRAGMA synchronous = FULL`); err == nil {
+		err = changedAny(conn.ExecContext(ctx, `DELETE FROM hotpath_sessions WHERE token_hash = ?`, s.tokenHash(token)))
+	}
+	_, restoreErr := conn.ExecContext(context.WithoutCancel(ctx), `PRAGMA synchronous = NORMAL`)
+	return errors.Join(err, restoreErr, conn.Close())
 }
 
 // SweepSessions deletes expired sessions, in batches that let logins write

@@ -49,9 +49,10 @@ func open(ctx context.Context, path string, create int) (*Store, error) {
 		return nil, fmt.Errorf("database %s: %w", path, err)
 	}
 	s := new(Store)
-	// synchronous=FULL keeps an acknowledged logout through a power cut, and
+	// With synchronous=NORMAL a commit survives the process but not a power cut,
+	// which at worst makes a user log in again. Imports and logouts ask for FULL.
 	// secure_delete keeps a replaced weak hash from lingering in a free page.
-	if s.writer, err = sql.Open("sqlite", uri+"&_txlock=immediate&_pragma=synchronous(FULL)&_pragma=secure_delete(FAST)"); err != nil {
+	if s.writer, err = sql.Open("sqlite", uri+"&_txlock=immediate&_pragma=synchronous(NORMAL)&_pragma=secure_delete(FAST)"); err != nil {
 		return nil, err
 	}
 	if s.readers, err = sql.Open("sqlite", uri+"&_pragma=query_only(1)"); err != nil {
@@ -121,9 +122,9 @@ func notFound(err error) error {
 	return err
 }
 
-// changeOne runs a statement, and returns ErrNotFound if it changed no row.
-func (s *Store) changeOne(ctx context.Context, statement string, arguments ...any) error {
-	changed, err := rowsAffected(s.writer.ExecContext(ctx, statement, arguments...))
+// changedAny returns ErrNotFound for a statement that changed no row.
+func changedAny(result sql.Result, err error) error {
+	changed, err := rowsAffected(result, err)
 	if err == nil && changed == 0 {
 		return ErrNotFound
 	}

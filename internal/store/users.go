@@ -53,7 +53,7 @@ func eachRow(rows *sql.Rows, err error, scan func() error) error {
 // Rehash stores a new hash of the same password. It returns ErrNotFound if the
 // hash has changed since u was read.
 func (s *Store) Rehash(ctx context.Context, u User, hash string) error {
-	return s.changeOne(ctx, `UPDATE hotpath_users SET password_hash = ? WHERE username = ? AND password_hash = ?`, hash, u.Name, u.Hash)
+	return changedAny(s.writer.ExecContext(ctx, `UPDATE hotpath_users SET password_hash = ? WHERE username = ? AND password_hash = ?`, hash, u.Name, u.Hash))
 }
 
 // DecoyHash returns the hash whose cost a login under name should have if

@@ -176,7 +176,7 @@ func TestBadTables(t *testing.T) {
 func TestRepairsAreMadeAndNoted(t *testing.T) {
 	encoded := hex.EncodeToString([]byte(sampleHash))
 	for cell, want := range map[string]string{
-		" HASH\u00a0": "spaces", "'HASH'": "quotes", `"""HASH"""`: "quotes", "b'HASH'": "bytes literal",
+		"\u00a0HASH\u00a0": "spaces", "'HASH'": "quotes", `"""HASH"""`: "quotes", "b'HASH'": "bytes literal",
 		`\x` + encoded: "PostgreSQL hex", `\\x` + encoded: "PostgreSQL hex", "0x" + strings.ToUpper(encoded): "SQL hex", "X'" + encoded + "'": "SQL hex",
 	} {
 		users, problems, summary := read(table("user,hash\na,HASH\nb,"+cell+"\nc,"+cell), Options{})
