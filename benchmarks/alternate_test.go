@@ -1,0 +1,43 @@
+// Package benchmarks measures hotpath against its rivals. See docs/performance.md.
+package benchmarks
+
+import (
+	"slices"
+	"testing"
+)
+
+// A rival does one turn of work and returns its cost, of which less is better.
+type rival struct {
+	name string
+	turn func() float64
+}
+
+// alternate gives each rival a turn in every round, and reports each one's
+// median cost. For every rival after the first it also reports the median, over
+// rounds, of its cost as a multiple of the first's: a noisy neighbour slows
+// both turns of a round alike.
+func alternate(b *testing.B, unit string, rivals ...rival) {
+	costs := make([][]float64, len(rivals))
+	for round := 0; b.Loop(); round++ {
+		for i := range rivals {
+			i = (i + round) % len(rivals)
+			costs[i] = append(costs[i], rivals[i].turn())
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for i, r := range rivals {
+		b.ReportMetric(quantile(costs[i], 0.5), r.name+"-"+unit)
+		if i == 0 {
+			continue
+		}
+		ratios := make([]float64, len(costs[i]))
+		for round, cost := range costs[i] {
+			ratios[round] = cost / costs[0][round]
+		}
+		b.ReportMetric(quantile(ratios, 0.5), "x-"+r.name)
+	}
+}
+
+func quantile(values []float64, q float64) float64 {
+	return slices.Sorted(slices.Values(values))[int(q*float64(len(values)))]
+}

@@ -1,0 +1,105 @@
+package benchmarks
+
+import (
+	"bufio"
+	"bytes"
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hotpath/hotpath/internal/testenv"
+)
+
+const connections = 64
+
+var floodTime = flag.Duration("flood", 20*time.Second, "length of one turn of BenchmarkLogin, in whole seconds")
+
+// BenchmarkLogin floods POST /login with wrk, on each engine in turn, for a
+// user whose hash is pbkdf2:sha256:260000.
+func BenchmarkLogin(b *testing.B) {
+	wrk, binary := testenv.Program(b, "wrk"), filepath.Join(b.TempDir(), "hotpath")
+	must(exec.CommandContext(b.Context(), "go", "build", "-C", "..", "-o", binary, "./cmd/hotpath").Output())
+
+	healthz := map[string][]float64{}
+	engine := func(name string) rival {
+		return rival{name, func() float64 {
+			url, stop := serve(b, binary, name)
+			defer stop()
+			var report bytes.Buffer
+			flood := exec.CommandContext(b.Context(), wrk, "-t1", fmt.Sprint("-c", connections), fmt.Sprint("-d", floodTime.Seconds()),
+				"--timeout", "30s", "-s", "testdata/login.lua", url+"/login")
+			flood.Stderr = &report
+			if err := flood.Start(); err != nil {
+				b.Fatal(err)
+			}
+			healthz[name] = append(healthz[name], probe(b, url+"/healthz", *floodTime)...)
+			var logins, microseconds, failures float64
+			if err := flood.Wait(); err != nil || must(fmt.Sscan(report.String(), &logins, &microseconds, &failures)) != 3 || failures > 0 {
+				b.Fatalf("wrk: %v, %v failures", err, failures)
+			}
+			// The plain port works on all its requests at once, so when wrk stops it
+			// has spent time on each of them. Count them as done.
+			if name == "stdlib" {
+				logins += connections
+			}
+			return microseconds / 1000 / logins
+		}}
+	}
+	alternate(b, "ms/login", engine("hotpath"), engine("stdlib"))
+	for name, latencies := range healthz {
+		b.ReportMetric(quantile(latencies, 0.99), name+"-healthz-p99-ms")
+	}
+}
+
+// serve starts the service on loopback, on a new database of the sample users.
+func serve(b *testing.B, binary, engine string) (url string, stop func()) {
+	database := filepath.Join(b.TempDir(), "bench.db")
+	must(exec.CommandContext(b.Context(), binary, "users", "import", "../examples/users.csv", "--db", database).Output())
+	service := exec.CommandContext(b.Context(), binary, "serve", "--addr", "127.0.0.1:0", "--db", database, "--engine", engine)
+	banner := bufio.NewReader(must(service.StderrPipe()))
+	if err := service.Start(); err != nil {
+		b.Fatal(err)
+	}
+	line := must(banner.ReadString('\n'))
+	if url = regexp.MustCompile(`http://\S+`).FindString(line); url == "" {
+		b.Fatal(line)
+	}
+	return url, func() {
+		_ = service.Process.Kill()
+		_ = service.Wait()
+	}
+}
+
+// probe returns latencies in milliseconds. It sends on a clock, without waiting
+// for replies, so a stall counts against every request that meets it.
+func probe(b *testing.B, url string, duration time.Duration) []float64 {
+	const interval = 17 * time.Millisecond // out of step with the runtime's 10 ms
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}, Timeout: 30 * time.Second}
+	defer client.CloseIdleConnections()
+	latencies, clock := make([]float64, duration/interval), time.NewTicker(interval)
+	defer clock.Stop()
+	var requests sync.WaitGroup
+	for i := range latencies {
+		<-clock.C
+		start := time.Now()
+		requests.Go(func() {
+			response, err := client.Do(must(http.NewRequestWithContext(b.Context(), http.MethodGet, url, nil)))
+			if err != nil || response.StatusCode != http.StatusOK {
+				b.Error("healthz failed:", err)
+				return
+			}
+			_, _ = io.Copy(io.Discard, response.Body)
+			_ = response.Body.Close()
+			latencies[i] = time.Since(start).Seconds() * 1000
+		})
+	}
+	requests.Wait()
+	return latencies
+}
