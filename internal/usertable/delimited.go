@@ -31,7 +31,13 @@ func (r *reader) readDelimited(text io.Reader, head []byte) error {
 		return n, nil
 	}
 	return eachRecord(text, cut, func(line int, raw []byte) error {
-		if offset += len(raw); offset <= l.start || l.isFiller(raw, cells) {
+		if offset += len(raw); l.isFiller(raw, cells) {
+			return nil
+		}
+		if offset <= l.start {
+			if l.header == nil { // it might be a user whose hash is missing
+				r.note(line, "passed over as a title or header, since no hash comes before")
+			}
 			return nil
 		}
 		row := Row{Line: line, Err: quoteErr}

@@ -192,6 +192,13 @@ func TestRepairsAreMadeAndNoted(t *testing.T) {
 	}
 }
 
+func TestRowsAboveAHeaderlessTableAreNoted(t *testing.T) {
+	users, _, summary := read(table("1,a,\n2,b,HASH\n"), Options{UsernameColumn: "2", HashColumn: "3"})
+	if len(users) != 1 || len(summary.Repairs) != 1 || summary.Repairs[0].FirstLine != 1 {
+		t.Errorf("got %q, %v", users, summary.Repairs)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, c := range goodTables {
 		f.Add(table(c.text[:min(len(c.text), 500)]))
