@@ -20,7 +20,7 @@ linters:
       - path: _test\.go
         linters: [gosec]
       # avo's instructions read as assembly only when dot-imported.
-      - path: shani\.go
+      - path: (shani|wide)\.go
         text: dot-imports
 formatters:
   enable: [gofmt, goimports]

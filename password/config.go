@@ -47,7 +47,7 @@ type Config struct {
 	// MaxMemory.
 	MemoryBudget int64
 	// MaxPending caps the hashes running or waiting; one more gets [ErrBusy]
-	// at once. Below four a core, PBKDF2's lanes cannot fill. The default is
+	// at once. Below 16 a core, PBKDF2's lanes may not fill. The default is
 	// 64 a core, and at least 1,024.
 	MaxPending int
 

@@ -29,8 +29,11 @@ func newFusedHashes(kernel cpu.SHA256Kernel) []*fusedHash {
 		return nil
 	}
 	fuse := func(h hash.Hash, v *sha.Variant) *fusedHash {
-		pool := lanes.NewPool(lanes.Kernel[sha.Chain]{Width: int(kernel), Slice: sha.MaxIterations, Advance: v.Iterate})
-		return &fusedHash{reflect.TypeOf(h), h.Size(), v, pool}
+		k := lanes.Kernel[sha.Chain]{Width: int(min(kernel, cpu.Interleaved)), Slice: sha.MaxIterations, Advance: v.Iterate}
+		if kernel == cpu.Wide {
+			k.Wide, k.WideSlice = int(kernel), sha.MaxWideIterations
+		}
+		return &fusedHash{reflect.TypeOf(h), h.Size(), v, lanes.NewPool(k)}
 	}
 	return []*fusedHash{fuse(sha256.New(), sha.SHA256), fuse(sha256.New224(), sha.SHA224)}
 }

@@ -51,11 +51,9 @@ var hashes = map[string]func() hash.Hash{
 
 func forEachKernel(t *testing.T, test func(t *testing.T)) {
 	defer func(chosen []*fusedHash) { fusedHashes = chosen }(fusedHashes)
-	for kernel := cpu.Stdlib; kernel <= cpu.WidestSHA256; kernel++ {
-		if kernel == cpu.Stdlib || cpu.SHA256 != cpu.Stdlib {
-			fusedHashes = newFusedHashes(kernel)
-			t.Run(kernel.String(), test)
-		}
+	for _, kernel := range cpu.SHA256Kernels {
+		fusedHashes = newFusedHashes(kernel)
+		t.Run(kernel.String(), test)
 	}
 }
 
@@ -132,15 +130,15 @@ func TestMatchesOpenSSL(t *testing.T) {
 }
 
 func TestNoCallerGetsAnothersKey(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
-	calls := 25
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	calls := 12
 	if testing.Short() {
-		calls = 3
+		calls = 2
 	}
 	forEachKernel(t, func(t *testing.T) {
 		var finished, cancelled atomic.Int64
 		var callers sync.WaitGroup
-		for caller := range 32 {
+		for caller := range 96 { // enough to fill sixteen lanes on each core
 			callers.Go(func() {
 				random := rand.New(rand.NewPCG(7, uint64(caller)))
 				for call := range calls {

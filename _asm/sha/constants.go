@@ -42,7 +42,8 @@ var roundConstants = func() (k [64]uint32) {
 type variant struct {
 	name    string
 	words   int         // in a digest
-	padding operand.Mem // a block, zero where the digest goes
+	block   [16]uint32  // the padding, zero where the digest goes
+	padding operand.Mem // the same in memory
 	addends operand.Mem // the round constants, plus words 8 to 15 of the padding
 }
 
@@ -54,7 +55,7 @@ func newVariant(name string, words int) *variant {
 	for i := 8; i < 16; i++ {
 		addends[i] += padding[i]
 	}
-	return &variant{name, words, table("padding"+name, padding[:]), table("addends"+name, addends[:])}
+	return &variant{name, words, padding, table("padding"+name, padding[:]), table("addends"+name, addends[:])}
 }
 
 func table(name string, words []uint32) operand.Mem {

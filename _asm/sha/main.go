@@ -18,6 +18,7 @@ func main() {
 		for lanes := 1; lanes <= 4; lanes++ {
 			generateSHANI(v, lanes)
 		}
+		generateWide(v)
 	}
 	build.Generate()
 	if err := vet.File(flag.Lookup("out").Value.String()); err != nil {

@@ -6,7 +6,7 @@ import (
 )
 
 func TestChooseSHA256(t *testing.T) {
-	zen, intel := features{shaNI: true, zen: true}, features{shaNI: true}
+	zen, zen4, intel := features{shaNI: true, zen: true}, features{shaNI: true, avx512: true, zen: true}, features{shaNI: true, avx512: true}
 	for _, c := range []struct {
 		cpu             features
 		godebug, forced string
@@ -14,6 +14,10 @@ func TestChooseSHA256(t *testing.T) {
 		want            string
 	}{
 		{cpu: zen, want: "sha-ni-x4"},
+		{cpu: zen4, want: "sha-ni-x16"},
+		{cpu: zen4, godebug: "cpu.avx512f=off", want: "sha-ni-x4"},
+		{cpu: zen, forced: "sha-ni-x16", want: "sha-ni-x4"},
+		{cpu: features{avx512: true}, want: "stdlib"},
 		{cpu: intel, want: "sha-ni-x2"},
 		{cpu: features{zen: true}, forced: "sha-ni-x1", want: "stdlib"},
 		{cpu: zen, fips: true, forced: "sha-ni-x1", want: "stdlib"},
@@ -25,7 +29,7 @@ func TestChooseSHA256(t *testing.T) {
 		{cpu: zen, godebug: "cpu.all=off,cpu.sha=on,cpu.avx=on", want: "sha-ni-x4"},
 		{cpu: zen, godebug: "cpu.avx2=off", want: "sha-ni-x4"},
 	} {
-		if got := chooseSHA256(c.cpu, c.godebug, c.forced, c.fips).String(); got != c.want {
+		if got := chooseSHA256(usableSHA256(c.cpu, c.godebug, c.fips), c.cpu.zen, c.forced).String(); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

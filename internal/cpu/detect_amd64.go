@@ -6,7 +6,8 @@ import "github.com/klauspost/cpuid/v2"
 
 func detect() features {
 	return features{
-		shaNI: cpuid.CPU.Supports(cpuid.SHA, cpuid.AVX),
-		zen:   cpuid.CPU.VendorID == cpuid.AMD || cpuid.CPU.VendorID == cpuid.Hygon,
+		shaNI:  cpuid.CPU.Supports(cpuid.SHA, cpuid.AVX),
+		avx512: cpuid.CPU.Supports(cpuid.AVX512F),
+		zen:    cpuid.CPU.VendorID == cpuid.AMD || cpuid.CPU.VendorID == cpuid.Hygon,
 	}
 }

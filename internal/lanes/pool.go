@@ -21,6 +21,9 @@ const slicesPerTurn = 16
 type Kernel[S any] struct {
 	Width int // the most states in one call
 	Slice int // the most steps in one call
+	// Wide, if set, is a larger batch that Advance takes only whole, and
+	// WideSlice is its Slice.
+	Wide, WideSlice int
 	// Advance runs on any caller's goroutine. It must not block or panic.
 	Advance func(states []*S, steps int)
 }
@@ -117,8 +120,8 @@ func (p *Pool[S]) sleep(j *job[S]) bool {
 
 // lead runs a core until own is over.
 func (p *Pool[S]) lead(own *job[S]) {
-	batch := append(make([]*job[S], 0, p.kernel.Width), own)
-	states := make([]*S, 0, p.kernel.Width)
+	most := max(p.kernel.Width, p.kernel.Wide)
+	batch, states := append(make([]*job[S], 0, most), own), make([]*S, 0, most)
 	for {
 		var leaders int
 		if batch, leaders = p.exchange(batch); batch == nil {
@@ -134,8 +137,12 @@ func (p *Pool[S]) lead(own *job[S]) {
 
 // turn advances batch until there is a reason to go back to the queue.
 func (p *Pool[S]) turn(batch []*job[S], states []*S, yield bool) {
+	slice := p.kernel.Slice
+	if len(batch) == p.kernel.Wide {
+		slice = p.kernel.WideSlice
+	}
 	for range slicesPerTurn {
-		steps := p.kernel.Slice
+		steps := slice
 		for _, j := range batch {
 			if j.over() {
 				return
@@ -185,8 +192,12 @@ func (p *Pool[S]) exchange(batch []*job[S]) ([]*job[S], int) {
 		return nil, 0
 	}
 	batch = batch[:1]
-	share := min(p.kernel.Width, (p.jobs+p.leaders-1)/p.leaders)
-	for len(batch) < share && p.queue.size.Load() > 0 {
+	share := min((p.jobs+p.leaders-1)/p.leaders, 1+int(p.queue.size.Load()))
+	size := min(share, p.kernel.Width)
+	if share >= p.kernel.Wide {
+		size = max(size, p.kernel.Wide)
+	}
+	for len(batch) < size {
 		batch = append(batch, p.queue.pop())
 	}
 	return batch, p.leaders

@@ -134,6 +134,19 @@ func TestCallersShareLanesFromTheNextSlice(t *testing.T) {
 	}
 }
 
+func TestWideBatchIsTakenOnlyWhole(t *testing.T) {
+	r := newRig(t, 1, 2)
+	r.kernel.Wide, r.kernel.WideSlice = 5, 1
+	r.start(t.Context(), 0, forever)
+	c := r.next()
+	for id, want := range []int{2, 2, 2, 5, 5} {
+		r.start(t.Context(), 1+id, forever)
+		if c = r.step(c); len(c.ids) != want {
+			t.Errorf("with %d jobs the lanes hold %v", 2+id, c.ids)
+		}
+	}
+}
+
 func TestIdleCoreComesBeforeSecondLane(t *testing.T) {
 	r := newRig(t, 2, 4)
 	r.start(t.Context(), 0, forever)
@@ -228,8 +241,9 @@ func TestEveryJobGetsExactlyItsSteps(t *testing.T) {
 	for _, cores := range []int{1, 2, 5} {
 		runtime.GOMAXPROCS(cores)
 		var running atomic.Int64
-		p := NewPool(Kernel[counter]{Width: 3, Slice: testSlice, Advance: func(states []*counter, steps int) {
-			if n := running.Add(1); int(n) > cores || len(states) > 3 || steps < 1 || steps > testSlice {
+		p := NewPool(Kernel[counter]{Width: 3, Slice: testSlice, Wide: 8, WideSlice: 4, Advance: func(states []*counter, steps int) {
+			fits := len(states) <= 3 && steps <= testSlice || len(states) == 8 && steps <= 4
+			if n := running.Add(1); int(n) > cores || !fits || steps < 1 {
 				t.Errorf("%d calls at once; %d states by %d steps", n, len(states), steps)
 			}
 			count(states, steps)

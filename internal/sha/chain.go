@@ -11,9 +11,12 @@ import (
 	"hash"
 )
 
-// MaxIterations is the most to ask of one [Variant.Iterate] call. Assembly
-// cannot be preempted, and this many take the widest kernel about 90 µs.
-const MaxIterations = 768
+// The most to ask of one [Variant.Iterate] call, on up to four chains and on
+// sixteen. Assembly cannot be preempted, and these take about 90 µs.
+const (
+	MaxIterations     = 768
+	MaxWideIterations = 192
+)
 
 // A Chain is the state of one PBKDF2 output block. The assembly depends on
 // its layout. Under SHA-224 the last word of u and of sum means nothing.

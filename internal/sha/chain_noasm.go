@@ -2,5 +2,5 @@
 
 package sha
 
-// Iterate advances one to four chains by n iterations each.
+// Iterate advances the chains by n iterations each.
 func (v *Variant) Iterate(chains []*Chain, n int) { v.iterateGeneric(chains, n) }

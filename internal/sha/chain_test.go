@@ -51,12 +51,12 @@ func TestKernelsMatchTwin(t *testing.T) {
 }
 
 func forEachKernel(t *testing.T, check func(v *Variant, lanes int, random *rand.Rand)) {
-	if cpu.SHA256 == cpu.Stdlib {
+	if len(cpu.SHA256Kernels) == 1 {
 		t.Skip("no SHA-NI kernel in use")
 	}
 	for v := range variants {
-		for lanes := 1; lanes <= int(cpu.WidestSHA256); lanes++ {
-			check(v, lanes, rand.New(rand.NewPCG(uint64(v.words), uint64(lanes))))
+		for _, lanes := range cpu.SHA256Kernels[1:] {
+			check(v, int(lanes), rand.New(rand.NewPCG(uint64(v.words), uint64(lanes))))
 		}
 	}
 }
