@@ -186,19 +186,15 @@ func (p *Pool[S]) exchange(batch []*job[S]) ([]*job[S], int) {
 	// An idle core is faster than a second lane.
 	for p.leaders < cores && p.queue.size.Load() > 0 {
 		p.leaders++
-		p.queue.pop().wake <- true
+		p.queue.popCheapest().wake <- true
 	}
 	if leaving {
 		return nil, 0
 	}
-	batch = batch[:1]
 	share := min((p.jobs+p.leaders-1)/p.leaders, 1+int(p.queue.size.Load()))
 	size := min(share, p.kernel.Width)
 	if share >= p.kernel.Wide {
 		size = max(size, p.kernel.Wide)
 	}
-	for len(batch) < size {
-		batch = append(batch, p.queue.pop())
-	}
-	return batch, p.leaders
+	return p.queue.fill(batch[:1], size), p.leaders
 }

@@ -204,16 +204,25 @@ func TestCheapJobPassesDearOnes(t *testing.T) {
 	for id := 1; id < 100; id++ {
 		r.start(t.Context(), id, forever)
 	}
-	c = r.step(c)
-	result := r.start(t.Context(), cheap, 3*testSlice)
-	for range 3 {
-		if c = r.step(c); !slices.Contains(c.ids, cheap) {
-			t.Fatalf("lanes hold %v", c.ids)
+	// It waits one round-robin turn at worst, wherever in the cycle it comes.
+	waitedAtAll := 0
+	for range 2 * fairShare {
+		result, waited := r.start(t.Context(), cheap, 3*testSlice), 0
+		for ran := 0; ran < 3; {
+			if c = r.step(c); slices.Contains(c.ids, cheap) {
+				ran++
+			} else if waited++; waited > slicesPerTurn {
+				t.Fatalf("after %d slices the lanes hold %v", waited, c.ids)
+			}
 		}
+		c = r.step(c)
+		if err := <-result; err != nil {
+			t.Fatal(err)
+		}
+		waitedAtAll += min(waited, 1)
 	}
-	close(c.resume)
-	if err := <-result; err != nil {
-		t.Error(err)
+	if waitedAtAll > fairShare {
+		t.Errorf("%d of %d cheap jobs waited", waitedAtAll, 2*fairShare)
 	}
 }
 

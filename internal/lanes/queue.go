@@ -5,17 +5,18 @@ import (
 	"sync/atomic"
 )
 
-// fairShare makes one pick in this many go to the job that has waited longest.
+// fairShare makes one batch in this many go to the jobs that have waited longest.
 const fairShare = 4
 
 // A queue hands out the job with the least work left, so a cheap job passes
 // dear ones and equal jobs end one after another rather than all at the last.
-// Every few picks go round robin instead, so that no job starves.
+// Every few batches go round robin instead, so that no job starves. Whole batches
+// do, because jobs that start together then end together, in one turn.
 type queue[S any] struct {
-	size           atomic.Int64 // leaders read it without the lock
-	byWork         workHeap[S]
-	oldest, newest *job[S]
-	pushes, picks  uint64
+	size            atomic.Int64 // leaders read it without the lock
+	byWork          workHeap[S]
+	oldest, newest  *job[S]
+	pushes, batches uint64
 }
 
 // A place is a job's position in a queue. The links are in the job because
@@ -40,12 +41,25 @@ func (q *queue[S]) push(j *job[S]) {
 	q.size.Add(1)
 }
 
-// pop takes the next job from a queue that is not empty.
-func (q *queue[S]) pop() *job[S] {
-	j := q.byWork[0]
-	if q.picks++; q.picks%fairShare == 0 {
-		j = q.oldest
+// fill appends jobs to batch until it has size. The queue must hold enough.
+func (q *queue[S]) fill(batch []*job[S], size int) []*job[S] {
+	if len(batch) < size {
+		q.batches++
 	}
+	for len(batch) < size {
+		j := q.byWork[0]
+		if q.batches%fairShare == 0 {
+			j = q.oldest
+		}
+		q.remove(j)
+		batch = append(batch, j)
+	}
+	return batch
+}
+
+// popCheapest takes a job from a queue that is not empty.
+func (q *queue[S]) popCheapest() *job[S] {
+	j := q.byWork[0]
 	q.remove(j)
 	return j
 }
