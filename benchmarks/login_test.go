@@ -19,7 +19,7 @@ import (
 
 const connections = 64
 
-var floodTime = flag.Duration("flood", 20*time.Second, "length of one turn of BenchmarkLogin, in whole seconds")
+var floodTime = flag.Duration("flood", time.Minute, "length of one turn of BenchmarkLogin, in whole seconds")
 
 // BenchmarkLogin floods POST /login with wrk, on each engine in turn, for a
 // user whose hash is pbkdf2:sha256:260000.

@@ -9,6 +9,7 @@ import (
 	"crypto/sha512"
 	"fmt"
 	"hash"
+	"math"
 	"os"
 	"runtime"
 	"sync"
@@ -114,4 +115,14 @@ func withContext(ctx context.Context) keyFunc {
 	return func(h func() hash.Hash, password string, salt []byte, iter, keyLength int) ([]byte, error) {
 		return pbkdf2.KeyContext(ctx, h, password, salt, iter, keyLength)
 	}
+}
+
+// BenchmarkCeiling reports the fastest of many short calls. That is how a CPU's
+// ceiling is measured, so it is the figure to hold against one.
+func BenchmarkCeiling(b *testing.B) {
+	lone, fastest := workload{8192, 1, 1}.inGo(b, "hotpath", pbkdf2.Key, sha256.New), math.Inf(1)
+	for b.Loop() {
+		fastest = min(fastest, lone.turn())
+	}
+	b.ReportMetric(fastest, "fastest-ns/iter")
 }
