@@ -59,6 +59,9 @@ func (w workload) inWerkzeug(b *testing.B) rival {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _ = python.Wait() })
+	// Wait for Python to start, or it takes a core from the first turn.
+	must(fmt.Fprintln(requests, 1, 1, w.callers))
+	must(fmt.Fscanln(replies, new(int64)))
 	return rival{"werkzeug", func() float64 {
 		var elapsed int64
 		must(fmt.Fprintln(requests, w.iterations, w.calls, w.callers))
