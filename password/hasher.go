@@ -121,11 +121,13 @@ func (h *Hasher) VerifyUnknownLike(ctx context.Context, like, password string) e
 	if err := checkRequest(ctx, password); err != nil {
 		return err
 	}
-	decoy := newRecord(h.method)
-	if r, err := parse(like, h.caps); err == nil {
-		decoy = record{r.method, string(make([]byte, len(r.salt))), string(make([]byte, len(r.value)))}
+	decoy, err := parse(like, h.caps)
+	if err != nil {
+		decoy = newRecord(h.method)
+	} else {
+		decoy.salt, decoy.value = string(make([]byte, len(decoy.salt))), string(make([]byte, len(decoy.value)))
 	}
-	_, err := h.matches(ctx, decoy, password)
+	_, err = h.matches(ctx, decoy, password)
 	return err
 }
 

@@ -45,7 +45,7 @@ func Import(ctx context.Context, users *store.Store, file io.ReadSeeker, options
 	if err != nil {
 		return result, err
 	}
-	staging, err := users.BeginImport(ctx)
+	staging, err := users.BeginImport(ctx, options.Replace)
 	if err != nil {
 		return result, err
 	}
@@ -79,7 +79,7 @@ func Import(ctx context.Context, users *store.Store, file io.ReadSeeker, options
 	if rows == 0 {
 		return result, errors.New("the table has no users")
 	}
-	if err := staging.Check(ctx, options.Replace, func(c store.Conflict) { reject(c.Line, describe(c)) }); err != nil && !errors.Is(err, store.ErrConflict) {
+	if err := staging.Check(ctx, func(c store.Conflict) { reject(c.Line, describe(c)) }); err != nil && !errors.Is(err, store.ErrConflict) {
 		return result, err
 	}
 	slices.SortStableFunc(result.BadRows, func(a, b BadRow) int { return a.Line - b.Line })
@@ -89,7 +89,7 @@ func Import(ctx context.Context, users *store.Store, file io.ReadSeeker, options
 	case bad > 0:
 		return result, fmt.Errorf("bad rows: %d of %d", bad, rows)
 	}
-	result.Imported, err = staging.Commit(ctx, options.Replace)
+	result.Imported, err = staging.Commit(ctx)
 	return result, err
 }
 

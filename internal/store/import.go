@@ -11,8 +11,9 @@ import (
 // memory stays flat, and a running service is held up only by the last step.
 // Until Close, the Store it came from cannot write.
 type Import struct {
-	conn  *sql.Conn
-	stage *sql.Stmt
+	conn    *sql.Conn
+	stage   *sql.Stmt
+	replace bool
 }
 
 // A Conflict is a row whose name is taken by a different hash.
@@ -34,27 +35,28 @@ var ErrConflict = errors.New("a name is taken by a user with another hash")
 
 // AddUser is an import of one user.
 func (s *Store) AddUser(ctx context.Context, name, hash string, replace bool) (Imported, error) {
-	i, err := s.BeginImport(ctx)
+	i, err := s.BeginImport(ctx, replace)
 	if err != nil {
 		return Imported{}, err
 	}
 	defer i.Close()
 	if err = i.Add(ctx, 1, name, hash); err == nil {
-		err = i.Check(ctx, replace, func(Conflict) {})
+		err = i.Check(ctx, func(Conflict) {})
 	}
 	if err != nil {
 		return Imported{}, err
 	}
-	return i.Commit(ctx, replace)
+	return i.Commit(ctx)
 }
 
-// BeginImport starts an import. The caller must Close it.
-func (s *Store) BeginImport(ctx context.Context) (*Import, error) {
+// BeginImport starts an import. With replace, a user who has another hash gets
+// the new one and is logged out everywhere. The caller must Close it.
+func (s *Store) BeginImport(ctx context.Context, replace bool) (*Import, error) {
 	conn, err := s.writer.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	i := &Import{conn: conn}
+	i := &Import{conn: conn, replace: replace}
 	// A deferred transaction that touches only temp locks nothing.
 	_, err = conn.ExecContext(ctx, `
 		PRAGMA synchronous = FULL;
@@ -80,9 +82,9 @@ func (i *Import) Add(ctx context.Context, line int, name, hash string) error {
 	return err
 }
 
-// Check reports the conflicts within the import and, unless replace is set,
+// Check reports the conflicts within the import and, unless it replaces,
 // with the database. Call it once, after the last Add and before Commit.
-func (i *Import) Check(ctx context.Context, replace bool, report func(Conflict)) error {
+func (i *Import) Check(ctx context.Context, report func(Conflict)) error {
 	if _, err := i.conn.ExecContext(ctx, `CREATE INDEX temp.staged_by_name ON staged (username); COMMIT`); err != nil {
 		return err
 	}
@@ -94,7 +96,7 @@ func (i *Import) Check(ctx context.Context, replace bool, report func(Conflict))
 		UNION ALL
 		SELECT line, username, 0 FROM staged JOIN hotpath_users AS u USING (username)
 		WHERE NOT ? AND staged.password_hash <> u.password_hash
-		ORDER BY 1`, replace)
+		ORDER BY 1`, i.replace)
 	conflicts := 0
 	err = eachRow(rows, err, func() error {
 		var c Conflict
@@ -111,9 +113,8 @@ func (i *Import) Check(ctx context.Context, replace bool, report func(Conflict))
 	return err
 }
 
-// Commit writes the import in one transaction. With replace, a user who has
-// another hash gets the new one and is logged out everywhere.
-func (i *Import) Commit(ctx context.Context, replace bool) (Imported, error) {
+// Commit writes the import in one transaction.
+func (i *Import) Commit(ctx context.Context) (Imported, error) {
 	var result Imported
 	var distinct int64
 	var err error
@@ -130,7 +131,7 @@ func (i *Import) Commit(ctx context.Context, replace bool) (Imported, error) {
 	const differs = `u.username = staged.username AND u.password_hash <> staged.password_hash`
 	run(`DELETE FROM hotpath_sessions WHERE username IN (SELECT u.username FROM staged, hotpath_users AS u WHERE ` + differs + `)`)
 	result.Replaced = run(`UPDATE hotpath_users AS u SET password_hash = staged.password_hash, generation = generation + 1 FROM staged WHERE ` + differs)
-	if err == nil && result.Replaced > 0 && !replace { // another process wrote since Check
+	if err == nil && result.Replaced > 0 && !i.replace { // another process wrote since Check
 		return Imported{}, ErrConflict
 	}
 	result.Added = run(`

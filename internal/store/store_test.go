@@ -166,8 +166,8 @@ func TestNewPasswordBeatsLoginsInFlight(t *testing.T) {
 	}
 }
 
-func stage(t *testing.T, s *Store, rows ...string) *Import {
-	i := must(s.BeginImport(t.Context()))
+func stage(t *testing.T, s *Store, replace bool, rows ...string) *Import {
+	i := must(s.BeginImport(t.Context(), replace))
 	for line, row := range rows {
 		name, hash, _ := strings.Cut(row, "=")
 		check(i.Add(t.Context(), line+1, name, hash))
@@ -177,18 +177,18 @@ func stage(t *testing.T, s *Store, rows ...string) *Import {
 
 func TestImportConflicts(t *testing.T) {
 	s := newStore(t, "a", "b")
-	i := stage(t, s, "c=1", "a=hash of a", "b=2", "c=1", "c=3")
+	i := stage(t, s, false, "c=1", "a=hash of a", "b=2", "c=1", "c=3")
 	var got []Conflict
-	err := i.Check(t.Context(), false, func(c Conflict) { got = append(got, c) })
+	err := i.Check(t.Context(), func(c Conflict) { got = append(got, c) })
 	i.Close()
 	if !errors.Is(err, ErrConflict) || !slices.Equal(got, []Conflict{{3, "b", 0}, {5, "c", 1}}) || len(contents(t, s)) != 2 {
 		t.Errorf("got %v, %v, and the users are %q", got, err, contents(t, s))
 	}
 
-	i = stage(t, s, "d=1", "a=hash of a", "b=2", "d=1", "b=2", "c=3")
+	i = stage(t, s, true, "d=1", "a=hash of a", "b=2", "d=1", "b=2", "c=3")
 	defer i.Close()
-	check(i.Check(t.Context(), true, nil))
-	result := must(i.Commit(t.Context(), true))
+	check(i.Check(t.Context(), nil))
+	result := must(i.Commit(t.Context()))
 	if result != (Imported{2, 1, 1}) || !slices.Equal(contents(t, s), []string{"a=hash of a", "b=2", "d=1", "c=3"}) {
 		t.Errorf("got %+v, and the users are %q", result, contents(t, s))
 	}
@@ -197,11 +197,11 @@ func TestImportConflicts(t *testing.T) {
 func TestOthersWriteWhileAnImportIsStaged(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "test.db")
 	s, other := openAt(t, path), openAt(t, path)
-	i := stage(t, s, "a=1", "b=2")
+	i := stage(t, s, false, "a=1", "b=2")
 	must(other.AddUser(t.Context(), "c", "3", false))
-	check(i.Check(t.Context(), false, nil))
+	check(i.Check(t.Context(), nil))
 	must(other.AddUser(t.Context(), "b", "theirs", false))
-	_, err := i.Commit(t.Context(), false)
+	_, err := i.Commit(t.Context())
 	i.Close()
 	must(s.AddUser(t.Context(), "d", "4", false))
 	if !errors.Is(err, ErrConflict) || !slices.Equal(contents(t, s), []string{"c=3", "b=theirs", "d=4"}) {

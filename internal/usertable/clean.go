@@ -65,13 +65,13 @@ func (r *reader) clean(line int, name, hash string) Row {
 			row.Err = fmt.Errorf("cannot tell whether the password in this plain hash was escaped for %s", kind)
 		}
 	}
-	switch {
+	switch nameErr := CheckName(row.Name); {
 	// A decoder leaves U+FFFD for a bad byte, and ContainsRune finds both.
 	case strings.ContainsRune(name, utf8.RuneError), !utf8.ValidString(hash),
 		r.summary.Encoding != "UTF-8" && strings.ContainsRune(hash, utf8.RuneError):
 		row.Err = errEncoding
-	case CheckName(row.Name) != nil:
-		row.Err = CheckName(row.Name)
+	case nameErr != nil:
+		row.Err = nameErr
 	case row.Hash == "":
 		row.Err = ErrNoHash
 	}
