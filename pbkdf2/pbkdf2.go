@@ -2,7 +2,7 @@
 //
 // On x86-64 CPUs with the SHA extensions, SHA-256 and SHA-224 run in a fused
 // assembly loop. When more goroutines call [Key] than there are cores, their
-// hashes are interleaved on each core, which more than doubles the throughput
+// hashes are interleaved on each core, which about doubles the throughput
 // again. Callers do nothing to get this, and a lone call never waits for others.
 //
 // Any other hash or CPU, the purego build tag and FIPS 140 mode use the
@@ -25,8 +25,8 @@ func Key[H hash.Hash](h func() H, password string, salt []byte, iter, keyLength 
 }
 
 // KeyContext is [Key], but stops and returns ctx.Err() soon after ctx ends:
-// within about 100 µs of work for the SHA-2 hashes. In FIPS 140 mode the
-// validated module does all the work, and ctx is checked only at the start.
+// within one slice of work, which for SHA-2 is 0.1 to 0.3 ms. In FIPS 140 mode
+// the validated module does all the work, and ctx is checked only at the start.
 func KeyContext[H hash.Hash](ctx context.Context, h func() H, password string, salt []byte, iter, keyLength int) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 	"github.com/hotpath/hotpath/internal/lanes"
 )
 
-// portableSlice iterations take about 100 µs with SHA-512, or with SHA-256 on
+// portableSlice iterations take 0.1 to 0.3 ms with SHA-512, or with SHA-256 on
 // a CPU without the SHA extensions.
 const portableSlice = 192
 
