@@ -1,5 +1,5 @@
 // Command hotpath serves logins on the password hashes of a Flask application,
-// and manages its users.
+// manages its users, and load-tests and compares HTTP services.
 package main
 
 import (
@@ -27,8 +27,8 @@ type failedCheck struct{ error }
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
 func run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := group("hotpath", "Fast logins on the password hashes of a Flask application",
-		serveCommand(), usersCommand(), passwordCommand())
+	root := group("hotpath", "Fast logins on a Python application's password hashes, and load tests that prove it",
+		serveCommand(), usersCommand(), passwordCommand(), loadCommand(), reportCommand(), diffCommand(), baselineCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(arguments)
 	root.SetIn(stdin)

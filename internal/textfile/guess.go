@@ -1,4 +1,4 @@
-package usertable
+package textfile
 
 import (
 	"bufio"
@@ -32,7 +32,7 @@ func guess8Bit(readAs func(encoding.Encoding) (io.Reader, error)) (string, error
 	case chinese && asUTF8.commonHan <= asUTF8.invalid: // else it is UTF-8 with a damaged byte
 		return "GBK", nil
 	}
-	return notUTF8, nil
+	return Unknown, nil
 }
 
 type census struct {

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/internal/report"
+	"github.com/hotpath/hotpath/internal/result"
+)
+
+// percent is a flag that may end in its sign.
+type percent float64
+
+func (p *percent) Type() string   { return "percent" }
+func (p *percent) String() string { return fmt.Sprint(float64(*p)) }
+
+func (p *percent) Set(text string) error {
+	value, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+	if err != nil || !(value >= 0) {
+		return errors.New("write it like 5 or 5%")
+	}
+	*p = percent(value)
+	return nil
+}
+
+func diffCommand() *cobra.Command {
+	var o output
+	tolerance, successTolerance := percent(0), percent(0.1)
+	cmd := &cobra.Command{
+		Use: "diff A B", Short: "Compare two runs at every level, and say whether the difference is real", Args: exactly(2),
+		Example: "  hotpath diff before.json after.json --tolerance 5%\n  hotpath diff apiserver.dat http.dat",
+	}
+	o.addFlags(cmd, "d")
+	cmd.Flags().Var(&tolerance, "tolerance", "exit 1 if B's QPS or mean latency is worse than A's by more than this, at any level")
+	cmd.Flags().Var(&successTolerance, "success-tolerance", "with --tolerance, also exit 1 if success falls by more points than this")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		gate := cmd.Flags().Changed("tolerance")
+		if cmd.Flags().Changed("success-tolerance") && !gate {
+			return errors.New("--success-tolerance needs --tolerance")
+		}
+		runs, stems, err := o.readRuns(paths)
+		if err != nil {
+			return err
+		}
+		comparison := result.Compare(runs[0], runs[1])
+		page := report.OfComparison(comparison)
+		var regressions []string
+		if gate {
+			regressions = comparison.Regressions(float64(tolerance), float64(successTolerance))
+		}
+		for _, regression := range regressions {
+			page.Summary = append(page.Summary, "Past the tolerance: "+regression+".")
+		}
+		data := struct {
+			A           string        `json:"a"`
+			B           string        `json:"b"`
+			Levels      []result.Pair `json:"levels"`
+			Regressions []string      `json:"regressions,omitempty"`
+			Notes       []string      `json:"notes,omitempty"`
+		}{runs[0].Name, runs[1].Name, comparison.Levels, regressions, page.Notes}
+		if err := o.present(cmd, page, data, diffFiles(stems[0], stems[1])); err != nil || len(regressions) == 0 {
+			return err
+		}
+		return failedCheck{fmt.Errorf("%s past the tolerance", count(int64(len(regressions)), "change"))}
+	}
+	return cmd
+}

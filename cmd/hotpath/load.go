@@ -1,0 +1,245 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/internal/load"
+	"github.com/hotpath/hotpath/internal/report"
+	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/textfile"
+)
+
+const (
+	defaultLevels      = "200,500,1000,3000,5000,10000,15000,20000,25000,50000"
+	defaultRateLevel   = "200"
+	defaultCapacityAim = "p99<500ms,success>=99.9%"
+)
+
+type loadOptions struct {
+	output
+	sweep                                       load.Sweep
+	spec                                        load.Spec
+	connections, rates, body, bodies, shard, at string
+	thresholds                                  []string
+	findCapacity, baseline                      bool
+}
+
+func loadCommand() *cobra.Command {
+	o := &loadOptions{}
+	cmd := &cobra.Command{
+		Use: "load URL", Short: "Load-test a URL over a sweep of connections, or at a fixed rate", Args: exactly(1),
+		Example: `  hotpath load http://127.0.0.1:8080/healthz -c 200,1k,5k --repeats 3 -n before
+  hotpath load http://127.0.0.1:8080/login --bodies logins.jsonl --find-capacity --threshold 'p99<800ms'`,
+		RunE: func(cmd *cobra.Command, arguments []string) error {
+			o.spec.URL = arguments[0]
+			return o.run(cmd)
+		},
+	}
+	o.sweep.Warmup, o.sweep.Duration, o.sweep.Timeout = time.Second, 10*time.Second, 30*time.Second
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&o.connections, "connections", "c", "", "`levels` to sweep, such as 200,1k (default "+defaultLevels+"; "+defaultRateLevel+" with a rate)")
+	flags.Var((*seconds)(&o.sweep.Duration), "duration", "how long to measure each level")
+	flags.Var((*seconds)(&o.sweep.Warmup), "warmup", "how long to load each level before measuring")
+	flags.VarP((*seconds)(&o.sweep.Timeout), "timeout", "T", "deadline of a request, over connecting, writing and reading")
+	flags.IntVar(&o.sweep.Repeats, "repeats", 1, "measure each level `N` times, so that diff can tell a change from noise")
+	flags.StringVarP(&o.sweep.Name, "name", "n", "apiserver", "`name` of the run and its files")
+	o.addFlags(cmd, "")
+	flags.VarP(durationOrFolder{&o.sweep.Duration, &o.folder}, "duration-or-out", "d", "--duration if it reads as one, as in wrk, and otherwise --out, as in wrktest.sh")
+	flags.StringVar(&o.spec.Method, "method", "", "request `method` (default GET, or POST with a body)")
+	flags.StringArrayVarP(&o.spec.Headers, "header", "H", nil, "request `header`, as 'Name: value'; may be repeated")
+	flags.StringVar(&o.body, "body", "", "request body, as `text` or @FILE")
+	flags.StringVar(&o.bodies, "bodies", "", "`file` of request bodies, one a line, used in turn")
+	flags.StringVar(&o.spec.ExpectStatus, "expect-status", "", "`statuses` that are good, such as 200,3xx (default 200-399)")
+	flags.StringVar(&o.spec.ExpectBody, "expect-body", "", "`text` that a good reply's body holds")
+	flags.StringVarP(&o.rates, "rate", "R", "", "send at these fixed `rates` a second, and time each request from its planned send")
+	flags.StringArrayVar(&o.thresholds, "threshold", nil, "exit 1 unless every level meets these `limits`, such as 'p99<500ms,success>=99.9'")
+	flags.BoolVar(&o.findCapacity, "find-capacity", false, "search for the highest rate that meets --threshold (default "+defaultCapacityAim+")")
+	flags.BoolVar(&o.baseline, "baseline", false, "alternate with a bare net/http server, and give QPS as a share of its")
+	flags.StringVar(&o.shard, "shard", "", "make part `I/N` of the load; N alone takes I from JOB_COMPLETION_INDEX")
+	flags.StringVar(&o.at, "start-at", "", "run the levels on a timetable from this `time`, in RFC 3339 or Unix seconds")
+	flags.IntVarP(&o.sweep.Threads, "threads", "t", 0, "at most `N` threads (default one a core, or half as many towards loopback)")
+	flags.StringVar((*string)(&o.sweep.Engine), "engine", string(load.Auto), "`engine`: auto, io_uring, epoll or net/http")
+	flags.BoolVar(&o.spec.HTTP2, "http2", false, "insist on HTTP/2, also without TLS")
+	flags.BoolVarP(&o.spec.Insecure, "insecure", "k", false, "accept any TLS certificate")
+	cmd.MarkFlagsMutuallyExclusive("body", "bodies")
+	return cmd
+}
+
+func (o *loadOptions) run(cmd *cobra.Command) error {
+	ctx, stop := untilInterrupted(cmd)
+	defer stop()
+	goal, err := o.prepare(ctx, cmd)
+	if err != nil {
+		return err
+	}
+	stem := fileStem(o.sweep.Name)
+	if shard := o.sweep.Shard; shard.Count > 0 {
+		stem += fmt.Sprintf(".shard%dof%d", shard.Index, shard.Count)
+	}
+	if err := o.claim(stem, o.bodies, strings.TrimPrefix(o.body, "@")); err != nil {
+		return err
+	}
+	if o.baseline {
+		address, stop, err := startBaseline(context.WithoutCancel(ctx))
+		if err != nil {
+			return err
+		}
+		defer stop()
+		if o.sweep.Baseline, err = load.NewTarget(ctx, load.Spec{URL: address}); err != nil {
+			return err
+		}
+	}
+	progress := newProgress(cmd, &o.sweep)
+	o.sweep.Begin, o.sweep.Progress = progress.begin, progress.update
+	o.sweep.Save = func(run *result.Run, level *result.Level) error {
+		progress.end(level)
+		if len(run.Levels) == 0 {
+			return nil
+		}
+		return o.saveRun(stem, run)
+	}
+	run, err := o.sweep.Run(ctx)
+	progress.clear()
+	if err != nil {
+		return err
+	} else if len(run.Levels) == 0 {
+		return failedCheck{errors.New("interrupted before anything was measured")}
+	}
+	if err := o.saveRun(stem, run); err != nil {
+		return err
+	}
+	if err := o.present(cmd, report.OfRun(run), run, runFiles(stem)); err != nil {
+		return err
+	}
+	return judgeRun(cmd, run, goal)
+}
+
+// prepare checks every flag, and returns the goal that each level must meet.
+func (o *loadOptions) prepare(ctx context.Context, cmd *cobra.Command) (goal result.Goal, err error) {
+	s := &o.sweep
+	switch {
+	case strings.TrimSpace(s.Name) == "" || len(s.Name) > 1000:
+		return nil, errors.New("--name must have from 1 to 1000 bytes")
+	case cmd.Flags().Changed("threads") && s.Threads < 1:
+		return nil, errors.New("--threads must be at least 1")
+	case o.baseline && (o.rates != "" || o.findCapacity || o.shard != ""):
+		return nil, errors.New("--baseline compares flat-out QPS on one machine, so it cannot go with --rate, --find-capacity or --shard")
+	case o.findCapacity && (o.shard != "" || o.at != ""):
+		return nil, errors.New("--find-capacity cannot go with --shard or --start-at; give the shards a list of rates")
+	}
+	if s.Loads, err = o.loads(cmd); err != nil {
+		return nil, err
+	}
+	if o.findCapacity && len(o.thresholds) == 0 {
+		o.thresholds = []string{defaultCapacityAim}
+	}
+	if goal, err = parseThresholds(o.thresholds); err != nil {
+		return nil, err
+	} else if o.findCapacity {
+		s.Goal, goal = goal, nil
+	}
+	if s.Shard, err = parseShard(o.shard); err != nil {
+		return nil, err
+	}
+	if s.StartAt, err = parseStart(o.at); err != nil {
+		return nil, err
+	}
+	if o.spec.Bodies, err = o.readBodies(cmd); err != nil {
+		return nil, err
+	}
+	if s.Target, err = load.NewTarget(ctx, o.spec); err != nil {
+		return nil, err
+	}
+	threads := s.Threads
+	if err := s.Prepare(); err != nil {
+		return nil, err
+	}
+	if s.Engine == load.NetHTTP && threads > 0 && threads < s.Threads {
+		s.Threads = threads
+		runtime.GOMAXPROCS(threads)
+	}
+	return goal, nil
+}
+
+func (o *loadOptions) loads(cmd *cobra.Command) (loads []result.Load, err error) {
+	if fixedRate := o.rates != "" || o.findCapacity; !cmd.Flags().Changed("connections") && fixedRate {
+		o.connections = defaultRateLevel
+	} else if !cmd.Flags().Changed("connections") {
+		o.connections = defaultLevels
+	}
+	levels, err := parseNumbers("-c", o.connections, load.MaxConnections, true)
+	rates := []float64{0}
+	if err == nil && cmd.Flags().Changed("rate") {
+		rates, err = parseNumbers("--rate", o.rates, load.MaxRate, false)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(levels) > 1 && len(rates) > 1:
+		return nil, errors.New("sweep either -c or --rate, not both")
+	case o.findCapacity && len(levels)*len(rates) > 1:
+		return nil, errors.New("--find-capacity takes one level of connections, and at most one rate to start from")
+	}
+	for _, connections := range levels {
+		for _, rate := range rates {
+			loads = append(loads, result.Load{Connections: int(connections), Rate: rate})
+		}
+	}
+	return loads, nil
+}
+
+func (o *loadOptions) readBodies(cmd *cobra.Command) ([][]byte, error) {
+	if cmd.Flags().Changed("bodies") {
+		return load.ReadBodies(o.bodies)
+	} else if !cmd.Flags().Changed("body") {
+		return nil, nil
+	}
+	path, isFile := strings.CutPrefix(o.body, "@")
+	if !isFile {
+		return [][]byte{[]byte(o.body)}, nil
+	}
+	body, err := textfile.ReadBytes(path, load.MaxBodyBytes)
+	return [][]byte{textfile.JSONInUTF8(body)}, err
+}
+
+// judgeRun returns a failedCheck if a run should fail a CI job.
+func judgeRun(cmd *cobra.Command, run *result.Run, goal result.Goal) error {
+	missed, succeeded := reportMisses(cmd, run, goal), false
+	for _, level := range run.Levels {
+		succeeded = succeeded || level.OK > 0
+	}
+	switch {
+	case run.Interrupted:
+		return failedCheck{errors.New("interrupted; what was measured is saved")}
+	case !succeeded:
+		return failedCheck{errors.New("no request succeeded")}
+	case run.Capacity != nil && run.Capacity.Rate == 0:
+		return failedCheck{errors.New("no rate met the goal")}
+	}
+	return missed
+}
+
+// reportMisses names each threshold that a measured level misses, and fails if there is one.
+func reportMisses(cmd *cobra.Command, run *result.Run, goal result.Goal) error {
+	var missed int64
+	for i := range run.Levels {
+		if level := &run.Levels[i]; level.Skipped == "" {
+			for _, miss := range goal.Misses(run, level) {
+				say(cmd, "at %s, %s", level.Load, miss)
+				missed++
+			}
+		}
+	}
+	if missed > 0 {
+		return failedCheck{fmt.Errorf("%s missed", count(missed, "threshold"))}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hotpath/hotpath/internal/result"
+)
+
+// seconds is a duration that, as in wrk, may be given without its unit.
+type seconds time.Duration
+
+func (s *seconds) Type() string   { return "duration" }
+func (s *seconds) String() string { return time.Duration(*s).String() }
+
+func (s *seconds) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil {
+		return errors.New("write it like 10s, 2m or 500ms")
+	}
+	*s = seconds(duration)
+	return nil
+}
+
+// durationOrFolder is -d, which wrk and wrktest.sh use for different things.
+type durationOrFolder struct {
+	duration *time.Duration
+	folder   *string
+}
+
+func (durationOrFolder) Type() string   { return "value" }
+func (durationOrFolder) String() string { return "" }
+
+func (d durationOrFolder) Set(text string) error {
+	if (*seconds)(d.duration).Set(text) != nil {
+		*d.folder = text
+	}
+	return nil
+}
+
+var numberForm = regexp.MustCompile(`^((?:0|[1-9]\d*)(?:\.\d+)?)([kKM]?)$`)
+
+// parseNumbers reads a list such as "200,1.5k".
+func parseNumbers(flag, list string, limit float64, whole bool) (numbers []float64, err error) {
+	for _, item := range strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", ，\t\n", r) }) {
+		var number float64
+		if match := numberForm.FindStringSubmatch(item); match != nil {
+			number, _ = strconv.ParseFloat(match[1]+map[string]string{"k": "e3", "K": "e3", "M": "e6"}[match[2]], 64)
+		}
+		if number <= 0 || number > limit || whole && number != math.Trunc(number) {
+			return nil, fmt.Errorf("%s: %q is not a level; write numbers above 0 and up to %.0f, like 200,10k", flag, item, limit)
+		}
+		numbers = append(numbers, number)
+	}
+	if len(numbers) == 0 {
+		return nil, fmt.Errorf("%s is empty", flag)
+	}
+	return numbers, nil
+}
+
+func parseThresholds(lists []string) (result.Goal, error) {
+	if len(lists) == 0 {
+		return nil, nil
+	}
+	return result.ParseGoal(strings.Join(lists, ","))
+}
+
+func parseShard(text string) (shard result.Shard, err error) {
+	if text == "" {
+		return shard, nil
+	}
+	index, total, found := strings.Cut(text, "/")
+	if !found {
+		index, total = "", text
+	}
+	if index == "" {
+		if index = os.Getenv("JOB_COMPLETION_INDEX"); index == "" {
+			return shard, errors.New("--shard needs I/N when JOB_COMPLETION_INDEX is not set")
+		}
+	}
+	shard.Index, err = strconv.Atoi(index)
+	if shard.Count, _ = strconv.Atoi(total); err != nil || shard.Index < 0 || shard.Index >= shard.Count {
+		return shard, fmt.Errorf("there is no shard %q of %q; they count from 0, as in 0/2 and 1/2", index, total)
+	}
+	return shard, nil
+}
+
+func parseStart(text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	start, err := time.Parse(time.RFC3339, text)
+	if unix, notNumber := time.ParseDuration(text + "s"); notNumber == nil {
+		start, err = time.Unix(0, 0).Add(unix), nil
+	}
+	if err != nil || time.Until(start) > 7*24*time.Hour {
+		return start, errors.New("--start-at must be within a week, written like 2030-01-02T15:04:05Z or in Unix seconds")
+	}
+	return start, nil
+}

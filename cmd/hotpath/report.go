@@ -1,0 +1,78 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/internal/report"
+	"github.com/hotpath/hotpath/internal/result"
+)
+
+type reportOptions struct {
+	output
+	name       string
+	merge      bool
+	thresholds []string
+}
+
+func reportCommand() *cobra.Command {
+	o := &reportOptions{}
+	cmd := &cobra.Command{
+		Use: "report RUN...", Short: "Draw run files, .dat files or saved wrk output, or merge shards", RunE: o.run,
+		Example: "  hotpath report apiserver.dat\n  hotpath report --merge -n total _output/wrk/apiserver.shard*.json",
+	}
+	o.addFlags(cmd, "d")
+	cmd.Flags().BoolVar(&o.merge, "merge", false, "add up runs that loaded one server together, and save the sum as a run")
+	cmd.Flags().StringVarP(&o.name, "name", "n", "", "`name` of the report and its files (default the file's, or merged)")
+	cmd.Flags().StringArrayVar(&o.thresholds, "threshold", nil, "exit 1 unless every level meets these `limits`, as in load")
+	return cmd
+}
+
+func (o *reportOptions) run(cmd *cobra.Command, paths []string) error {
+	if len(paths) == 0 {
+		return withHelpHint(cmd, errors.New("name at least one run"))
+	}
+	goal, err := parseThresholds(o.thresholds)
+	if err != nil {
+		return err
+	}
+	runs, stems, err := o.readRuns(paths)
+	if err != nil {
+		return err
+	}
+	if o.merge {
+		o.name = cmp.Or(o.name, "merged")
+		if runs[0], err = o.saveMerged(runs, paths); err != nil {
+			return err
+		}
+		runs = runs[:1]
+	} else if sweep := result.JoinWrk(runs); sweep != nil {
+		runs, o.name = []*result.Run{sweep}, cmp.Or(o.name, "wrk")
+	}
+	if o.name != "" && len(runs) > 1 {
+		return errors.New("--name needs one run, or --merge")
+	} else if o.name != "" {
+		runs[0].Name, stems[0] = o.name, fileStem(o.name)
+	}
+	var missed error
+	for i, run := range runs {
+		if err := o.present(cmd, report.OfRun(run), run, runFiles(stems[i])); err != nil {
+			return err
+		}
+		missed = cmp.Or(missed, reportMisses(cmd, run, goal))
+	}
+	return missed
+}
+
+func (o *reportOptions) saveMerged(runs []*result.Run, paths []string) (*result.Run, error) {
+	merged, err := result.Merge(o.name, runs)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.claim(fileStem(o.name), paths...); err != nil {
+		return nil, err
+	}
+	return merged, o.saveRun(fileStem(o.name), merged)
+}

@@ -1,0 +1,124 @@
+package load
+
+import (
+	"os"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	hangUps = unix.EPOLLRDHUP | unix.EPOLLHUP | unix.EPOLLERR
+	// readsPerTurn keeps an endless body from starving the other connections.
+	readsPerTurn = 16
+)
+
+// An epoller registers each socket once, edge-triggered, so that a request costs
+// one write and one read.
+type epoller struct {
+	*loop
+	fd           int
+	milliseconds bool // The kernel has no epoll_pwait2.
+	events       [256]unix.EpollEvent
+	buffer       [64 << 10]byte
+}
+
+func newEpoller(l *loop) (poller, error) {
+	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	return &epoller{loop: l, fd: fd}, os.NewSyscallError("epoll_create1", err)
+}
+
+func (e *epoller) close() { _ = unix.Close(e.fd) }
+
+func (e *epoller) add(c *connection) error { return e.control(unix.EPOLL_CTL_ADD, c) }
+
+func (e *epoller) control(operation int, c *connection) error {
+	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLOUT | unix.EPOLLRDHUP | unix.EPOLLET, Fd: int32(c.index), Pad: int32(c.generation)} //nolint:gosec // They are converted back.
+	return unix.EpollCtl(e.fd, operation, c.fd, &event)
+}
+
+func (e *epoller) remove(*connection) {}
+
+// transfer sends or receives without telling the scheduler, as the socket never blocks.
+func transfer(call uintptr, fd int, data []byte, flags uintptr) (int, unix.Errno) {
+	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data)), flags, 0, 0) //nolint:gosec // The kernel needs the address.
+	return int(n), errno                                                                                                                 //nolint:gosec // It is at most a length.
+}
+
+func (e *epoller) send(c *connection) {
+	for len(c.unsent) > 0 && c.writeError == nil {
+		switch n, errno := transfer(unix.SYS_SENDTO, c.fd, c.unsent, unix.MSG_NOSIGNAL); errno {
+		case 0:
+			e.wrote(c, n)
+		case unix.EAGAIN:
+			return
+		default:
+			e.writeFailed(c, errno)
+			return
+		}
+	}
+}
+
+func (e *epoller) wait(timeout time.Duration) error {
+	n, err := e.poll(timeout)
+	if err == unix.EINTR { //nolint:errorlint // It is a bare errno.
+		return nil
+	} else if err != nil {
+		return os.NewSyscallError("epoll_wait", err)
+	}
+	for _, event := range e.events[:n] {
+		c, generation := &e.connections[event.Fd], uint32(event.Pad) //nolint:gosec // See control.
+		if c.generation == generation && event.Events&(unix.EPOLLIN|hangUps) != 0 {
+			e.receive(c, event.Events&hangUps != 0)
+		}
+		if c.generation == generation && event.Events&unix.EPOLLOUT != 0 {
+			e.send(c)
+		}
+	}
+	return nil
+}
+
+func (e *epoller) poll(timeout time.Duration) (int, error) {
+	if !e.milliseconds {
+		wait := newTimespec(timeout)
+		n, _, errno := unix.Syscall6(unix.SYS_EPOLL_PWAIT2, uintptr(e.fd), uintptr(unsafe.Pointer(&e.events)), uintptr(len(e.events)), uintptr(unsafe.Pointer(&wait)), 0, 0) //nolint:gosec // The kernel needs the addresses.
+		if errno == 0 {
+			return int(n), nil //nolint:gosec // It is at most a length.
+		} else if e.milliseconds = errno == unix.ENOSYS || errno == unix.EPERM; !e.milliseconds {
+			return 0, errno
+		}
+	}
+	return unix.EpollWait(e.fd, e.events[:], int((timeout+time.Millisecond-1)/time.Millisecond))
+}
+
+// A timespec is the kernel's, which has 64-bit fields on every architecture.
+type timespec struct{ seconds, nanoseconds int64 }
+
+func newTimespec(d time.Duration) timespec {
+	return timespec{int64(d / time.Second), int64(d % time.Second)}
+}
+
+func (e *epoller) receive(c *connection, toTheEnd bool) {
+	generation := c.generation
+	for range readsPerTurn {
+		n, errno := transfer(unix.SYS_RECVFROM, c.fd, e.buffer[:], 0)
+		switch {
+		case errno == unix.EAGAIN:
+			return
+		case errno != 0:
+			e.hungUp(c, errno)
+		case n == 0:
+			e.hungUp(c, nil)
+		default:
+			e.received(c, e.buffer[:n])
+		}
+		// A short read has emptied the socket, and more data is a new edge.
+		if c.generation != generation || n < len(e.buffer) && !toTheEnd {
+			return
+		}
+	}
+	if err := e.control(unix.EPOLL_CTL_MOD, c); err != nil { // This makes an edge.
+		e.hungUp(c, err)
+	}
+}

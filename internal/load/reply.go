@@ -1,0 +1,287 @@
+package load
+
+import (
+	"bytes"
+	"errors"
+	"math"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// maxHeaderBytes bounds a reply's headers, interim replies included, and again its trailers.
+const maxHeaderBytes = 64 << 10
+
+var (
+	errNotHTTP       = errors.New("the reply is not HTTP")
+	errClosedEarly   = errors.New("the server closed the connection before the reply was whole")
+	errLongHeaders   = errors.New("the reply's headers pass the limit of 64 KiB")
+	errBadHeader     = errors.New("the reply has a malformed header")
+	errFoldedFraming = errors.New("the reply folds a header that frames it")
+	errBadFraming    = errors.New("the reply has a bad Content-Length or Transfer-Encoding")
+	errBadChunk      = errors.New("the reply has a malformed chunk")
+)
+
+type replyState uint8
+
+const (
+	inStatusLine replyState = iota
+	inHeaders
+	inChunkSize
+	inChunkEnd
+	inTrailers
+	inChunk
+	inBody
+	inBodyUntilClose
+	complete
+)
+
+// A reply parses one HTTP/1 response from pieces split at any byte. It keeps
+// only an unfinished line, and agrees with net/http on what is well formed.
+type reply struct {
+	partial []byte
+	body    body
+	// remaining is what is left of the body or the chunk.
+	remaining uint64
+	used      int // of maxHeaderBytes
+	state     replyState
+	toHEAD    bool
+	framing
+}
+
+// framing is what one status line and its headers say.
+type framing struct {
+	status                          int
+	http10, close, keepAlive        bool
+	hasLength, chunked, badEncoding bool
+	afterField, afterFramingField   bool
+}
+
+func (r *reply) reset(toHEAD bool) {
+	r.body.reset()
+	r.partial, r.used, r.state, r.toHEAD = r.partial[:0], 0, inStatusLine, toHEAD
+}
+
+func (r *reply) started() bool { return r.used > 0 || r.state != inStatusLine }
+
+// closes reports whether the connection ends with this reply.
+func (r *reply) closes() bool {
+	return r.close || r.http10 && !r.keepAlive || r.status == 101
+}
+
+// feed parses data until the reply is complete, and returns what lies past its end.
+func (r *reply) feed(data []byte, target *Target) (rest []byte, err error) {
+	for len(data) > 0 && r.state != complete {
+		if r.state >= inChunk {
+			data = r.feedBody(data, target)
+			continue
+		}
+		end := bytes.IndexByte(data, '\n') + 1
+		line := data
+		if end > 0 {
+			line = data[:end]
+		}
+		data = data[len(line):]
+		if r.used += len(line); r.used > maxHeaderBytes {
+			return nil, errLongHeaders
+		}
+		if end == 0 || len(r.partial) > 0 {
+			r.partial = append(r.partial, line...)
+			line = r.partial
+		}
+		if end == 0 {
+			if r.state == inStatusLine && !mayBeHTTP(line) {
+				return nil, errNotHTTP
+			}
+			break
+		}
+		r.partial = r.partial[:0]
+		if err := r.parseLine(line[:len(line)-1]); err != nil {
+			return nil, err
+		}
+	}
+	return data, nil
+}
+
+func mayBeHTTP(start []byte) bool {
+	const prefix = "HTTP/1."
+	n := min(len(start), len(prefix))
+	return string(start[:n]) == prefix[:n]
+}
+
+func (r *reply) feedBody(data []byte, target *Target) []byte {
+	n := min(uint64(len(data)), r.remaining)
+	r.body.take(data[:n], r.status, target)
+	if r.remaining -= n; r.remaining == 0 {
+		if r.state == inChunk {
+			r.state = inChunkEnd
+		} else {
+			r.state = complete
+		}
+	}
+	return data[n:]
+}
+
+func (r *reply) parseLine(line []byte) error {
+	hadCR := len(line) > 0 && line[len(line)-1] == '\r'
+	if hadCR {
+		line = line[:len(line)-1]
+	}
+	switch {
+	case r.state == inStatusLine:
+		return r.parseStatusLine(line)
+	case r.state == inChunkSize && hadCR:
+		return r.parseChunkSize(line)
+	case r.state == inChunkEnd && hadCR && len(line) == 0:
+		r.state = inChunkSize
+	case r.state == inChunkSize || r.state == inChunkEnd:
+		return errBadChunk
+	case len(line) > 0:
+		return r.parseField(line)
+	case r.state == inTrailers:
+		r.state = complete
+	default:
+		return r.endHeaders()
+	}
+	return nil
+}
+
+func (r *reply) parseStatusLine(line []byte) error {
+	if len(line) < len("HTTP/1.1 200") || !mayBeHTTP(line) || line[7]-'0' > 9 || line[8] != ' ' {
+		return errNotHTTP
+	}
+	code := line[9:]
+	for len(code) > 0 && code[0] == ' ' {
+		code = code[1:]
+	}
+	if len(code) < 3 || len(code) > 3 && code[3] != ' ' {
+		return errNotHTTP
+	}
+	status, ok := parseNumber(code[:3], 10)
+	if !ok || status < 100 {
+		return errNotHTTP
+	}
+	r.state, r.framing = inHeaders, framing{status: int(status), http10: line[7] == '0'} //nolint:gosec // It has three digits.
+	return nil
+}
+
+// Which bytes a field may hold. Like net/http, a name may have spaces.
+var inName, inValue = func() (name, value [256]bool) {
+	for b := range rune(256) {
+		name[b], value[b] = b == ' ' || httpguts.IsTokenRune(b), b >= ' ' && b != 0x7f || b == '\t'
+	}
+	return name, value
+}()
+
+func (r *reply) parseField(line []byte) error {
+	colon := 0
+	if folded := line[0] == ' ' || line[0] == '\t'; !folded {
+		for colon < len(line) && inName[line[colon]] {
+			colon++
+		}
+		if colon == 0 || colon == len(line) || line[colon] != ':' {
+			return errBadHeader
+		}
+	} else if !r.afterField {
+		return errBadHeader
+	} else if r.afterFramingField {
+		return errFoldedFraming
+	}
+	for _, b := range line[colon:] {
+		if !inValue[b] {
+			return errBadHeader
+		}
+	}
+	if r.afterField = true; colon == 0 || r.state == inTrailers {
+		return nil
+	}
+	name, value := line[:colon], line[colon+1:]
+	r.afterFramingField = true
+	switch {
+	case isWord(name, "content-length"):
+		length, ok := parseNumber(trimBlanks(value), 10)
+		if !ok || r.hasLength && length != r.remaining {
+			return errBadFraming
+		}
+		r.hasLength, r.remaining = true, length
+	case isWord(name, "transfer-encoding"):
+		r.badEncoding = r.badEncoding || r.chunked || !isWord(trimBlanks(value), "chunked")
+		r.chunked = true
+	case isWord(name, "connection"):
+		for option := range bytes.SplitSeq(value, []byte{','}) {
+			r.close = r.close || isWord(trimBlanks(option), "close")
+			r.keepAlive = r.keepAlive || isWord(trimBlanks(option), "keep-alive")
+		}
+	default:
+		r.afterFramingField = false
+	}
+	return nil
+}
+
+// endHeaders follows RFC 9112, section 6.3.
+func (r *reply) endHeaders() error {
+	switch {
+	case r.badEncoding && !r.http10:
+		return errBadFraming
+	case r.status < 200 && r.status != 101:
+		r.state = inStatusLine
+	case r.toHEAD || r.status == 101 || r.status == 204 || r.status == 304:
+		r.state = complete
+	case r.chunked && !r.http10:
+		r.state = inChunkSize
+	case !r.hasLength:
+		r.state, r.remaining, r.close = inBodyUntilClose, math.MaxUint64, true
+	case r.remaining > 0:
+		r.state = inBody
+	default:
+		r.state = complete
+	}
+	return nil
+}
+
+func (r *reply) parseChunkSize(line []byte) error {
+	digits, _, _ := bytes.Cut(bytes.TrimRight(line, " \t"), []byte{';'})
+	size, ok := parseNumber(digits, 16)
+	if !ok || len(digits) > 16 || bytes.IndexByte(line, '\r') >= 0 {
+		return errBadChunk
+	}
+	r.state, r.remaining, r.used = inChunk, size, 0
+	if size == 0 {
+		r.state, r.afterField, r.afterFramingField = inTrailers, false, false
+	}
+	return nil
+}
+
+// parseNumber reads digits alone, up to 2^63-1.
+func parseNumber(digits []byte, base uint64) (number uint64, ok bool) {
+	for _, b := range digits {
+		digit := uint64(b - '0')
+		if letter := b | 0x20; digit > 9 && letter >= 'a' {
+			digit = uint64(letter-'a') + 10
+		} else if digit > 9 {
+			return 0, false
+		}
+		if digit >= base || number >= 1<<58 && number > (math.MaxInt64-digit)/base {
+			return 0, false
+		}
+		number = number*base + digit
+	}
+	return number, len(digits) > 0
+}
+
+// isWord compares with a lower-case word, ignoring the case of ASCII letters.
+func isWord(text []byte, word string) bool {
+	if len(text) != len(word) {
+		return false
+	}
+	for i, b := range text {
+		if b-'A' < 26 {
+			b |= 0x20
+		}
+		if b != word[i] {
+			return false
+		}
+	}
+	return true
+}
+
+func trimBlanks(text []byte) []byte { return bytes.Trim(text, " \t") }

@@ -1,0 +1,51 @@
+package load
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const wholeLoopbackNet = true
+
+var ephemeralPorts = sync.OnceValue(func() int {
+	low, high := 32768, 60999
+	if text, err := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range"); err == nil {
+		_, _ = fmt.Sscan(string(text), &low, &high) // The defaults stand.
+	}
+	return high - low + 1
+})
+
+// sharePorts leaves the choice of a bound socket's port to connect, which need
+// only keep the pair of addresses unique, and is much faster at it.
+func sharePorts(fd uintptr) error {
+	return unix.SetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT, 1) //nolint:gosec // It is a descriptor.
+}
+
+// threadCPU samples the calling thread.
+func threadCPU(at time.Duration) cpuSample {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(unix.RUSAGE_THREAD, &usage) // It cannot fail.
+	return cpuSample{cpuTime(&usage), runQueueTime("/proc/thread-self/schedstat"), at}
+}
+
+func processWaiting() (total time.Duration) {
+	threads, _ := filepath.Glob("/proc/self/task/*/schedstat")
+	for _, path := range threads {
+		total += runQueueTime(path)
+	}
+	return total
+}
+
+// runQueueTime is 0 on a kernel that does not keep it.
+func runQueueTime(schedstat string) (waiting time.Duration) {
+	var running int64
+	text, _ := os.ReadFile(schedstat) //nolint:gosec // It is under /proc.
+	_, _ = fmt.Sscan(string(text), &running, &waiting)
+	return waiting
+}

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"math"
+	"strings"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+
+	pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{"draw": Chart.draw}).Parse(pageSource))
+)
+
+// HTML returns the page as one file, with no script and nothing to fetch.
+func (p *Page) HTML() ([]byte, error) {
+	var out bytes.Buffer
+	err := pageTemplate.Execute(&out, p)
+	return out.Bytes(), err
+}
+
+// A drawing is a chart laid out in percentages of its plot, so that it fits any width.
+type drawing struct {
+	Chart
+	Ticks   [][]tick // for each axis
+	Lines   []line
+	Columns []drawnColumn
+}
+
+type tick struct {
+	Height float64
+	Label  string
+}
+
+type line struct {
+	Series
+	Path string
+}
+
+type drawnColumn struct {
+	Column
+	Labelled, RightHalf bool
+	Marks               []mark
+}
+
+// A mark is a dot at Height, or a bar from Base up to it.
+type mark struct {
+	Series
+	Text         string
+	Base, Height float64
+}
+
+func (c Chart) draw() drawing {
+	d := drawing{Chart: c}
+	var scales []func(float64) float64
+	for axis := range c.Axes {
+		values := c.ticks(axis)
+		low, high := values[0], values[len(values)-1]
+		scale := func(value float64) float64 {
+			fraction := value / high
+			if c.Axes[axis].Log {
+				fraction = math.Log(value/low) / math.Log(high/low)
+			}
+			return math.Round(1e4*fraction) / 100
+		}
+		var ticks []tick
+		for _, value := range values {
+			ticks = append(ticks, tick{scale(value), tickLabel(value)})
+		}
+		scales, d.Ticks = append(scales, scale), append(d.Ticks, ticks)
+	}
+	for i, column := range c.Columns {
+		drawn := drawnColumn{Column: column, Labelled: i%c.labelEvery() == 0, RightHalf: 2*i >= len(c.Columns)}
+		base := 0.0
+		for _, s := range c.Series {
+			if p := s.Points[i]; p.Text != "" {
+				drawn.Marks = append(drawn.Marks, mark{s, p.Text, base, scales[s.Axis](p.Value)})
+				base += scales[s.Axis](p.Value)
+			}
+		}
+		d.Columns = append(d.Columns, drawn)
+	}
+	for _, s := range c.Series {
+		if !c.Stacked {
+			d.Lines = append(d.Lines, line{s, path(s.Points, scales[s.Axis])})
+		}
+	}
+	return d
+}
+
+// path joins the points of a series, lifting the pen over gaps.
+func path(points []Point, scale func(float64) float64) string {
+	var out strings.Builder
+	pen := "M"
+	for i, p := range points {
+		if p.Text == "" {
+			pen = "M"
+			continue
+		}
+		fmt.Fprintf(&out, "%s%.2f %.2f", pen, 100*(float64(i)+0.5)/float64(len(points)), 100-scale(p.Value))
+		pen = "L"
+	}
+	return out.String()
+}

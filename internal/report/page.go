@@ -1,0 +1,97 @@
+// Package report draws results as text, PNG and HTML. It reads nothing but the results.
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+// A Page is everything to be said of a run or a comparison, in no particular medium.
+type Page struct {
+	Title   string
+	Facts   []string
+	Summary []string
+	// Notes are what a reader must know before trusting the figures.
+	Notes []string
+	// Table is shown everywhere, and Details in HTML and on request.
+	Table   Table
+	Details []Table
+	// Charts starts with the two that are also drawn as PNG.
+	Charts []Chart
+}
+
+// A Table has a header row. Its cells are figures, unless Prose is set.
+type Table struct {
+	Title string
+	Rows  [][]string
+	Prose bool
+}
+
+// WriteText prints the page for a terminal.
+func (p *Page) WriteText(w io.Writer, details bool) error {
+	var out bytes.Buffer
+	for _, line := range append([]string{p.Title}, p.Facts...) {
+		fmt.Fprintln(&out, Printable(line))
+	}
+	p.Table.writeText(&out)
+	for _, table := range p.Details {
+		if details && !table.Prose {
+			fmt.Fprint(&out, "\n", table.Title)
+			table.writeText(&out)
+		}
+	}
+	fmt.Fprintln(&out)
+	for _, line := range p.Summary {
+		fmt.Fprintln(&out, Printable(line))
+	}
+	for _, line := range p.Notes {
+		fmt.Fprintln(&out, "Note:", Printable(line))
+	}
+	_, err := w.Write(out.Bytes())
+	return err
+}
+
+func (t Table) writeText(out *bytes.Buffer) {
+	fmt.Fprintln(out)
+	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
+	for _, row := range t.Rows {
+		_, _ = io.WriteString(columns, strings.Join(row, "\t")+"\t\n") // It writes to memory.
+	}
+	_ = columns.Flush()
+}
+
+// Printable escapes the characters that a terminal would obey rather than show.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+const missing = "-"
+
+// figure gives at least three significant digits.
+func figure(value float64) string {
+	decimals := 0
+	if value != 0 {
+		decimals = min(max(2-int(math.Floor(math.Log10(value))), 0), 6)
+	}
+	return strconv.FormatFloat(value, 'f', decimals, 64)
+}
+
+func integer(count int64) string { return strconv.FormatInt(count, 10) }
+
+func plain(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+
+func sentence(format string, arguments ...any) string { return fmt.Sprintf(format, arguments...) + "." }

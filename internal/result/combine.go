@@ -1,0 +1,233 @@
+package result
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// add sums the counts and histograms of parts. QPS and times are left to the caller.
+func add(parts []Level) (Level, error) {
+	sum := Level{Load: parts[0].Load, Statuses: map[int]int64{}, Examples: map[string]string{}}
+	var latency, failed Histogram
+	for _, part := range parts {
+		if err := errors.Join(
+			latency.addSaved(part.Latency, part.Histograms.Latency, part.OK+part.Errors.Timeout),
+			failed.addSaved(part.FailedLatency, part.Histograms.Failed, part.Errors.Status),
+		); err != nil {
+			return sum, err
+		}
+		sum.addCounts(&part)
+	}
+	sum.Latency, sum.Histograms.Latency = latency.Summary()
+	sum.FailedLatency, sum.Histograms.Failed = failed.Summary()
+	sum.Total()
+	return sum, nil
+}
+
+func (l *Level) addCounts(part *Level) {
+	l.OK += part.OK
+	l.WrongBody += part.WrongBody
+	l.Reconnects += part.Reconnects
+	for i, count := range part.Errors.Counts() {
+		*l.Errors.Counts()[i] += *count
+	}
+	for status, count := range part.Statuses {
+		l.Statuses[status] += count
+	}
+	for kind, example := range part.Examples {
+		if l.Examples[kind] == "" {
+			l.Examples[kind] = example
+		}
+	}
+	for _, note := range part.Notes {
+		if !slices.Contains(l.Notes, note) {
+			l.Notes = append(l.Notes, note)
+		}
+	}
+	l.ClientBusyPercent = max(l.ClientBusyPercent, part.ClientBusyPercent)
+	l.ClientBound = l.ClientBound || part.ClientBound
+	l.SuccessUnknown = l.SuccessUnknown || part.SuccessUnknown
+}
+
+// Pool joins two measurements of one load, made one after the other.
+func Pool(earlier, later Level) (Level, error) {
+	pooled, err := add([]Level{earlier, later})
+	pooled.Repeats = slices.Concat(earlier.Measurements(), later.Measurements())
+	pooled.timeRepeats()
+	return pooled, err
+}
+
+func (l *Level) timeRepeats() {
+	l.Started, l.Seconds = l.Repeats[0].Started, 0
+	var replies float64
+	for _, repeat := range l.Repeats {
+		l.Seconds += repeat.Seconds
+		replies += repeat.QPS * repeat.Seconds
+	}
+	if l.Seconds > 0 {
+		l.QPS = replies / l.Seconds
+	}
+}
+
+// poolRows joins the rows of another tool's file that have the same load.
+// Percentiles cannot be averaged, so they are dropped.
+func poolRows(rows []Level) []Level {
+	slices.SortStableFunc(rows, func(a, b Level) int { return a.Compare(b.Load) })
+	var levels []Level
+	for len(rows) > 0 {
+		n := 1
+		for n < len(rows) && rows[n].Load == rows[0].Load {
+			n++
+		}
+		level := rows[0]
+		if n > 1 {
+			level = averageRows(rows[:n])
+		}
+		levels, rows = append(levels, level), rows[n:]
+	}
+	return levels
+}
+
+func averageRows(rows []Level) Level {
+	level := Level{Load: rows[0].Load, Notes: []string{fmt.Sprintf("%d results for this level were averaged as repeats", len(rows))}}
+	var qps, success, weightedMean float64
+	for _, row := range rows {
+		level.addCounts(&row)
+		level.Repeats = append(level.Repeats, row.Measurements()...)
+		level.Latency.Max = max(level.Latency.Max, row.Latency.Max)
+		qps, success, weightedMean = qps+row.QPS, success+row.SuccessPercent, weightedMean+row.Latency.Mean*row.QPS
+	}
+	if level.Total(); level.Attempts == 0 {
+		level.SuccessPercent = success / float64(len(rows))
+	}
+	if level.QPS = qps / float64(len(rows)); qps > 0 {
+		level.Latency.Mean = weightedMean / qps
+	}
+	return level
+}
+
+// Merge joins runs that loaded one server at the same time, level by level.
+// Connections, rates, counts and histograms add exactly.
+func Merge(name string, runs []*Run) (*Run, error) {
+	if err := checkMergeable(runs); err != nil {
+		return nil, err
+	}
+	merged := *runs[0]
+	merged.Name, merged.Shard, merged.Levels = name, Shard{}, nil
+	longest := 0
+	for _, run := range runs {
+		longest = max(longest, len(run.Levels))
+		merged.Interrupted = merged.Interrupted || run.Interrupted
+	}
+	for i := range longest {
+		level, err := mergeLevel(runs, i)
+		if err != nil {
+			return nil, fmt.Errorf("level %d cannot be merged: %w", i+1, err)
+		}
+		merged.Levels = append(merged.Levels, level)
+	}
+	return &merged, nil
+}
+
+func checkMergeable(runs []*Run) error {
+	first, shards := runs[0], map[int]bool{}
+	for i, run := range runs {
+		switch {
+		case run.Source != FromHotpath:
+			return fmt.Errorf("%s has no histograms; only the .json files of `hotpath load` can be merged", run.Name)
+		case run.Capacity != nil || len(run.Baseline) > 0 || len(run.Rejected) > 0:
+			return fmt.Errorf("%s has a capacity search, a baseline or impossible levels, which cannot be merged", run.Name)
+		case run.URL != first.URL || run.Method != first.Method:
+			return fmt.Errorf("%s and %s sent different requests", first.Name, run.Name)
+		case run.Shard.Count != first.Shard.Count || run.Duration != first.Duration || run.Timeout != first.Timeout:
+			return fmt.Errorf("%s and %s differ in their shard count, duration or timeout", first.Name, run.Name)
+		case run.Shard.Count > 0 && shards[run.Shard.Index]:
+			return fmt.Errorf("shard %d/%d is given twice", run.Shard.Index, run.Shard.Count)
+		case slices.ContainsFunc(runs[:i], func(r *Run) bool { return r.Shard == run.Shard && r.Name == run.Name && r.Started.Equal(run.Started) }):
+			return fmt.Errorf("%s is given twice", run.Name)
+		}
+		shards[run.Shard.Index] = true
+	}
+	for index := range first.Shard.Count {
+		if !shards[index] {
+			return fmt.Errorf("shard %d/%d is missing", index, first.Shard.Count)
+		}
+	}
+	return nil
+}
+
+func mergeLevel(runs []*Run, index int) (Level, error) {
+	var parts []Level
+	var load Load
+	var skipped string
+	for _, run := range runs {
+		if index >= len(run.Levels) {
+			skipped = run.Name + " stopped before this level"
+			continue
+		}
+		part := run.Levels[index]
+		if part.Skipped != "" {
+			skipped = run.Name + ": " + part.Skipped
+		} else if len(parts) > 0 && len(part.Repeats) != len(parts[0].Repeats) {
+			skipped = "the parts made different numbers of repeats"
+		}
+		load.Connections += part.Connections
+		load.Rate += part.Rate
+		parts = append(parts, part)
+	}
+	load.Rate = roundRate(load.Rate)
+	if skipped != "" {
+		return Level{Load: load, Skipped: skipped}, nil
+	}
+	level, err := add(parts)
+	level.Load = load
+	together := true
+	for i := range parts[0].Measurements() {
+		repeat, overlap := mergeRepeat(parts, i)
+		level.Repeats, together = append(level.Repeats, repeat), together && overlap
+	}
+	if level.timeRepeats(); len(level.Repeats) == 1 {
+		level.Repeats = nil
+	}
+	if !together {
+		level.Notes = append(level.Notes, "the parts did not run at the same time, so QPS is averaged from the first start to the last end; give them one --start-at")
+	}
+	return level, err
+}
+
+// mergeRepeat adds up one repeat of every part, and reports whether they ran together.
+func mergeRepeat(parts []Level, index int) (merged Repeat, together bool) {
+	var end time.Time
+	var shortest, replies, attemptRate, weightedMean float64
+	for i := range parts {
+		r := parts[i].Measurements()[index]
+		if i == 0 || r.Started.Before(merged.Started) {
+			merged.Started = r.Started
+		}
+		if ends := r.Started.Add(time.Duration(r.Seconds * 1e9)); i == 0 || ends.After(end) {
+			end = ends
+		}
+		if i == 0 || r.Seconds < shortest {
+			shortest = r.Seconds
+		}
+		merged.QPS += r.QPS
+		replies += r.QPS * r.Seconds
+		weightedMean += r.Mean * r.QPS
+		if r.SuccessPercent > 0 {
+			attemptRate += r.QPS / r.SuccessPercent
+		}
+	}
+	if merged.QPS > 0 && attemptRate > 0 {
+		merged.Mean, merged.SuccessPercent = weightedMean/merged.QPS, min(merged.QPS/attemptRate, 100)
+	}
+	merged.Seconds = end.Sub(merged.Started).Seconds()
+	if together = merged.Seconds <= 1.1*shortest; !together {
+		merged.QPS = replies / merged.Seconds
+	}
+	return merged, together
+}
+
+// roundRate undoes the error of dividing a rate among shards.
+func roundRate(rate float64) float64 { return float64(int64(rate*1e6+0.5)) / 1e6 }

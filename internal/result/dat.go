@@ -1,0 +1,212 @@
+package result
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Dat returns the measured levels as wrktest.sh writes them: connections, QPS,
+// mean latency in ms and success percent. A sweep of rates has those in the
+// first column instead, and a header that says so.
+func (r *Run) Dat() []byte {
+	var out bytes.Buffer
+	byRate := len(r.Levels) > 1 && r.Levels[0].Rate != r.Levels[1].Rate
+	if byRate {
+		out.WriteString("# rate qps latency success\n")
+	}
+	for _, level := range r.Levels {
+		if level.Skipped != "" {
+			continue
+		}
+		first := strconv.Itoa(level.Connections)
+		if byRate {
+			first = plain(level.Rate)
+		}
+		fmt.Fprintln(&out, first, twoDecimals(level.QPS), twoDecimals(level.Latency.Mean), FormatSuccess(level.SuccessPercent))
+	}
+	return out.Bytes()
+}
+
+// FormatSuccess gives two decimals, and shows 100.00 or 0.00 only when that is exact.
+func FormatSuccess(percent float64) string {
+	if percent < 100 {
+		percent = min(percent, 99.99)
+	}
+	return twoDecimals(percent)
+}
+
+func twoDecimals(number float64) string {
+	if number > 0 && number < 0.005 {
+		return strconv.FormatFloat(number, 'f', 1-int(math.Floor(math.Log10(number))), 64)
+	}
+	return strconv.FormatFloat(number, 'f', 2, 64)
+}
+
+const (
+	columnLoad = iota
+	columnQPS
+	columnMean
+	columnSuccess
+	columns
+)
+
+var columnNames = [columns]*regexp.Regexp{
+	regexp.MustCompile(`conn|concurr|clients|level|^rate|^c$|并发|连接`),
+	regexp.MustCompile(`qps|rps|tps|req.*s|throughput|吞吐`),
+	regexp.MustCompile(`laten|ttlb|mean|avg|^ms$|延迟|时延|响应`),
+	regexp.MustCompile(`success|^ok|成功`),
+}
+
+type datRow struct {
+	line   int
+	text   string
+	fields []string
+}
+
+type datTable struct {
+	rows   []datRow
+	order  []int // where the header puts each column
+	width  int   // of the header
+	byRate bool
+}
+
+func parseDat(text string) (*Run, error) {
+	table, err := splitDat(text)
+	if err != nil {
+		return nil, err
+	}
+	run, mark := &Run{Format: Format, Source: FromDat}, decimalMark(table.rows)
+	var levels []Level
+	for _, row := range table.rows {
+		level, why, err := table.level(row.fields, mark)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", row.line, err)
+		}
+		if why != "" {
+			run.Rejected = append(run.Rejected, fmt.Sprintf("line %d (%.60q): %s", row.line, row.text, why))
+		} else {
+			levels = append(levels, level)
+		}
+	}
+	run.Levels = poolRows(levels)
+	return run, nil
+}
+
+// splitDat finds the rows of figures, passing over titles, headers, rules and comments.
+func splitDat(text string) (table datTable, err error) {
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; number > maxRows || len(line) > 4096 {
+			return table, fmt.Errorf("line %d: a .dat file has at most %d lines of 4096 bytes", number, maxRows)
+		}
+		line = strings.TrimSpace(line)
+		uncommented, _, _ := strings.Cut(line, "#")
+		fields := splitFields(uncommented)
+		switch {
+		case len(fields) == 0 && len(table.rows) == 0:
+			table.readHeader(splitFields(strings.TrimLeft(line, "# ")))
+		case !slices.ContainsFunc(fields, isFigure):
+			table.readHeader(fields)
+		case len(table.rows) == 0 && table.order == nil && !isFigure(fields[0]) && !strings.Contains(line, "nan") && countFigures(fields) < 3:
+			// A title with a number in it.
+		default:
+			table.rows = append(table.rows, datRow{number, line, fields})
+		}
+	}
+	return table, nil
+}
+
+func countFigures(fields []string) (n int) {
+	for _, field := range fields {
+		if isFigure(field) {
+			n++
+		}
+	}
+	return n
+}
+
+func (t *datTable) readHeader(fields []string) {
+	order := []int{-1, -1, -1, -1}
+	for i, field := range fields {
+		for column, name := range slices.Backward(columnNames[:]) {
+			if order[column] < 0 && name.MatchString(strings.ToLower(field)) {
+				order[column] = i
+				break
+			}
+		}
+	}
+	if !slices.Contains(order, -1) {
+		t.order, t.width, t.byRate = order, len(fields), strings.EqualFold(fields[order[columnLoad]], "rate")
+	}
+}
+
+var (
+	digitGroup   = regexp.MustCompile(`(\d)[\x{a0}\x{202f}](\d{3}\b)`)
+	detachedUnit = regexp.MustCompile(`(\d) +(%|(?:us|ms|s)\b)`)
+)
+
+// splitFields tries each separator in turn. Commas come last, as they may be decimal.
+func splitFields(line string) (fields []string) {
+	// These spaces group digits, and normalising would make separators of them.
+	if strings.ContainsAny(line, " \t;|") {
+		line = digitGroup.ReplaceAllString(line, "$1$2")
+	}
+	line = detachedUnit.ReplaceAllString(norm.NFKC.String(line), "$1$2")
+	blank := func(r rune) bool { return unicode.IsSpace(r) || r == '"' || r == '\'' }
+	for _, separator := range "\t;| ," {
+		reader := csv.NewReader(strings.NewReader(line))
+		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, true, true
+		record, _ := reader.Read()
+		fields = fields[:0]
+		for _, field := range record {
+			if field = strings.TrimFunc(field, blank); field != "" {
+				fields = append(fields, field)
+			}
+		}
+		if len(fields) >= columns && (separator != ' ' || !strings.HasSuffix(fields[0], ",")) {
+			return fields
+		}
+	}
+	if wordwise := strings.FieldsFunc(line, func(r rune) bool { return blank(r) || strings.ContainsRune(";|", r) }); len(wordwise) > 1 {
+		return wordwise
+	}
+	return strings.FieldsFunc(line, func(r rune) bool { return blank(r) || strings.ContainsRune(",;|", r) })
+}
+
+// level reads one row. It says why if the row is impossible, and fails if the row is ambiguous.
+func (t *datTable) level(fields []string, mark byte) (level Level, why string, err error) {
+	order := []int{columnLoad, columnQPS, columnMean, columnSuccess}
+	if t.order != nil && len(fields) == t.width {
+		order = t.order
+	} else if len(fields) != columns || t.order != nil && !slices.IsSorted(t.order) {
+		return level, fmt.Sprintf("it has %d columns, not connections, QPS, latency and success", len(fields)), nil
+	}
+	var values [columns]float64
+	for column, i := range order {
+		if values[column], why, err = parseFigure(fields[i], column, mark); why != "" || err != nil {
+			return level, why, err
+		}
+	}
+	level = Level{QPS: values[columnQPS], Latency: Latency{Mean: values[columnMean]}, SuccessPercent: values[columnSuccess]}
+	switch load := values[columnLoad]; {
+	case t.byRate:
+		level.Rate = load
+	case load != math.Trunc(load) || load < 1 || load > math.MaxInt32:
+		return level, fmt.Sprintf("there are %v connections", load), nil
+	default:
+		level.Connections = int(load)
+	}
+	if why = level.impossible(); why == "" && level.QPS > 0 && level.Latency.Mean == 0 {
+		why = "its replies took no time, which is how wrk shows timeouts"
+	}
+	return level, why, nil
+}

@@ -1,0 +1,111 @@
+package result
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Goal is a list of thresholds that a level must all meet.
+type Goal []threshold
+
+type threshold struct {
+	metric, operator, unit string
+	limit                  float64
+}
+
+var metrics = map[string]func(*Level) float64{
+	"qps":     func(l *Level) float64 { return l.QPS },
+	"success": func(l *Level) float64 { return l.SuccessPercent },
+	"mean":    func(l *Level) float64 { return l.Latency.Mean },
+	"p50":     func(l *Level) float64 { return l.Latency.P50 },
+	"p75":     func(l *Level) float64 { return l.Latency.P75 },
+	"p90":     func(l *Level) float64 { return l.Latency.P90 },
+	"p99":     func(l *Level) float64 { return l.Latency.P99 },
+	"p99.9":   func(l *Level) float64 { return l.Latency.P999 },
+	"max":     func(l *Level) float64 { return l.Latency.Max },
+}
+
+var thresholdForm = regexp.MustCompile(`^([a-z0-9.]+)([<>]=?)(\d+(?:\.\d+)?)(.*)$`)
+
+// ParseGoal reads thresholds such as "p99<500ms,success>=99.9%".
+func ParseGoal(text string) (Goal, error) {
+	var goal Goal
+	for part := range strings.SplitSeq(text, ",") {
+		t, err := parseThreshold(strings.ToLower(strings.Join(strings.Fields(part), "")))
+		if err != nil {
+			return nil, fmt.Errorf("threshold %q: %w", part, err)
+		}
+		goal = append(goal, t)
+	}
+	return goal, nil
+}
+
+func parseThreshold(text string) (t threshold, err error) {
+	match := thresholdForm.FindStringSubmatch(strings.Replace(text, "p999", "p99.9", 1))
+	if match == nil || metrics[match[1]] == nil {
+		return t, fmt.Errorf("write it like p99<500ms or success>=99.9%%, on qps, success, mean, p50, p75, p90, p99, p99.9 or max")
+	}
+	t.metric, t.operator, t.unit = match[1], match[2], match[4]
+	t.limit, err = strconv.ParseFloat(match[3], 64)
+	upper := t.operator[0] == '<'
+	switch {
+	case err != nil:
+		return t, err
+	case t.metric == "qps" && !upper && t.unit == "k":
+		t.limit, t.unit = t.limit*1000, ""
+	case t.metric == "qps":
+		if upper || t.unit != "" {
+			return t, errors.New("write it like qps>=1000")
+		}
+	case t.metric == "success":
+		if upper || t.unit != "" && t.unit != "%" || t.limit > 100 {
+			return t, fmt.Errorf("write it like success>=99.9%%")
+		}
+		t.unit = "%"
+	default:
+		limit, err := time.ParseDuration(match[3] + t.unit)
+		if err != nil || !upper {
+			return t, fmt.Errorf("write it like %s<500ms, with a unit", t.metric)
+		}
+		t.limit, t.unit = float64(limit)/1e6, "ms"
+	}
+	return t, nil
+}
+
+func (t threshold) String() string { return t.metric + t.operator + plain(t.limit) + t.unit }
+
+func (g Goal) String() string {
+	parts := make([]string, len(g))
+	for i, t := range g {
+		parts[i] = t.String()
+	}
+	return strings.Join(parts, ",")
+}
+
+// Misses describes each threshold that a level of run does not meet. A latency
+// that was not measured, or is only known to be past the timeout, meets none.
+func (g Goal) Misses(run *Run, level *Level) (misses []string) {
+	for _, t := range g {
+		value := metrics[t.metric](level)
+		met := value == t.limit && len(t.operator) == 2 || value != t.limit && value < t.limit == (t.operator[0] == '<')
+		switch {
+		case t.unit == "ms" && value == 0:
+			misses = append(misses, fmt.Sprintf("%s is missed, as no good reply was timed", t))
+		case t.unit == "ms" && run.ReachesTimeout(level, value):
+			misses = append(misses, fmt.Sprintf("%s is missed, as requests timed out", t))
+		case !met:
+			misses = append(misses, fmt.Sprintf("%s is missed with %s%s", t, strconv.FormatFloat(value, 'f', 3, 64), t.unit))
+		}
+	}
+	return misses
+}
+
+// ReachesTimeout reports whether a percentile of level falls among its timeouts,
+// so that the true figure is higher.
+func (r *Run) ReachesTimeout(level *Level, ms float64) bool {
+	return level.Errors.Timeout > 0 && r.Timeout > 0 && ms >= r.Timeout*999
+}

@@ -1,0 +1,173 @@
+package result
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"strings"
+
+	"github.com/hotpath/hotpath/internal/textfile"
+)
+
+// Limits on what is read.
+const (
+	MaxFileSize = 64 << 20
+	MaxLevels   = 200
+	MaxRepeats  = 100
+	maxRows     = 2000
+	maxFigure   = 1e15 // Sums of such counts cannot overflow.
+)
+
+// Read opens a run file, a .dat file or saved wrk output, told apart by content.
+// A run from a file with no name in it is called name.
+func Read(path, name string) (*Run, error) {
+	data, err := textfile.ReadBytes(path, MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	run, err := Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if run.Name == "" {
+		run.Name = name
+	}
+	return run, nil
+}
+
+// Parse is [Read] on a file's content. The run has at least one level.
+func Parse(data []byte) (*Run, error) {
+	text, err := textfile.Text(data)
+	if err != nil {
+		return nil, errors.New("its encoding cannot be told; save it as UTF-8")
+	}
+	var run *Run
+	switch trimmed := strings.TrimSpace(text); {
+	case trimmed == "":
+		return nil, errors.New("the file is empty")
+	case strings.ContainsRune(text, 0):
+		return nil, errors.New("it is not text; give a .json or .dat file of a run, or saved wrk output")
+	case trimmed[0] == '{':
+		run, err = parseJSON(text)
+	case wrkStart.MatchString(text):
+		run, err = parseWrk(text)
+	default:
+		run, err = parseDat(text)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(run.Levels) > MaxLevels:
+		return nil, fmt.Errorf("it has more than %d levels", MaxLevels)
+	case len(run.Levels) > 0:
+		return run, nil
+	case len(run.Rejected) > 0:
+		return nil, fmt.Errorf("it has no usable result: %s", strings.Join(run.Rejected[:min(len(run.Rejected), 5)], "; "))
+	}
+	return nil, errors.New("it has no results; give a .json or .dat file of a run, or saved wrk output")
+}
+
+func parseJSON(text string) (*Run, error) {
+	var outline struct {
+		Format           int
+		Levels, Baseline []struct{ Repeats []struct{} }
+	}
+	// Empty structs take no memory, so a file past the limits is refused before it costs any.
+	err := json.Unmarshal([]byte(text), &outline)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("line %d: the JSON is damaged: %w", 1+strings.Count(text[:syntax.Offset], "\n"), err)
+	}
+	switch {
+	case outline.Format > Format:
+		return nil, fmt.Errorf("it has format %d, and this hotpath reads up to %d; upgrade it", outline.Format, Format)
+	case outline.Format < 1:
+		return nil, errors.New(`it is not a run file of hotpath's, which has "format": 1`)
+	}
+	for _, level := range append(outline.Levels, outline.Baseline...) {
+		if max(len(outline.Levels), len(outline.Baseline)) > MaxLevels || len(level.Repeats) > MaxRepeats {
+			return nil, fmt.Errorf("it has more than %d levels or %d repeats", MaxLevels, MaxRepeats)
+		}
+	}
+	run := new(Run)
+	if err := json.Unmarshal([]byte(text), run); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, fmt.Errorf("%s cannot be a %s", wrong.Field, wrong.Value)
+		}
+		return nil, err
+	}
+	if s := run.Shard; s != (Shard{}) && (s.Index < 0 || s.Index >= s.Count) {
+		return nil, fmt.Errorf("there is no shard %d/%d", s.Index, s.Count)
+	}
+	run.Levels, run.Baseline = run.keepPossible("level", run.Levels), run.keepPossible("baseline level", run.Baseline)
+	return run, nil
+}
+
+func (r *Run) keepPossible(what string, levels []Level) (kept []Level) {
+	for i, level := range levels {
+		why := level.impossible()
+		if why == "" && r.Shard.Count == 0 && Find(kept, level.Load) != nil {
+			why = "it is there twice"
+		}
+		if why == "" {
+			kept = append(kept, level)
+		} else {
+			r.Rejected = append(r.Rejected, fmt.Sprintf("%s %d (%s): %s", what, i+1, level.Load, why))
+		}
+	}
+	return kept
+}
+
+// impossible says why no test can have given this level, or returns "".
+func (l *Level) impossible() string {
+	figures := []float64{l.Rate, l.QPS, float64(l.OK), l.Seconds, float64(l.Connections), l.BaselinePercent, l.FailedLatency.P50,
+		l.Latency.Min, l.Latency.Mean, l.Latency.P50, l.Latency.P75, l.Latency.P90, l.Latency.P99, l.Latency.P999, l.Latency.Max}
+	for _, count := range l.Errors.Counts() {
+		figures = append(figures, float64(*count))
+	}
+	for _, r := range l.Repeats {
+		figures = append(figures, r.Seconds, r.QPS, r.Mean, r.P99, r.SuccessPercent)
+	}
+	for _, figure := range figures {
+		if figure != 0 && !(figure >= 1/maxFigure && figure <= maxFigure) {
+			return fmt.Sprintf("a figure is %v", figure)
+		}
+	}
+	switch {
+	case l.Connections == 0 && l.Rate == 0:
+		return "it has no connections"
+	case !(l.SuccessPercent >= 0 && l.SuccessPercent <= 100):
+		return fmt.Sprintf("success is %v%%", l.SuccessPercent)
+	case l.Attempts != l.OK+l.Errors.Total():
+		return "its attempts are not its good replies plus its errors"
+	case l.Attempts > 0 && math.Abs(l.SuccessPercent-100*float64(l.OK)/float64(l.Attempts)) > 0.1:
+		return fmt.Sprintf("success is %v%%, yet %d of %d attempts were good", l.SuccessPercent, l.OK, l.Attempts)
+	case (l.QPS > 0) != (l.SuccessPercent > 0):
+		return fmt.Sprintf("success is %v%% at %v QPS", l.SuccessPercent, l.QPS)
+	}
+	return ""
+}
+
+// Redact returns a URL without the parts that may be secret: the user, the
+// password, the values in the query and the fragment.
+func Redact(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return ""
+	}
+	u.User, u.Fragment = nil, ""
+	if u.RawQuery != "" {
+		parameters := strings.Split(u.RawQuery, "&")
+		for i, parameter := range parameters {
+			// A bare token may itself end in base64's "=".
+			if name, value, _ := strings.Cut(parameter, "="); strings.Trim(value, "=") != "" {
+				parameters[i] = name + "=REDACTED"
+			} else {
+				parameters[i] = "REDACTED"
+			}
+		}
+		u.RawQuery = strings.Join(parameters, "&")
+	}
+	return u.String()
+}

@@ -1,0 +1,193 @@
+// Package result holds what a load test measured: the run file, readers for the
+// files of wrk and wrktest.sh, and the arithmetic that pools, merges and compares runs.
+package result
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// Format is the version of the run file that this release writes. Fields may be
+// added within a version; their meanings never change.
+const Format = 1
+
+// Where a run's figures came from.
+const (
+	FromHotpath = ""
+	FromDat     = "dat"
+	FromWrk     = "wrk"
+)
+
+// A Run is one sweep. It never holds a credential, a header's value or a request body.
+type Run struct {
+	Format      int       `json:"format"`
+	Name        string    `json:"name"`
+	URL         string    `json:"url"`
+	Source      string    `json:"source,omitempty"`
+	Method      string    `json:"method,omitempty"`
+	HeaderNames []string  `json:"header_names,omitempty"`
+	Engine      string    `json:"engine,omitempty"`
+	Threads     int       `json:"threads,omitempty"`
+	Started     time.Time `json:"started,omitzero"`
+	Warmup      float64   `json:"warmup_seconds,omitempty"`
+	Duration    float64   `json:"duration_seconds,omitempty"`
+	Timeout     float64   `json:"timeout_seconds,omitempty"`
+	Shard       Shard     `json:"shard,omitzero"`
+	Interrupted bool      `json:"interrupted,omitempty"`
+	Levels      []Level   `json:"levels"`
+	Baseline    []Level   `json:"baseline,omitempty"`
+	Capacity    *Capacity `json:"capacity,omitempty"`
+	// Rejected names the rows of the file read that no real test can have given.
+	Rejected []string `json:"rejected,omitempty"`
+}
+
+// A Shard is one of Count processes that share a run's load. The zero Shard is the whole run.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// Share returns this shard's part of total. The parts differ by at most one.
+func (s Shard) Share(total int) int {
+	count := max(s.Count, 1)
+	return (total + count - 1 - s.Index) / count
+}
+
+// Capacity is the end of a search for the highest rate that meets a goal.
+type Capacity struct {
+	Goal string `json:"goal"`
+	// Rate met the goal and FailedRate did not. Either is 0 if no such rate was tried.
+	Rate       float64 `json:"rate"`
+	FailedRate float64 `json:"failed_rate"`
+	// Why is what went wrong at FailedRate.
+	Why string `json:"why,omitempty"`
+}
+
+// A Load is what a level asks of the server.
+type Load struct {
+	Connections int `json:"connections"`
+	// Rate is planned requests a second. At 0, each connection sends as soon as it has a reply.
+	Rate float64 `json:"rate,omitempty"`
+}
+
+func (l Load) String() string {
+	connections := strconv.Itoa(l.Connections) + " connections"
+	if l.Connections == 1 {
+		connections = "1 connection"
+	}
+	switch {
+	case l.Rate == 0:
+		return connections
+	case l.Connections == 0:
+		return plain(l.Rate) + " requests/s"
+	}
+	return fmt.Sprintf("%s requests/s on %s", plain(l.Rate), connections)
+}
+
+// Compare orders loads from light to heavy.
+func (l Load) Compare(other Load) int {
+	return cmp.Or(cmp.Compare(l.Rate, other.Rate), cmp.Compare(l.Connections, other.Connections))
+}
+
+// A Level is the outcome of one Load. Attempts is OK plus all Errors, and QPS counts OK alone.
+type Level struct {
+	Load
+	Attempts       int64   `json:"attempts"`
+	OK             int64   `json:"ok"`
+	QPS            float64 `json:"qps"`
+	SuccessPercent float64 `json:"success_percent"`
+	// Latency covers good replies, and timeouts at the time they were given up.
+	// Quick failures would flatter it, so they are in FailedLatency.
+	Latency       Latency `json:"latency_ms"`
+	FailedLatency Latency `json:"failed_latency_ms,omitzero"`
+	Errors        Errors  `json:"errors"`
+
+	Statuses map[int]int64 `json:"statuses,omitempty"`
+	// WrongBody is the part of Errors.Status that had a good status and lacked the expected text.
+	WrongBody  int64 `json:"wrong_body,omitempty"`
+	Reconnects int64 `json:"reconnects,omitempty"`
+	// Examples describes the first failure of each kind.
+	Examples map[string]string `json:"examples,omitempty"`
+
+	Started time.Time `json:"started,omitzero"`
+	Seconds float64   `json:"seconds,omitempty"`
+	// ClientBusyPercent is how much of the time the load generator was running or waiting for a core.
+	ClientBusyPercent float64 `json:"client_busy_percent,omitempty"`
+	ClientBound       bool    `json:"client_bound,omitempty"`
+	// BaselinePercent is QPS as a share of that of the same level in Run.Baseline.
+	BaselinePercent float64 `json:"baseline_percent,omitempty"`
+	// Skipped says why the client could not make this load, and how to mend that.
+	Skipped string `json:"skipped,omitempty"`
+	// SuccessUnknown marks figures of wrk's that do not tell failures from reconnections.
+	SuccessUnknown bool       `json:"success_unknown,omitempty"`
+	Notes          []string   `json:"notes,omitempty"`
+	Repeats        []Repeat   `json:"repeats,omitempty"`
+	Histograms     Histograms `json:"histograms,omitzero"`
+}
+
+// Errors counts failed attempts by kind.
+type Errors struct {
+	Connect  int64 `json:"connect"`
+	Read     int64 `json:"read"`
+	Write    int64 `json:"write"`
+	Timeout  int64 `json:"timeout"`
+	Protocol int64 `json:"protocol"`
+	Status   int64 `json:"status"`
+}
+
+// ErrorKinds names the counts of [Errors.Counts], in order.
+var ErrorKinds = [...]string{"connect", "read", "write", "timeout", "protocol", "status"}
+
+// Counts returns the counts in the order of [ErrorKinds].
+func (e *Errors) Counts() [len(ErrorKinds)]*int64 {
+	return [...]*int64{&e.Connect, &e.Read, &e.Write, &e.Timeout, &e.Protocol, &e.Status}
+}
+
+// Total returns the number of failed attempts.
+func (e Errors) Total() (total int64) {
+	for _, count := range e.Counts() {
+		total += *count
+	}
+	return total
+}
+
+// A Repeat is one of several measurements pooled in a Level.
+type Repeat struct {
+	Started        time.Time `json:"started,omitzero"`
+	Seconds        float64   `json:"seconds,omitempty"`
+	QPS            float64   `json:"qps"`
+	SuccessPercent float64   `json:"success_percent"`
+	Mean           float64   `json:"mean_ms"`
+	P99            float64   `json:"p99_ms"`
+}
+
+// Measurements returns the level's repeats, or the level as its only one.
+func (l *Level) Measurements() []Repeat {
+	if len(l.Repeats) > 0 {
+		return l.Repeats
+	}
+	return []Repeat{{l.Started, l.Seconds, l.QPS, l.SuccessPercent, l.Latency.Mean, l.Latency.P99}}
+}
+
+// Total sets Attempts and SuccessPercent from OK and Errors.
+func (l *Level) Total() {
+	l.Attempts = l.OK + l.Errors.Total()
+	l.SuccessPercent = 0
+	if l.Attempts > 0 {
+		l.SuccessPercent = 100 * (float64(l.OK) / float64(l.Attempts))
+	}
+}
+
+// Find returns the level with the given load, or nil.
+func Find(levels []Level, load Load) *Level {
+	for i := range levels {
+		if levels[i].Load == load {
+			return &levels[i]
+		}
+	}
+	return nil
+}
+
+func plain(number float64) string { return strconv.FormatFloat(number, 'f', -1, 64) }

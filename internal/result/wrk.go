@@ -1,0 +1,150 @@
+package result
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const wrkTime = `([\d.,]+)\s*(us|ms|s|m|h)\b`
+
+var (
+	wrkStart       = regexp.MustCompile(`Running\s+\S+\s+test\s+@[^\S\n]*(\S*)`)
+	wrkConnections = regexp.MustCompile(`(\d+)\s+threads\s+and\s+(\d+)\s+connections`)
+	wrkLatency     = regexp.MustCompile(`Latency\s+` + wrkTime + `\s+\S+\s+` + wrkTime)
+	wrkPercentile  = regexp.MustCompile(`(?m)^\s*(50|75|90|99|99\.9)0*(?:\.0+)?%\s+` + wrkTime)
+	wrkRequests    = regexp.MustCompile(`(\d+)\s+requests\s+in\s`)
+	wrkErrors      = regexp.MustCompile(`Socket\s+errors:\s+connect\s+(\d+),\s+read\s+(\d+),\s+write\s+(\d+),\s+timeout\s+(\d+)`)
+	wrkStatus      = regexp.MustCompile(`Non-2xx\s+or\s+3xx\s+responses:\s+(\d+)`)
+	wrkRate        = regexp.MustCompile(`Requests/sec:\s+(\d+[.,]\d\d)\b`)
+)
+
+// parseWrk reads the output of one or more runs of wrk, each as a level.
+func parseWrk(text string) (*Run, error) {
+	starts := wrkStart.FindAllStringSubmatchIndex(text, maxRows+1)
+	if len(starts) > maxRows {
+		return nil, fmt.Errorf("it has more than %d runs of wrk", maxRows)
+	}
+	run := &Run{Format: Format, Source: FromWrk}
+	var levels []Level
+	line, counted := 1, 0
+	for i, start := range starts {
+		line, counted = line+strings.Count(text[counted:start[0]], "\n"), start[0]
+		end := len(text)
+		if i+1 < len(starts) {
+			end = starts[i+1][0]
+		}
+		address := Redact(text[start[2]:start[3]])
+		if i > 0 && address != run.URL {
+			return nil, fmt.Errorf("line %d: this run of wrk has another URL than the first; keep one URL to a file", line)
+		}
+		run.URL = address
+		if level, why := parseWrkRun(strings.ReplaceAll(text[start[1]:end], "\u00a0", " ")); why != "" {
+			run.Rejected = append(run.Rejected, fmt.Sprintf("line %d: %s", line, why))
+		} else {
+			levels = append(levels, level)
+		}
+	}
+	run.Levels = poolRows(levels)
+	return run, nil
+}
+
+func parseWrkRun(text string) (level Level, why string) {
+	setup, latency := wrkConnections.FindStringSubmatch(text), wrkLatency.FindStringSubmatch(text)
+	requests, rate := wrkRequests.FindStringSubmatch(text), wrkRate.FindStringSubmatch(text)
+	if setup == nil || latency == nil || requests == nil || rate == nil {
+		return level, "wrk's output is cut short"
+	}
+	level.Connections = int(min(wrkCount(setup[2]), 1<<30))
+	level.Latency.Mean, level.Latency.Max = wrkMilliseconds(latency[1:]), wrkMilliseconds(latency[3:])
+	l := &level.Latency
+	percentiles := map[string]*float64{"50": &l.P50, "75": &l.P75, "90": &l.P90, "99": &l.P99, "99.9": &l.P999}
+	for _, match := range wrkPercentile.FindAllStringSubmatch(text, len(percentiles)) {
+		*percentiles[match[1]] = wrkMilliseconds(match[2:])
+	}
+	if match := wrkErrors.FindStringSubmatch(text); match != nil {
+		level.Errors = Errors{Connect: wrkCount(match[1]), Read: wrkCount(match[2]), Write: wrkCount(match[3]), Timeout: wrkCount(match[4])}
+	}
+	replies := wrkCount(requests[1])
+	// wrk counts late replies and bad statuses among its requests, and one reply may be both.
+	if match := wrkStatus.FindStringSubmatch(text); match != nil {
+		level.Errors.Status = min(wrkCount(match[1]), max(replies-level.Errors.Timeout, 0))
+	}
+	level.OK = max(replies-level.Errors.Timeout-level.Errors.Status, 0)
+	if level.Total(); level.Attempts == 0 {
+		return level, "wrk counted no reply and no error, as it does when the server hangs or answers HEAD or 304"
+	}
+	replyRate := wrkNumber(rate[1])
+	if replies > 0 {
+		level.QPS = replyRate * float64(level.OK) / float64(replies)
+	}
+	level.noteWrkFaults(wrkCount(setup[1]), replies, replyRate)
+	if level.OK == 0 {
+		level.Latency = Latency{}
+	}
+	return level, level.impossible()
+}
+
+// noteWrkFaults names the ways in which wrk's figures are known to mislead.
+func (l *Level) noteWrkFaults(threads, replies int64, replyRate float64) {
+	note := func(format string, arguments ...any) { l.Notes = append(l.Notes, fmt.Sprintf(format, arguments...)) }
+	opened := int64(l.Connections)
+	if threads > 0 && opened%threads != 0 {
+		opened -= opened % threads
+		note("wrk opened only %d connections, a multiple of its threads", opened)
+	}
+	if l.Errors.Connect > 0 {
+		note("wrk's connect errors may be its own lack of file descriptors")
+	}
+	if l.OK > 0 && l.Errors.Read > 0 && l.Errors.Read <= replies && replies-l.Errors.Read <= min(opened, replies/10) {
+		l.SuccessUnknown = true
+		note("success is unknown: wrk counted a read error for each reply, as it does when the server closes after each")
+	}
+	if l.OK > 0 && l.Errors.Status > 0 {
+		note("wrk's latency includes the failed replies")
+	}
+	if l.OK > 0 && l.Errors.Timeout > 0 {
+		note("wrk's latency leaves out its timeouts, so the true tail is longer")
+	}
+	// By Little's law. Below a millisecond, wrk's own time between requests counts too.
+	if busy := replyRate * l.Latency.Mean / 1000; l.Errors.Total() == 0 && l.Latency.Mean >= 1 && busy < float64(opened)/2 {
+		note("replies account for only %.0f of the %d connections; wrk does not count requests that hang", busy, opened)
+	}
+}
+
+// JoinWrk makes one sweep of several files of wrk's output for the same URL and
+// different levels. It returns nil for any other runs.
+func JoinWrk(runs []*Run) *Run {
+	joined := &Run{Format: Format, Source: FromWrk, URL: runs[0].URL}
+	for _, run := range runs {
+		if len(runs) == 1 || run.Source != FromWrk || run.URL != joined.URL || len(run.Levels) > 1 || Find(joined.Levels, run.Levels[0].Load) != nil {
+			return nil
+		}
+		joined.Levels = append(joined.Levels, run.Levels...)
+		for _, row := range run.Rejected {
+			joined.Rejected = append(joined.Rejected, run.Name+", "+row)
+		}
+	}
+	slices.SortFunc(joined.Levels, func(a, b Level) int { return a.Compare(b.Load) })
+	return joined
+}
+
+func wrkCount(digits string) int64 {
+	count, _ := strconv.ParseInt(digits, 10, 64)
+	return min(count, 2*maxFigure)
+}
+
+// wrkNumber returns -1, which no level may hold, for a damaged number.
+func wrkNumber(digits string) float64 {
+	number, err := strconv.ParseFloat(strings.Replace(digits, ",", ".", 1), 64)
+	if err != nil {
+		return -1
+	}
+	return number
+}
+
+func wrkMilliseconds(numberAndUnit []string) float64 {
+	return wrkNumber(numberAndUnit[0]) * milliseconds[numberAndUnit[1]]
+}
