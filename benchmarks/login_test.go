@@ -1,7 +1,6 @@
 package benchmarks
 
 import (
-	"bufio"
 	"bytes"
 	"flag"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"sync"
 	"testing"
 	"time"
@@ -24,8 +22,7 @@ var floodTime = flag.Duration("flood", time.Minute, "length of one turn of Bench
 // BenchmarkLogin floods POST /login with wrk, on each engine in turn, for a
 // user whose hash is pbkdf2:sha256:260000.
 func BenchmarkLogin(b *testing.B) {
-	wrk, binary := testenv.Program(b, "wrk"), filepath.Join(b.TempDir(), "hotpath")
-	must(exec.CommandContext(b.Context(), "go", "build", "-C", "..", "-o", binary, "./cmd/hotpath").Output())
+	wrk, binary := testenv.Program(b, "wrk"), build(b, "..", "./cmd/hotpath")
 
 	healthz := map[string][]float64{}
 	engine := func(name string) rival {
@@ -62,19 +59,7 @@ func BenchmarkLogin(b *testing.B) {
 func serve(b *testing.B, binary, engine string) (url string, stop func()) {
 	database := filepath.Join(b.TempDir(), "bench.db")
 	must(exec.CommandContext(b.Context(), binary, "users", "import", "../examples/users.csv", "--db", database).Output())
-	service := exec.CommandContext(b.Context(), binary, "serve", "--addr", "127.0.0.1:0", "--db", database, "--engine", engine)
-	banner := bufio.NewReader(must(service.StderrPipe()))
-	if err := service.Start(); err != nil {
-		b.Fatal(err)
-	}
-	line := must(banner.ReadString('\n'))
-	if url = regexp.MustCompile(`http://\S+`).FindString(line); url == "" {
-		b.Fatal(line)
-	}
-	return url, func() {
-		_ = service.Process.Kill()
-		_ = service.Wait()
-	}
+	return listen(b, binary, "serve", "--addr", "127.0.0.1:0", "--db", database, "--engine", engine)
 }
 
 // probe returns latencies in milliseconds. It sends on a clock, without waiting

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"fmt"
 	"image"
 	"image/draw"
@@ -13,8 +14,6 @@ import (
 
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/gofont/goregular"
-	"golang.org/x/image/font/opentype"
-	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
 )
 
@@ -25,7 +24,7 @@ type Fonts struct {
 	Missing []rune
 
 	folders []string
-	loaded  []*sfnt.Font
+	loaded  []*typeface
 	files   []*os.File
 	paths   []string
 }
@@ -47,8 +46,7 @@ func SystemFonts() []string {
 
 // NewFonts returns fonts that must be closed. It reads no folder until it needs to.
 func NewFonts(folders []string) *Fonts {
-	builtIn, _ := sfnt.Parse(goregular.TTF) // It is compiled in.
-	return &Fonts{folders: folders, loaded: []*sfnt.Font{builtIn}}
+	return &Fonts{folders: folders, loaded: []*typeface{readTypeface(bytes.NewReader(goregular.TTF))}}
 }
 
 // Close releases the system's fonts.
@@ -80,17 +78,9 @@ func (f *Fonts) list() {
 	f.folders = nil
 }
 
-func has(typeface *sfnt.Font, r rune) bool {
-	index, err := typeface.GlyphIndex(nil, r)
-	if err == nil && index != 0 {
-		_, err = typeface.LoadGlyph(nil, index, fixed.I(16), nil) // Colour glyphs cannot be drawn.
-	}
-	return err == nil && index != 0
-}
-
 // find returns a font that has r, or nil.
-func (f *Fonts) find(r rune) *sfnt.Font {
-	if i := slices.IndexFunc(f.loaded, func(typeface *sfnt.Font) bool { return has(typeface, r) }); i >= 0 {
+func (f *Fonts) find(r rune) *typeface {
+	if i := slices.IndexFunc(f.loaded, func(t *typeface) bool { return t.has(r) }); i >= 0 {
 		return f.loaded[i]
 	} else if slices.Contains(f.Missing, r) {
 		return nil
@@ -101,29 +91,14 @@ func (f *Fonts) find(r rune) *sfnt.Font {
 		if err != nil {
 			continue
 		}
-		if collection, err := sfnt.ParseCollectionReaderAt(file); err == nil {
-			if typeface, err := collection.Font(simplifiedChinese(collection)); err == nil && has(typeface, r) {
-				f.loaded, f.files = append(f.loaded, typeface), append(f.files, file)
-				return typeface
-			}
+		if t := readTypeface(file); t != nil && t.has(r) {
+			f.loaded, f.files = append(f.loaded, t), append(f.files, file)
+			return t
 		}
 		_ = file.Close()
 	}
 	f.Missing = append(f.Missing, r)
 	return nil
-}
-
-// simplifiedChinese returns the index of that variant in a collection, or 0.
-// Noto's collections start with the Japanese shapes.
-func simplifiedChinese(collection *sfnt.Collection) int {
-	for i := range collection.NumFonts() {
-		if typeface, err := collection.Font(i); err == nil {
-			if family, _ := typeface.Name(nil, sfnt.NameIDFamily); strings.HasSuffix(family, " SC") {
-				return i
-			}
-		}
-	}
-	return 0
 }
 
 // write draws text from a point on its baseline. If it is wider than width, its middle is left out.
@@ -132,16 +107,16 @@ func (f *Fonts) write(canvas draw.Image, text string, size float64, at image.Poi
 		face font.Face
 		text string
 	}
-	faces := map[*sfnt.Font]font.Face{}
+	faces := map[*typeface]font.Face{}
 	newPiece := func(r rune) piece {
-		typeface, text := f.find(r), string(r)
-		if typeface == nil {
-			typeface, text = f.loaded[0], fmt.Sprintf("[%U]", r)
+		t, text := f.find(r), string(r)
+		if t == nil {
+			t, text = f.loaded[0], fmt.Sprintf("[%U]", r)
 		}
-		if faces[typeface] == nil {
-			faces[typeface], _ = opentype.NewFace(typeface, &opentype.FaceOptions{Size: size, DPI: 72}) // It has no failure.
+		if faces[t] == nil {
+			faces[t] = t.face(size)
 		}
-		return piece{faces[typeface], text}
+		return piece{faces[t], text}
 	}
 	var pieces []piece
 	var total fixed.Int26_6
