@@ -82,7 +82,7 @@ func (e *epoller) wait(timeout time.Duration) error {
 func (e *epoller) poll(timeout time.Duration) (int, error) {
 	if !e.milliseconds {
 		wait := newTimespec(timeout)
-		n, _, errno := unix.Syscall6(unix.SYS_EPOLL_PWAIT2, uintptr(e.fd), uintptr(unsafe.Pointer(&e.events)), uintptr(len(e.events)), uintptr(unsafe.Pointer(&wait)), 0, 0) //nolint:gosec // The kernel needs the addresses.
+		n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT2, uintptr(e.fd), uintptr(unsafe.Pointer(&e.events)), uintptr(len(e.events)), uintptr(unsafe.Pointer(&wait)), 0, 0) //nolint:gosec // The kernel needs the addresses.
 		if errno == 0 {
 			return int(n), nil //nolint:gosec // It is at most a length.
 		} else if e.milliseconds = errno == unix.ENOSYS || errno == unix.EPERM; !e.milliseconds {

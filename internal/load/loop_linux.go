@@ -61,6 +61,9 @@ func checkPoller(engine Engine) error {
 }
 
 func (t *trial) runLoops(ctx context.Context, engine Engine) error {
+	// A loop waits without telling the scheduler, whose watch over short system
+	// calls would cost 6% of the CPU. So each loop keeps a P, and gets one of its own.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + len(t.tallies)))
 	loops, ctx := errgroup.WithContext(ctx)
 	for i := range t.tallies {
 		share := result.Shard{Index: i, Count: len(t.tallies)}.Share(t.Connections)

@@ -216,7 +216,7 @@ func (r *ring) flush() error {
 func (r *ring) submitAndWait(timeout time.Duration) error {
 	r.sqTail.Store(r.queued)
 	r.timeout, r.waitArgs.timeout = newTimespec(timeout), addressOf(&r.timeout)
-	_, _, errno := unix.Syscall6(unix.SYS_IO_URING_ENTER, r.fd, uintptr(r.unsubmitted()), uintptr(min(timeout, 1)), //nolint:gosec // It is 0 or 1.
+	_, _, errno := unix.RawSyscall6(unix.SYS_IO_URING_ENTER, r.fd, uintptr(r.unsubmitted()), uintptr(min(timeout, 1)), //nolint:gosec // It is 0 or 1.
 		enterGetEvents|enterExtArg, uintptr(unsafe.Pointer(&r.waitArgs)), unsafe.Sizeof(r.waitArgs)) //nolint:gosec // The kernel needs the address.
 	if errno != 0 && errno != unix.ETIME && errno != unix.EINTR && errno != unix.EBUSY {
 		return os.NewSyscallError("io_uring_enter", errno)

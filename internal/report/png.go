@@ -43,7 +43,7 @@ func (p *Page) PNG(chart int, fonts *Fonts) ([]byte, error) {
 		fonts.write(canvas, name, 14, at.Add(image.Pt(30, 0)), legendWidth-40)
 	}
 	var out bytes.Buffer
-	err = png.Encode(&out, canvas)
+	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, canvas)
 	return out.Bytes(), err
 }
 
