@@ -29,14 +29,18 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	target, _ := mockTarget(t)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SAMPLE", sample)
+			env.Setenv("RESULTS", filepath.Join(filepath.Dir(sample), "../internal/result/testdata"))
+			env.Setenv("TARGET", target)
+			env.Setenv("ADDRESS", strings.TrimPrefix(target, "http://"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "refused": refused},
 	})
 }
 
@@ -44,6 +48,15 @@ func TestScripts(t *testing.T) {
 func exits(ts *testscript.TestScript, _ bool, arguments []string) {
 	if err := ts.Exec(arguments[1], arguments[2:]...); err == nil || err.Error() != "exit status "+arguments[0] {
 		ts.Fatalf("got %v, want exit status %s", err, arguments[0])
+	}
+}
+
+// refused PATTERN ARGUMENT... checks that hotpath exits with 2 and one line that quotes no password.
+func refused(ts *testscript.TestScript, _ bool, arguments []string) {
+	exits(ts, false, append([]string{"2", "hotpath"}, arguments[1:]...))
+	message := ts.ReadFile("stderr")
+	if !regexp.MustCompile(`\Ahotpath: .*`+arguments[0]+`.*\n\z`).MatchString(message) || strings.Contains(message, "hunter2") || ts.ReadFile("stdout") != "" {
+		ts.Fatalf("got %q", message)
 	}
 }
 
@@ -63,7 +76,11 @@ type service struct {
 }
 
 func startService(t *testing.T, arguments ...string) service {
-	s := service{Cmd: exec.CommandContext(t.Context(), "hotpath", append([]string{"serve", "--addr", "127.0.0.1:0"}, arguments...)...)}
+	return startListener(t, "serve", arguments...)
+}
+
+func startListener(t *testing.T, command string, arguments ...string) service {
+	s := service{Cmd: exec.CommandContext(t.Context(), "hotpath", append([]string{command, "--addr", "127.0.0.1:0"}, arguments...)...)}
 	stderr, err := s.StderrPipe()
 	if err == nil {
 		err = s.Start()

@@ -64,7 +64,11 @@ func (s *Sweep) failure(level *result.Level) string {
 		return misses[0]
 	}
 	// A queue that grows can stay under a latency goal for one short level, but not for long.
-	// No reply can come before the first has had its time.
+	if level.FallingBehind {
+		return "latency grew throughout"
+	}
+	// A queue that is not served in order shows only in the rate of replies. None
+	// can come before the first has had its time.
 	blind := max(level.Latency.Min/1000-s.Warmup.Seconds(), 0)
 	served := level.QPS * 100 / max(level.SuccessPercent, 1e-9) * (1 + blind/s.Duration.Seconds())
 	if served < level.Rate*(1-searchPrecision)-1/s.Duration.Seconds() {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -38,6 +39,8 @@ type tally struct {
 	sent, waitedForConnection  int64
 	lateness                   time.Duration // of sends that had a free connection
 	usage                      usage
+	// The quickest good replies to requests planned in the first and last fifths of a fixed rate.
+	quickestEarly, quickestLate time.Duration
 }
 
 // noteSend records how the request of a fixed rate kept to its plan.
@@ -51,6 +54,17 @@ func (y *tally) noteSend(t *trial, planned, connectionFree, now time.Duration) {
 		y.waitedForConnection++
 	}
 }
+
+func (y *tally) noteTrend(t *trial, planned, latency time.Duration) {
+	if fifth := (t.end - t.start) / 5; planned < t.start+fifth {
+		y.quickestEarly = quicker(y.quickestEarly, latency)
+	} else if planned >= t.end-fifth {
+		y.quickestLate = quicker(y.quickestLate, latency)
+	}
+}
+
+// quicker is min, where 0 is no time at all.
+func quicker(a, b time.Duration) time.Duration { return cmp.Or(min(a, b), max(a, b)) }
 
 func (y *tally) noteReconnect(t *trial, now time.Duration) {
 	if now >= t.start {
@@ -74,6 +88,9 @@ func (y *tally) replied(t *trial, planned, now time.Duration, status int, b *bod
 		y.latency.Record(now-planned, 1)
 		if y.lastGood = max(y.lastGood, now); now < t.end {
 			y.goodInWindow++
+		}
+		if t.Rate > 0 {
+			y.noteTrend(t, planned, now-planned)
 		}
 	default:
 		y.failedLatency.Record(now-planned, 1)
@@ -150,6 +167,7 @@ func (y *tally) add(other *tally) {
 	y.sent += other.sent
 	y.waitedForConnection += other.waitedForConnection
 	y.lateness += other.lateness
+	y.quickestEarly, y.quickestLate = quicker(y.quickestEarly, other.quickestEarly), quicker(y.quickestLate, other.quickestLate)
 	if other.usage.busy() > y.usage.busy() {
 		y.usage = other.usage
 	}

@@ -72,6 +72,9 @@ func (t *trial) judge(l *result.Level, total *tally, stopped time.Duration) {
 			note("requests waited for a free connection, and the wait is in their latency; if real clients would open more, raise -c")
 		}
 	}
+	// A stall delays some replies. Only a queue that keeps growing delays even the quickest.
+	growth := total.quickestLate - total.quickestEarly
+	l.FallingBehind = total.quickestEarly > 0 && growth > max(total.quickestEarly/2, (t.end-t.start)/200)
 	if stopped < t.end || total.unfinished > 0 {
 		note("interrupted after %.1f s, with %d requests unfinished and not counted", l.Seconds, total.unfinished)
 	}

@@ -72,10 +72,12 @@ func describeChange(change result.Change) string {
 		return missing
 	}
 	text := figure(*change.Ratio) + "x"
-	switch change.Verdict {
-	case result.Significant:
+	switch {
+	case change.Verdict == result.Significant && *change.P < 0.001:
+		return text + " significant, p<0.001"
+	case change.Verdict == result.Significant:
 		return fmt.Sprintf("%s significant, p=%.3f", text, *change.P)
-	case result.NotSignificant:
+	case change.Verdict == result.NotSignificant:
 		return fmt.Sprintf("%s within noise, p=%.3f", text, *change.P)
 	}
 	return text

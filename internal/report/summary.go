@@ -127,6 +127,9 @@ func notes(run *result.Run) (lines []string) {
 		if level.ClientBound {
 			add(level, "client-bound: the load generator ran out of CPU, so the server may do better; give it more --threads or cores of its own, or use --shard")
 		}
+		if level.FallingBehind {
+			add(level, "latency grew throughout, so the rate cannot be kept up and a longer level would be slower still")
+		}
 		if level.Errors.Timeout > 0 && run.Source == result.FromHotpath {
 			add(level, "timeouts count in the latency as the time waited, so figures marked > are lower bounds")
 		}

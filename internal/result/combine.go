@@ -48,6 +48,7 @@ func (l *Level) addCounts(part *Level) {
 	}
 	l.ClientBusyPercent = max(l.ClientBusyPercent, part.ClientBusyPercent)
 	l.ClientBound = l.ClientBound || part.ClientBound
+	l.FallingBehind = l.FallingBehind || part.FallingBehind
 	l.SuccessUnknown = l.SuccessUnknown || part.SuccessUnknown
 }
 

@@ -116,11 +116,13 @@ type Level struct {
 	// ClientBusyPercent is how much of the time the load generator was running or waiting for a core.
 	ClientBusyPercent float64 `json:"client_busy_percent,omitempty"`
 	ClientBound       bool    `json:"client_bound,omitempty"`
+	// FallingBehind marks a fixed rate at which latency grew from the level's start to its end.
+	FallingBehind bool `json:"falling_behind,omitempty"`
 	// BaselinePercent is QPS as a share of that of the same level in Run.Baseline.
 	BaselinePercent float64 `json:"baseline_percent,omitempty"`
 	// Skipped says why the client could not make this load, and how to mend that.
 	Skipped string `json:"skipped,omitempty"`
-	// SuccessUnknown marks figures of wrk's that do not tell failures from reconnections.
+	// SuccessUnknown marks figures of wrk's that hide whether requests failed.
 	SuccessUnknown bool       `json:"success_unknown,omitempty"`
 	Notes          []string   `json:"notes,omitempty"`
 	Repeats        []Repeat   `json:"repeats,omitempty"`

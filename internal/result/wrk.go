@@ -110,7 +110,8 @@ func (l *Level) noteWrkFaults(threads, replies int64, replyRate float64) {
 	}
 	// By Little's law. Below a millisecond, wrk's own time between requests counts too.
 	if busy := replyRate * l.Latency.Mean / 1000; l.Errors.Total() == 0 && l.Latency.Mean >= 1 && busy < float64(opened)/2 {
-		note("replies account for only %.0f of the %d connections; wrk does not count requests that hang", busy, opened)
+		l.SuccessUnknown = true
+		note("success is unknown: replies account for only %.0f of the %d connections, and wrk does not count requests that hang", busy, opened)
 	}
 }
 

@@ -1,0 +1,229 @@
+package result
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"github.com/hotpath/hotpath/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	testenv.SeedRapid()
+	m.Run()
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func sample(name string) string { return string(must(os.ReadFile(filepath.Join("testdata", name)))) }
+
+func TestWrkOutput(t *testing.T) {
+	for name, want := range map[string]struct{ dat, note string }{
+		"ok_us_latency":               {"1 11815.93 0.37 100.00", ""},
+		"ok_ms_nolatency":             {"4 711.28 5.61 100.00", ""},
+		"ok_s_latency":                {"4 1.99 1210.00 100.00", ""},
+		"url_with_50pct":              {"2 363.44 5.47 100.00", ""},
+		"redirect_all302":             {"4 716.83 5.55 100.00", ""},
+		"non2xx_all500":               {"4 0.00 0.00 0.00", ""},
+		"read_errors_all":             {"4 0.00 0.00 0.00", ""},
+		"timeout_all":                 {"4 0.00 0.00 0.00", ""},
+		"read_errors_2of3":            {"4 169.59 7.64 33.20", ""},
+		"mixed_non2xx_read_timeout":   {"8 367.72 5.91 64.42", "leaves out its timeouts"},
+		"conn_rounding_t6_c11":        {"11 94.59 56.57 100.00", "opened only 6"},
+		"connect_errors_fdlimit32":    {"100 428.54 59.63 85.54", "file descriptors"},
+		"eof_delimited":               {"2 274.25 7.04 50.00", "success is unknown"},
+		"silent_close_after_response": {"2 286.90 6.53 50.00", "success is unknown"},
+		"hang_9_of_10_conns":          {"10 180.92 5.51 100.00", "only 1 of the 10"},
+	} {
+		run := must(Read("testdata/wrk/"+name+".txt", name))
+		notes := strings.Join(run.Levels[0].Notes, "\n")
+		if got := string(run.Dat()); got != want.dat+"\n" || !strings.Contains(notes, want.note) || want.note == "" && notes != "" {
+			t.Errorf("%s: got %q and %q, want %v", name, got, notes, want)
+		}
+		if run.Levels[0].SuccessUnknown != strings.Contains(notes, "unknown") {
+			t.Errorf("%s: SuccessUnknown is %v", name, run.Levels[0].SuccessUnknown)
+		}
+	}
+	want := Latency{Mean: 5.59, P50: 5.32, P75: 5.47, P90: 5.95, P99: 8.74, Max: 9.74}
+	if got := must(Read("testdata/wrk/ok_ms_latency.txt", "")).Levels[0].Latency; got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestSeveralRunsOfWrkAreLevelsAndRepeats(t *testing.T) {
+	four := sample("wrk/ok_ms_latency.txt")
+	eight := strings.Replace(four, "4 connections", "8 connections", 1)
+	run := must(Parse([]byte("$ wrk ...\n" + eight + four + sample("wrk/ok_ms_nolatency.txt") + four[:200])))
+	if string(run.Dat()) != "4 712.39 5.60 100.00\n8 713.51 5.59 100.00\n" || len(run.Levels[0].Repeats) != 2 || fmt.Sprint(run.Rejected) != "[line 36: wrk's output is cut short]" {
+		t.Errorf("got %s and %q", run.Dat(), run.Rejected)
+	}
+	if joined := JoinWrk([]*Run{must(Parse([]byte(eight))), must(Parse([]byte(four)))}); joined == nil || len(joined.Levels) != 2 || joined.Levels[0].Connections != 4 {
+		t.Errorf("two files gave %+v", joined)
+	}
+}
+
+func TestDatAsPeopleSaveIt(t *testing.T) {
+	const clean = "50 1591.26 29.31 100.00\n1000 3008.87 1030.55 99.50\n"
+	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	for name, text := range map[string]string{
+		"clean":          clean,
+		"CRLF and a BOM": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":         must(utf16.String(clean)),
+		"padded":         "\n  50   1591.26  29.31 100.00  \n\n1000 3008.87 1030.55 99.5 # slow",
+		"reversed":       "1000 3008.87 1030.55 99.50\n50 1591.26 29.31 100.00\n",
+		"title":          "Load test 2024\n# by CI\nConnections QPS Latency (ms) Success rate\n-----\n" + clean,
+		"GBK header":     must(simplifiedchinese.GBK.NewEncoder().String("并发数 吞吐量 平均延迟 成功率\n" + clean)),
+		"tabs":           "c\tqps\tlatency ms\tsuccess %\n" + strings.ReplaceAll(clean, " ", "\t"),
+		"decimal commas": strings.ReplaceAll(clean, ".", ","),
+		"semicolons":     "50;1.591,26;29,31;100,00;\n1.000;3\u00a0008,87;1 030,55;99,50;\n;;;;\n",
+		"CSV":            "50,1591.26,29.31,100\n1000, 3008.87, 1030.55, 99.5\n",
+		"quoted CSV":     `"50","1,591.26","29.31","100.00"` + "\n" + `"1,000","3,008.87","1,030.55","99.50"`,
+		"units":          "50 1591.26 29310us 100%\n1k 3008.87 1.03055 s 99.5 %\n",
+		"other columns":  "note,success,QPS,connections,latency\nfine,100,1591.26,50,29.31\nslow,99.5,3008.87,1000,1030.55\n",
+		"Markdown":       "| connections | qps | mean | success |\n|---|---|---|---|\n| 50 | 1591.26 | 29.31 | 100 |\n| 1000 | 3008.87 | 1030.55 | 99.5 |\n",
+	} {
+		if run, err := Parse([]byte(text)); err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if string(run.Dat()) != clean || len(run.Rejected) > 0 {
+			t.Errorf("%s: got %q, rejecting %q", name, run.Dat(), run.Rejected)
+		}
+	}
+}
+
+func TestImpossibleRowsAreNamedAndLeftOut(t *testing.T) {
+	for row, why := range map[string]string{
+		sample("wrktest/drop2of3.dat"): "success is -100.3%",
+		sample("wrktest/hang.dat"):     `"-nan" is not a number`,
+		sample("wrktest/fewconns.dat"): "2 columns",
+		"6 10 1 100.5":                 "success is 100.5%",
+		"6 0.00 0 100.00":              "at 0 QPS",
+		"6 10 1 0":                     "at 10 QPS",
+		"6 1.99 0 100.00":              "took no time",
+		"6 -10 1 100":                  "-10",
+		"6 inf 1 100":                  "not a number",
+		"6 1e300 1 100":                "1e+300",
+		"6.5 10 1 100":                 "6.5 connections",
+		"6 10 1":                       "3 columns",
+		"6 10 1 100 7":                 "5 columns",
+		"6 10 fast 100":                "not a number",
+	} {
+		run := must(Parse([]byte("1 2.5 3 100\n" + row)))
+		if len(run.Levels) != 1 || len(run.Rejected) != 1 || !strings.HasPrefix(run.Rejected[0], "line 2 ") || !strings.Contains(run.Rejected[0], why) {
+			t.Errorf("%q: got %s, rejecting %q", row, run.Dat(), run.Rejected)
+		}
+	}
+}
+
+func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		" \n":                                  "empty",
+		"Dear all,\nplease find attached":      "no results",
+		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR":  "not text",
+		"50 1,591 29 100":                      `line 1: the comma in "1,591"`,
+		sample("wrktest/hang.dat"):             "no usable result: line 1",
+		sample("wrktest/fewconns.dat"):         "no usable result: line 1",
+		sample("wrk/hang_all.txt"):             "no reply and no error",
+		sample("wrk/head.txt"):                 "no reply and no error",
+		sample("format1.json")[:500]:           "JSON is damaged",
+		`{"name": "a package"}`:                "not a run file",
+		`{"format": 2}`:                        "upgrade",
+		`{"format": 1, "levels": []}`:          "no results",
+		`{"format": 1, "levels": [{"ok":""}]}`: "levels.ok cannot be a string",
+		`{"format": 1, "levels": [{"connections": 1, "attempts": 5, "ok": 9}]}`:   "not its good replies plus",
+		`{"format": 1, "levels": [` + strings.Repeat("{},", MaxLevels) + `{}]}`:   "more than 200 levels",
+		strings.Repeat("1 2 3 100\n", maxRows+1):                                  "at most 2000 lines",
+		sample("wrk/ok_ms_latency.txt") + sample("wrk/chunked_trailer.txt") + " ": "line 14: this run of wrk has another URL",
+	} {
+		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("%.40q: got %v, want %s", text, err, want)
+		}
+	}
+	huge := must(os.Create(filepath.Join(t.TempDir(), "huge.dat")))
+	if err := huge.Truncate(MaxFileSize + 1); err != nil || huge.Close() != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read(huge.Name(), ""); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
+		t.Errorf("a huge file: %v", err)
+	}
+}
+
+func TestFormat1OpensWhole(t *testing.T) {
+	run := must(Read("testdata/format1.json", ""))
+	var saved, again any
+	if json.Unmarshal([]byte(sample("format1.json")), &saved) != nil || json.Unmarshal(must(json.Marshal(run)), &again) != nil || !reflect.DeepEqual(saved, again) {
+		t.Errorf("it changed to %v", again)
+	}
+	if doubled := must(Pool(run.Levels[1], run.Levels[1])); doubled.Latency.P50 != run.Levels[1].Latency.P50 || doubled.Latency.P50 == 0 {
+		t.Errorf("its histogram gives %+v, not %+v", doubled.Latency, run.Levels[1].Latency)
+	}
+}
+
+func TestOurDatReadsBackAndRoundsNoFailureAway(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		run := new(Run)
+		byRate := rapid.Bool().Draw(t, "byRate")
+		for i := range 3 {
+			level := Level{Load: Load{Connections: i + 1}, OK: rapid.Int64Range(1, 1e9).Draw(t, "ok"), Errors: Errors{Read: rapid.Int64Range(0, 1e9).Draw(t, "failed")}}
+			if byRate {
+				level.Load = Load{200, float64(i) + 0.5}
+			}
+			level.QPS, level.Latency.Mean = float64(level.OK)/86400, rapid.Float64Range(0.001, 1e6).Draw(t, "mean")
+			level.Total()
+			run.Levels = append(run.Levels, level)
+		}
+		read := must(Parse(run.Dat()))
+		for i, level := range run.Levels {
+			if len(read.Levels) != 3 || read.Levels[i].Rate != level.Rate || (read.Levels[i].SuccessPercent == 100) != (level.Errors.Read == 0) {
+				t.Fatalf("%s gave %s, rejecting %q", run.Dat(), read.Dat(), read.Rejected)
+			}
+		}
+	})
+}
+
+func TestRedact(t *testing.T) {
+	for address, want := range map[string]string{
+		"http://host:1/a%20b":                   "http://host:1/a%20b",
+		"https://ann:secret@host/#secret":       "https://host/",
+		"http://host/?key=secret&secret&c2U%3D": "http://host/?key=REDACTED&REDACTED&REDACTED",
+		"http://host/?c2VjcmV0==":               "http://host/?REDACTED",
+		"http://ann:sec/ret@host":               "",
+	} {
+		if got := Redact(address); got != want {
+			t.Errorf("%s: got %s, want %s", address, got, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, name := range must(filepath.Glob("testdata/*/*")) {
+		f.Add(must(os.ReadFile(name)))
+	}
+	f.Add([]byte(`{"format":1,"levels":[{"connections":1,"attempts":2,"ok":1,"qps":1,"success_percent":50,"errors":{"read":1},"repeats":[{"qps":1},{"qps":2}]}]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		run, err := Parse(data)
+		if err != nil {
+			return
+		}
+		for _, level := range run.Levels {
+			if !(level.SuccessPercent >= 0 && level.SuccessPercent <= 100 && level.QPS >= 0 && level.Latency.Mean >= 0) {
+				t.Fatalf("accepted %+v", level)
+			}
+		}
+		if _, err := json.Marshal(Compare(run, run).Levels); err != nil {
+			t.Fatal(err)
+		}
+	})
+}

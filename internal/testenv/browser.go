@@ -1,0 +1,106 @@
+package testenv
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// A Browser is a page in headless Chromium, driven over its DevTools pipe.
+type Browser struct {
+	tb       testing.TB
+	commands *json.Encoder
+	pipe     *os.File
+	replies  *bufio.Reader
+	session  string
+	id       int
+}
+
+// Browse opens a page of HTML from a file, with the network off.
+func Browse(tb testing.TB, html []byte) *Browser {
+	tb.Helper()
+	check := func(err error) {
+		if err != nil {
+			tb.Fatal(err)
+		}
+	}
+	program, folder := Program(tb, "chromium"), tb.TempDir()
+	check(os.WriteFile(filepath.Join(folder, "page.html"), html, 0o600))
+	cmd := exec.Command(program, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", //nolint:gosec,noctx // It is asked to close, so that its children end too.
+		"--disable-component-update", "--disable-sync", "--remote-debugging-pipe", "--window-size=1300,1200", "--user-data-dir="+filepath.Join(folder, "profile"))
+	if os.Geteuid() == 0 {
+		cmd.Args = append(cmd.Args, "--no-sandbox")
+	}
+	theirCommands, commands, err := os.Pipe()
+	check(err)
+	replies, theirReplies, err := os.Pipe()
+	check(err)
+	cmd.ExtraFiles, cmd.Stderr, cmd.WaitDelay = []*os.File{theirCommands, theirReplies}, io.Discard, 10*time.Second
+	check(cmd.Start())
+	check(errors.Join(theirCommands.Close(), theirReplies.Close(), replies.SetReadDeadline(time.Now().Add(2*time.Minute))))
+	tb.Cleanup(func() {
+		_ = commands.Close() // Chromium ends with its pipe.
+		kill := time.AfterFunc(20*time.Second, func() { _ = cmd.Process.Kill() })
+		_ = cmd.Wait()
+		kill.Stop()
+		_ = replies.Close()
+	})
+
+	b := &Browser{tb: tb, commands: json.NewEncoder(commands), pipe: commands, replies: bufio.NewReader(replies)}
+	target := b.Call("Target.createTarget", map[string]any{"url": "about:blank"})["targetId"]
+	b.session, _ = b.Call("Target.attachToTarget", map[string]any{"targetId": target, "flatten": true})["sessionId"].(string)
+	b.Call("Network.emulateNetworkConditions", map[string]any{"offline": true, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1})
+	b.Call("Page.navigate", map[string]any{"url": "file://" + filepath.Join(folder, "page.html")})
+	for b.Evaluate(`location.protocol + document.readyState`) != "file:complete" {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return b
+}
+
+// Call sends a DevTools command and returns its result.
+func (b *Browser) Call(method string, parameters map[string]any) map[string]any {
+	b.id++
+	command := map[string]any{"id": b.id, "method": method, "params": parameters}
+	if b.session != "" {
+		command["sessionId"] = b.session
+	}
+	err := b.commands.Encode(command)
+	if err == nil {
+		_, err = b.pipe.Write([]byte{0})
+	}
+	for err == nil {
+		var message []byte
+		var reply struct {
+			ID            int
+			Result, Error map[string]any
+		}
+		if message, err = b.replies.ReadBytes(0); err == nil {
+			err = json.Unmarshal(message[:len(message)-1], &reply)
+		}
+		if reply.ID == b.id && (reply.Error != nil || reply.Result["exceptionDetails"] != nil) {
+			b.tb.Fatalf("%s: %s", method, message)
+		} else if reply.ID == b.id {
+			return reply.Result
+		}
+	}
+	b.tb.Fatalf("%s: %v", method, err)
+	return nil
+}
+
+// Evaluate returns the value of a JavaScript expression.
+func (b *Browser) Evaluate(expression string) any {
+	result, _ := b.Call("Runtime.evaluate", map[string]any{"expression": expression, "returnByValue": true})["result"].(map[string]any)
+	return result["value"]
+}
+
+// Hover moves the mouse to the middle of the element that an expression gives.
+func (b *Browser) Hover(element string) {
+	at, _ := b.Evaluate(`(e => (e.scrollIntoView(), (r => ({x: r.x + r.width/2, y: r.y + r.height/2}))(e.getBoundingClientRect())))(` + element + `)`).(map[string]any)
+	b.Call("Input.dispatchMouseEvent", map[string]any{"type": "mouseMoved", "x": at["x"], "y": at["y"]})
+}
