@@ -233,7 +233,7 @@ func reportMisses(cmd *cobra.Command, run *result.Run, goal result.Goal) error {
 	for i := range run.Levels {
 		if level := &run.Levels[i]; level.Skipped == "" {
 			for _, miss := range goal.Misses(run, level) {
-				say(cmd, "at %s, %s", level.Load, miss)
+				say(cmd, "at %s, %s", level.Label(), miss)
 				missed++
 			}
 		}

@@ -24,14 +24,14 @@ type progress struct {
 
 func newProgress(cmd *cobra.Command, sweep *load.Sweep) *progress {
 	p := &progress{cmd: cmd, sweep: sweep}
-	if file, ok := cmd.ErrOrStderr().(*os.File); ok && term.IsTerminal(int(file.Fd())) { //nolint:gosec // It is a descriptor.
+	if file, ok := cmd.ErrOrStderr().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		p.terminal = file
 	}
 	return p
 }
 
 func (p *progress) label() string {
-	label := p.step.Load.String()
+	label := p.step.Label()
 	if p.step.Baseline {
 		label += ", baseline"
 	}
@@ -70,7 +70,7 @@ func (p *progress) update(now load.Progress) {
 		state = fmt.Sprintf("%.0f QPS, %d failed", float64(now.Good)/measured.Seconds(), now.Failed)
 	}
 	line := fmt.Sprintf("%s: %s, %s", p.label(), state, p.left(now.Elapsed))
-	if width, _, err := term.GetSize(int(p.terminal.Fd())); err == nil && width > 1 { //nolint:gosec // It is a descriptor.
+	if width, _, err := term.GetSize(int(p.terminal.Fd())); err == nil && width > 1 {
 		line = line[:min(len(line), width-1)]
 	}
 	p.cmd.PrintErrf("\r%-*s", p.drawn, line)

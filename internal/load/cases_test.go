@@ -93,7 +93,7 @@ func TestEveryAttemptFailsInOneWay(t *testing.T) {
 		"a wrong body":      {always(okReply), Spec{ExpectBody: "token"}, "status", "200 without the expected text: ok"},
 		"an upgrade":        {always("HTTP/1.1 101 Switching\r\nConnection: Upgrade\r\nUpgrade: x\r\n\r\n"), Spec{}, "status", "101"},
 		"no answer":         {exchange.hang, Spec{}, "timeout", "waiting for the reply"},
-		"a late answer":     {after(310*time.Millisecond, okReply), Spec{}, "timeout", ""},
+		"a late answer":     {okAfter(310 * time.Millisecond), Spec{}, "timeout", ""},
 		"an endless body":   {endless("HTTP/1.1 200 OK\r\n\r\n", strings.Repeat("x", 200)), Spec{}, "timeout", ""},
 		"an upload read slowly": {func(e exchange) bool {
 			for range 30 {
@@ -158,7 +158,7 @@ func TestQuickFailuresDoNotFlatterLatency(t *testing.T) {
 			if e.number%4 != 0 {
 				return e.send("HTTP/1.1 429 Slow down\r\nContent-Length: 0\r\n\r\n")
 			}
-			return after(20*time.Millisecond, okReply)(e)
+			return okAfter(20 * time.Millisecond)(e)
 		})
 		level := run(setup{Spec: Spec{URL: server.url}})
 		sent := server.requests.Load()
@@ -223,7 +223,7 @@ func TestHungConnectionsAreCountedInTheTail(t *testing.T) {
 			if e.connection%10 != 1 {
 				return e.hang()
 			}
-			return after(5*time.Millisecond, okReply)(e)
+			return okAfter(5 * time.Millisecond)(e)
 		})
 		// They hang from the warm-up until after the level.
 		level := run(setup{Spec: Spec{URL: server.url}, Load: result.Load{Connections: 10}, Options: Options{Warmup: 100 * time.Millisecond, Timeout: 600 * time.Millisecond}})
@@ -262,10 +262,24 @@ func TestLocalhostIsTriedInBothFamilies(t *testing.T) {
 
 func TestTheServerSeesExactlyTheConnectionsAskedFor(t *testing.T) {
 	onEveryEngine(t, func(t *testing.T, run runner) {
-		server := startMock(t, after(time.Millisecond, okReply))
+		server := startMock(t, okAfter(time.Millisecond))
 		level := run(setup{Spec: Spec{URL: server.url}, Load: result.Load{Connections: 11}, Options: Options{Threads: 6, Warmup: 100 * time.Millisecond}})
 		expect(t, level, server.connections.Load() == 11, "11 connections")
 		expect(t, level, level.Attempts < server.requests.Load(), "the warm-up left out")
+	})
+}
+
+func TestEverySocketIsClosedWhenItsRequestTimesOut(t *testing.T) {
+	onEveryEngine(t, func(t *testing.T, run runner) {
+		var open, most atomic.Int64
+		server := startMock(t, func(e exchange) bool {
+			most.Store(max(most.Load(), open.Add(1)))
+			defer open.Add(-1)
+			_, _ = io.Copy(io.Discard, e)
+			return false
+		})
+		level := run(setup{Spec: Spec{URL: server.url}, Load: result.Load{Connections: 1}, Options: Options{Duration: 500 * time.Millisecond, Timeout: 25 * time.Millisecond}})
+		expect(t, level, most.Load() <= level.Attempts/2, fmt.Sprint("few connections at once, not ", most.Load()))
 	})
 }
 
@@ -321,7 +335,7 @@ func TestQPSNeverPassesWhatTheServerDid(t *testing.T) {
 		server := startMock(t, func(e exchange) bool {
 			oneAtATime.Lock()
 			defer oneAtATime.Unlock()
-			return after(10*time.Millisecond, okReply)(e)
+			return okAfter(10 * time.Millisecond)(e)
 		})
 		// Most replies come after the level has ended.
 		level := run(setup{Spec: Spec{URL: server.url}, Load: result.Load{Connections: 40}})

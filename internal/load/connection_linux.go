@@ -67,12 +67,12 @@ func (c *connection) connect(t *trial) error {
 		return err
 	}
 	if from, ok := t.dialFrom(address); ok {
-		_ = sharePorts(uintptr(fd)) //nolint:gosec // Binding works without it.
+		_ = sharePorts(uintptr(fd)) // Binding works without it.
 		if err := unix.Bind(fd, &unix.SockaddrInet4{Addr: from.As4()}); err != nil {
 			return err
 		}
 	}
-	if err := unix.Connect(fd, remote); err != unix.EINPROGRESS { //nolint:errorlint // It is a bare errno.
+	if err := unix.Connect(fd, remote); err != unix.EINPROGRESS {
 		return err
 	}
 	return nil

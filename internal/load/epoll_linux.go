@@ -43,7 +43,7 @@ func (e *epoller) remove(*connection) {}
 // transfer sends or receives without telling the scheduler, as the socket never blocks.
 func transfer(call uintptr, fd int, data []byte, flags uintptr) (int, unix.Errno) {
 	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data)), flags, 0, 0) //nolint:gosec // The kernel needs the address.
-	return int(n), errno                                                                                                                 //nolint:gosec // It is at most a length.
+	return int(n), errno
 }
 
 func (e *epoller) send(c *connection) {
@@ -84,7 +84,7 @@ func (e *epoller) poll(timeout time.Duration) (int, error) {
 		wait := newTimespec(timeout)
 		n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT2, uintptr(e.fd), uintptr(unsafe.Pointer(&e.events)), uintptr(len(e.events)), uintptr(unsafe.Pointer(&wait)), 0, 0) //nolint:gosec // The kernel needs the addresses.
 		if errno == 0 {
-			return int(n), nil //nolint:gosec // It is at most a length.
+			return int(n), nil
 		} else if e.milliseconds = errno == unix.ENOSYS || errno == unix.EPERM; !e.milliseconds {
 			return 0, errno
 		}

@@ -84,7 +84,7 @@ func (l *loop) run(ctx context.Context, engine Engine) (err error) {
 	defer l.poller.close()
 	for i := range l.connections {
 		c := &l.connections[i]
-		c.index, c.fd = uint32(i), -1 //nolint:gosec // Connections are limited.
+		c.index, c.fd = uint32(i), -1
 		l.idle.push(c, 0)
 	}
 	defer l.disconnectAll()

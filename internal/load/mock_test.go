@@ -98,10 +98,10 @@ func always(reply string) func(exchange) bool {
 	return func(e exchange) bool { return e.send(reply) }
 }
 
-func after(delay time.Duration, reply string) func(exchange) bool {
+func okAfter(delay time.Duration) func(exchange) bool {
 	return func(e exchange) bool {
 		time.Sleep(delay)
-		return e.send(reply)
+		return e.send(okReply)
 	}
 }
 
@@ -122,6 +122,8 @@ func onEveryEngine(t *testing.T, test func(*testing.T, runner)) {
 				t.Skip(err)
 			} else if engine == Epoll && err != nil {
 				testenv.Missing(t, "epoll")
+			} else if engine == Epoll && testing.Short() {
+				t.Skip("it shares its loop with io_uring")
 			}
 			test(t, func(s setup) result.Level {
 				s.Engine = engine

@@ -117,7 +117,7 @@ func (c *client) attempt(run context.Context, planned time.Duration) {
 	err := c.connect(ctx)
 	if err == nil {
 		doing = "waiting for the reply"
-		response, err = c.exchange(ctx, index) //nolint:bodyclose // It has read and closed the body.
+		response, err = c.exchange(ctx, index)
 	}
 	now := c.now()
 	c.record(func(y *tally) {

@@ -31,8 +31,6 @@ const (
 	submitSkipSuccess  = 1 << 6
 	receivePollFirst   = 1 << 0
 	receiveMultishot   = 1 << 1
-	cancelAll          = 1 << 0
-	cancelByFD         = 1 << 1
 
 	completionHasBuffer = 1 << 0
 	completionHasMore   = 1 << 1
@@ -136,7 +134,7 @@ func (r *ring) mmap(fd int, offset int64, size uint32, flags int) ([]byte, error
 }
 
 func (r *ring) mapQueues(p *ringParameters) error {
-	fd := int(r.fd) //nolint:gosec // It is a descriptor.
+	fd := int(r.fd)
 	queues, err1 := r.mmap(fd, 0, max(p.sq.array+4*ringSubmissions, p.cq.entries+uint32(unsafe.Sizeof(*r.completions))), unix.MAP_SHARED)
 	entries, err2 := r.mmap(fd, offsetSubmissions, uint32(unsafe.Sizeof(*r.submissions)), unix.MAP_SHARED)
 	if err := errors.Join(err1, err2); err != nil {
@@ -184,7 +182,7 @@ func (r *ring) provide(id uint16) {
 }
 
 func (r *ring) close() {
-	_ = unix.Close(int(r.fd)) //nolint:gosec // It is a descriptor.
+	_ = unix.Close(int(r.fd))
 	for _, memory := range r.mappings {
 		_ = unix.Munmap(memory)
 	}
@@ -205,7 +203,7 @@ func (r *ring) queue(s submission) error {
 
 func (r *ring) flush() error {
 	for r.sqTail.Store(r.queued); r.unsubmitted() > 0; {
-		if _, _, errno := unix.RawSyscall6(unix.SYS_IO_URING_ENTER, r.fd, uintptr(r.unsubmitted()), 0, 0, 0, 0); errno != 0 && errno != unix.EINTR {
+		if _, _, errno := unix.RawSyscall6(unix.SYS_IO_URING_ENTER, r.fd, uintptr(r.unsubmitted()), 0, enterGetEvents, 0, 0); errno != 0 && errno != unix.EINTR {
 			return os.NewSyscallError("io_uring_enter", errno)
 		}
 	}

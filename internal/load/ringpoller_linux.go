@@ -29,9 +29,13 @@ func (p *ringPoller) close() { p.ring.close() }
 // a receive beside it could take that error.
 func (p *ringPoller) add(*connection) error { return nil }
 
-// submit labels s with its connection, generation and operation.
+// label names an operation on a connection's present socket.
+func label(c *connection, opcode uint8) uint64 {
+	return uint64(c.generation)<<32 | uint64(c.index)<<8 | uint64(opcode)
+}
+
 func (p *ringPoller) submit(c *connection, s submission) {
-	s.fd, s.userData = int32(c.fd), uint64(c.generation)<<32|uint64(c.index)<<8|uint64(s.opcode) //nolint:gosec // It is a descriptor.
+	s.fd, s.userData = int32(c.fd), label(c, s.opcode) //nolint:gosec // It is a descriptor.
 	if err := p.ring.queue(s); err != nil {
 		p.err = err
 	}
@@ -50,9 +54,13 @@ func (p *ringPoller) receive(c *connection) {
 	p.submit(c, submission{opcode: opReceive, flags: submitBufferSelect, priority: receiveMultishot | receivePollFirst})
 }
 
-// remove cancels the operations that would keep the socket open, while its number still names it.
+// remove cancels the operations that would keep the socket open, and submits
+// what is queued while its number still names it. Cancelling by descriptor would
+// search every operation of the ring.
 func (p *ringPoller) remove(c *connection) {
-	p.submit(c, submission{opcode: opAsyncCancel, flags: submitSkipSuccess, opFlags: cancelAll | cancelByFD})
+	for _, opcode := range []uint8{opSend, opReceive} {
+		p.submit(c, submission{opcode: opAsyncCancel, flags: submitSkipSuccess, address: label(c, opcode)})
+	}
 	p.err = cmp.Or(p.err, p.ring.flush())
 }
 
@@ -64,7 +72,7 @@ func (p *ringPoller) wait(timeout time.Duration) error {
 	tail := r.cqTail.Load()
 	for head := r.cqHead.Load(); head != tail; head++ {
 		done := r.completions[head%ringCompletions]
-		c, buffer := &p.connections[uint32(done.userData)>>8], uint16(done.flags>>16) //nolint:gosec // See submit.
+		c, buffer := &p.connections[uint32(done.userData)>>8], uint16(done.flags>>16) //nolint:gosec // See label.
 		switch {
 		case c.generation != uint32(done.userData>>32):
 		case done.userData&0xff == opSend:

@@ -63,11 +63,11 @@ func (s *Sweep) Prepare() error {
 		case load.Connections < 1 || load.Connections > MaxConnections:
 			return fmt.Errorf("a level has from 1 to %d connections", MaxConnections)
 		case load.Connections < s.Shard.Count:
-			return fmt.Errorf("%s cannot be shared among %d shards", load, s.Shard.Count)
+			return fmt.Errorf("%s cannot be shared among %d shards", load.Label(), s.Shard.Count)
 		case load.Rate > MaxRate || load.Rate != 0 && !(load.Rate*s.Duration.Seconds() >= float64(max(s.Shard.Count, 1))):
 			return fmt.Errorf("a rate must be at most %d, and high enough for one request in the duration", MaxRate)
 		case slices.Contains(s.Loads[:i], load):
-			return fmt.Errorf("the level of %s is given twice; use --repeats", load)
+			return fmt.Errorf("the level of %s is given twice; use --repeats", load.Label())
 		}
 	}
 	// Shards start at different bodies, so that they do not log the same users in together.

@@ -39,7 +39,7 @@ func runSweep(ctx context.Context, t *testing.T, s *Sweep) *result.Run {
 }
 
 func TestRepeatsAlternateWithTheBaselineAndArePooled(t *testing.T) {
-	slow, bare := startMock(t, after(10*time.Millisecond, okReply)), startMock(t, always(okReply))
+	slow, bare := startMock(t, okAfter(10*time.Millisecond)), startMock(t, always(okReply))
 	s, steps := newSweep(t, slow.url, result.Load{Connections: 1}, result.Load{Connections: 2})
 	s.Baseline, _, _ = prepare(t, setup{Spec: Spec{URL: bare.url}})
 	s.Repeats = 2
@@ -83,7 +83,7 @@ func TestCapacitySearchConverges(t *testing.T) {
 		free = slices.MaxFunc([]time.Time{free, time.Now()}, time.Time.Compare).Add(2500 * time.Microsecond)
 		wait := time.Until(free)
 		mu.Unlock()
-		return after(wait, okReply)(e)
+		return okAfter(wait)(e)
 	})
 	// The goal alone would allow far more, for so short a level.
 	goal, _ := result.ParseGoal("p99<2s,success>=99.9")
@@ -112,13 +112,13 @@ func TestLoopbackConnectionsAreSpreadOverAddresses(t *testing.T) {
 	if !wholeLoopbackNet {
 		t.Skip("this system has one loopback address")
 	}
-	defer func(real func() int) { ephemeralPorts = real }(ephemeralPorts)
+	defer func(actual func() int) { ephemeralPorts = actual }(ephemeralPorts)
 	ephemeralPorts = func() int { return 8 }
 	onEveryEngine(t, func(t *testing.T, run runner) {
 		var sources sync.Map
 		server := startMock(t, func(e exchange) bool {
 			sources.Store(e.RemoteAddr().(*net.TCPAddr).IP.String(), nil)
-			return after(time.Millisecond, okReply)(e)
+			return okAfter(time.Millisecond)(e)
 		})
 		level := run(setup{Spec: Spec{URL: server.url}, Load: result.Load{Connections: 10}})
 		for _, source := range []string{"127.0.0.1", "127.0.0.2", "127.0.0.5"} {

@@ -24,7 +24,7 @@ var ephemeralPorts = sync.OnceValue(func() int {
 // sharePorts leaves the choice of a bound socket's port to connect, which need
 // only keep the pair of addresses unique, and is much faster at it.
 func sharePorts(fd uintptr) error {
-	return unix.SetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT, 1) //nolint:gosec // It is a descriptor.
+	return unix.SetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT, 1)
 }
 
 // threadCPU samples the calling thread.

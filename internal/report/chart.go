@@ -68,7 +68,7 @@ func newChart(loads []result.Load, remark func(int) string) Chart {
 		} else if chart.XTitle != "connections" {
 			label = "flat out, " + label
 		}
-		chart.Columns = append(chart.Columns, Column{label, load.String(), remark(i)})
+		chart.Columns = append(chart.Columns, Column{label, load.Label(), remark(i)})
 	}
 	return chart
 }

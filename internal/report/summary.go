@@ -29,7 +29,7 @@ func summarise(run *result.Run) (lines []string) {
 	if peak.ClientBound {
 		limit = ", where the client was the limit"
 	}
-	lines = append(lines, sentence("Peak: %s QPS at %s%s", figure(peak.QPS), peak.Load, limit))
+	lines = append(lines, sentence("Peak: %s QPS at %s%s", figure(peak.QPS), peak.Label(), limit))
 	if len(levels) > 1 {
 		lines = append(lines, describeKnee(levels))
 	}
@@ -67,7 +67,7 @@ func describeKnee(levels []result.Level) string {
 		case lowest == nil || l.Latency.Mean < lowest.Latency.Mean:
 			lowest = l
 		case l.Latency.Mean > kneeFactor*lowest.Latency.Mean:
-			return sentence("Latency turns up at %s: a mean of %s ms, from %s ms at %s", l.Load, mean(nil, l).Text, mean(nil, lowest).Text, lowest.Load)
+			return sentence("Latency turns up at %s: a mean of %s ms, from %s ms at %s", l.Label(), mean(nil, l).Text, mean(nil, lowest).Text, lowest.Label())
 		}
 	}
 	return sentence("Latency does not turn up: no level's mean is over %v times that of a lighter one", kneeFactor)
@@ -78,7 +78,7 @@ func describeSuccess(levels []result.Level) []string {
 	full := func(l result.Level) bool { return l.SuccessPercent == 100 }
 	firstFailure := slices.IndexFunc(levels, func(l result.Level) bool { return !full(l) })
 	for _, last := range slices.Backward(levels) {
-		if line := sentence("Last level at full success: %s", last.Load); full(last) && firstFailure < 0 {
+		if line := sentence("Last level at full success: %s", last.Label()); full(last) && firstFailure < 0 {
 			return []string{line}
 		} else if full(last) {
 			return []string{line, describeFailure(levels[firstFailure])}
@@ -91,7 +91,7 @@ func describeSuccess(levels []result.Level) []string {
 }
 
 func describeFailure(level result.Level) string {
-	line := fmt.Sprintf("Failures start at %s, with %s%% success", level.Load, result.FormatSuccess(level.SuccessPercent))
+	line := fmt.Sprintf("Failures start at %s, with %s%% success", level.Label(), result.FormatSuccess(level.SuccessPercent))
 	counts := level.Errors.Counts()
 	commonest := slices.Index(counts[:], slices.MaxFunc(counts[:], func(a, b *int64) int { return cmp.Compare(*a, *b) }))
 	if *counts[commonest] == 0 {
@@ -118,14 +118,14 @@ func notes(run *result.Run) (lines []string) {
 		if where[text] == nil {
 			texts = append(texts, text)
 		}
-		where[text] = append(where[text], level.Load.String())
+		where[text] = append(where[text], level.Label())
 	}
 	for _, level := range run.Levels {
 		if level.Skipped != "" {
 			add(level, "skipped: "+level.Skipped)
 		}
 		if level.ClientBound {
-			add(level, "client-bound: the load generator ran out of CPU, so the server may do better; give it more --threads or cores of its own, or use --shard")
+			add(level, "client-bound: the load generator had no CPU to spare, so the server may do better; give it cores of its own and --threads to fill them, or use --shard")
 		}
 		if level.FallingBehind {
 			add(level, "latency grew throughout, so the rate cannot be kept up and a longer level would be slower still")

@@ -108,13 +108,13 @@ func (c Comparison) Regressions(percent, points float64) (found []string) {
 		}
 		compared = true
 		if r := p.QPS.Ratio; r != nil && 100*(1-*r) > percent+slack && p.QPS.Verdict != NotSignificant {
-			found = append(found, fmt.Sprintf("at %s, QPS fell by %.1f%%", p.Load, 100*(1-*r)))
+			found = append(found, fmt.Sprintf("at %s, QPS fell by %.1f%%", p.Label(), 100*(1-*r)))
 		}
 		if r := p.Mean.Ratio; r != nil && 100*(*r-1) > percent+slack && p.Mean.Verdict != NotSignificant {
-			found = append(found, fmt.Sprintf("at %s, mean latency rose by %.1f%%", p.Load, 100*(*r-1)))
+			found = append(found, fmt.Sprintf("at %s, mean latency rose by %.1f%%", p.Label(), 100*(*r-1)))
 		}
 		if fall := p.A.SuccessPercent - p.B.SuccessPercent; fall > points+slack && !p.A.SuccessUnknown && !p.B.SuccessUnknown {
-			found = append(found, fmt.Sprintf("at %s, success fell by %.2f points", p.Load, fall))
+			found = append(found, fmt.Sprintf("at %s, success fell by %.2f points", p.Label(), fall))
 		}
 	}
 	if !compared {

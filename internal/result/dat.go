@@ -67,15 +67,16 @@ var columnNames = [columns]*regexp.Regexp{
 }
 
 type datRow struct {
-	line   int
-	text   string
-	fields []string
+	line int
+	text string
+	// fields are the cells that are not empty. Cells is nil in a row split at spaces.
+	fields, cells []string
 }
 
 type datTable struct {
 	rows   []datRow
+	header datRow
 	order  []int // where the header puts each column
-	width  int   // of the header
 	byRate bool
 }
 
@@ -87,7 +88,7 @@ func parseDat(text string) (*Run, error) {
 	run, mark := &Run{Format: Format, Source: FromDat}, decimalMark(table.rows)
 	var levels []Level
 	for _, row := range table.rows {
-		level, why, err := table.level(row.fields, mark)
+		level, why, err := table.level(row, mark)
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", row.line, err)
 		}
@@ -110,16 +111,17 @@ func splitDat(text string) (table datTable, err error) {
 		}
 		line = strings.TrimSpace(line)
 		uncommented, _, _ := strings.Cut(line, "#")
-		fields := splitFields(uncommented)
+		row := splitRow(uncommented)
+		row.line, row.text = number, line
 		switch {
-		case len(fields) == 0 && len(table.rows) == 0:
-			table.readHeader(splitFields(strings.TrimLeft(line, "# ")))
-		case !slices.ContainsFunc(fields, isFigure):
-			table.readHeader(fields)
-		case len(table.rows) == 0 && table.order == nil && !isFigure(fields[0]) && !strings.Contains(line, "nan") && countFigures(fields) < 3:
+		case len(row.fields) == 0 && len(table.rows) == 0:
+			table.readHeader(splitRow(strings.TrimLeft(line, "# ")))
+		case countFigures(row.fields) == 0:
+			table.readHeader(row)
+		case len(table.rows) == 0 && table.order == nil && !isFigure(row.fields[0]) && !strings.Contains(line, "nan") && countFigures(row.fields) < 3:
 			// A title with a number in it.
 		default:
-			table.rows = append(table.rows, datRow{number, line, fields})
+			table.rows = append(table.rows, row)
 		}
 	}
 	return table, nil
@@ -134,7 +136,11 @@ func countFigures(fields []string) (n int) {
 	return n
 }
 
-func (t *datTable) readHeader(fields []string) {
+func (t *datTable) readHeader(row datRow) {
+	fields := row.cells
+	if fields == nil {
+		fields = row.fields
+	}
 	order := []int{-1, -1, -1, -1}
 	for i, field := range fields {
 		for column, name := range slices.Backward(columnNames[:]) {
@@ -145,7 +151,7 @@ func (t *datTable) readHeader(fields []string) {
 		}
 	}
 	if !slices.Contains(order, -1) {
-		t.order, t.width, t.byRate = order, len(fields), strings.EqualFold(fields[order[columnLoad]], "rate")
+		t.header, t.order, t.byRate = row, order, strings.EqualFold(fields[order[columnLoad]], "rate")
 	}
 }
 
@@ -154,8 +160,8 @@ var (
 	detachedUnit = regexp.MustCompile(`(\d) +(%|(?:us|ms|s)\b)`)
 )
 
-// splitFields tries each separator in turn. Commas come last, as they may be decimal.
-func splitFields(line string) (fields []string) {
+// splitRow tries each separator in turn. Commas come last, as they may be decimal.
+func splitRow(line string) datRow {
 	// These spaces group digits, and normalising would make separators of them.
 	if strings.ContainsAny(line, " \t;|") {
 		line = digitGroup.ReplaceAllString(line, "$1$2")
@@ -164,30 +170,40 @@ func splitFields(line string) (fields []string) {
 	blank := func(r rune) bool { return unicode.IsSpace(r) || r == '"' || r == '\'' }
 	for _, separator := range "\t;| ," {
 		reader := csv.NewReader(strings.NewReader(line))
-		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, true, true
-		record, _ := reader.Read()
-		fields = fields[:0]
-		for _, field := range record {
-			if field = strings.TrimFunc(field, blank); field != "" {
-				fields = append(fields, field)
+		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, true, separator != '\t'
+		cells, _ := reader.Read()
+		var fields []string
+		for i := range cells {
+			if cells[i] = strings.TrimFunc(cells[i], blank); cells[i] != "" {
+				fields = append(fields, cells[i])
 			}
 		}
-		if len(fields) >= columns && (separator != ' ' || !strings.HasSuffix(fields[0], ",")) {
-			return fields
+		switch {
+		case len(fields) < columns:
+		case separator != ' ':
+			return datRow{fields: fields, cells: cells}
+		case !strings.HasSuffix(fields[0], ","):
+			return datRow{fields: fields}
 		}
 	}
 	if wordwise := strings.FieldsFunc(line, func(r rune) bool { return blank(r) || strings.ContainsRune(";|", r) }); len(wordwise) > 1 {
-		return wordwise
+		return datRow{fields: wordwise}
 	}
-	return strings.FieldsFunc(line, func(r rune) bool { return blank(r) || strings.ContainsRune(",;|", r) })
+	return datRow{fields: strings.FieldsFunc(line, func(r rune) bool { return blank(r) || strings.ContainsRune(",;|", r) })}
 }
 
 // level reads one row. It says why if the row is impossible, and fails if the row is ambiguous.
-func (t *datTable) level(fields []string, mark byte) (level Level, why string, err error) {
-	order := []int{columnLoad, columnQPS, columnMean, columnSuccess}
-	if t.order != nil && len(fields) == t.width {
-		order = t.order
-	} else if len(fields) != columns || t.order != nil && !slices.IsSorted(t.order) {
+func (t *datTable) level(row datRow, mark byte) (level Level, why string, err error) {
+	fields, order := row.fields, t.order
+	switch {
+	case order != nil && len(fields) == len(t.header.fields) && len(fields) == columns:
+		order = ranks(order) // Tabs that only align the columns may differ from row to row.
+	case t.header.cells != nil && len(row.cells) > slices.Max(order):
+		fields = row.cells
+	case order != nil && t.header.cells == nil && len(fields) == len(t.header.fields):
+	case len(fields) == columns && t.header.cells == nil && slices.IsSorted(order): // Names with spaces are wider than their rows.
+		order = []int{columnLoad, columnQPS, columnMean, columnSuccess}
+	default:
 		return level, fmt.Sprintf("it has %d columns, not connections, QPS, latency and success", len(fields)), nil
 	}
 	var values [columns]float64
@@ -209,4 +225,13 @@ func (t *datTable) level(fields []string, mark byte) (level Level, why string, e
 		why = "its replies took no time, which is how wrk shows timeouts"
 	}
 	return level, why, nil
+}
+
+// ranks returns the place of each of some different numbers in their sorted order.
+func ranks(numbers []int) (places []int) {
+	sorted := slices.Sorted(slices.Values(numbers))
+	for _, number := range numbers {
+		places = append(places, slices.Index(sorted, number))
+	}
+	return places
 }

@@ -21,7 +21,7 @@ func isFigure(field string) bool { return figureForm.MatchString(field) }
 // ownMark returns the decimal mark that a number shows by itself, or 0.
 func ownMark(digits string) byte {
 	last := strings.LastIndexAny(digits, ".,")
-	if last < 0 || groupedForm.MatchString(digits) && !(strings.Contains(digits, ".") && strings.Contains(digits, ",")) {
+	if last < 0 || groupedForm.MatchString(digits) && strings.Contains(digits, ".") != strings.Contains(digits, ",") {
 		return 0
 	}
 	return digits[last]

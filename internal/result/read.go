@@ -51,6 +51,8 @@ func Parse(data []byte) (*Run, error) {
 		return nil, errors.New("it is not text; give a .json or .dat file of a run, or saved wrk output")
 	case trimmed[0] == '{':
 		run, err = parseJSON(text)
+	case strings.Contains(text, `"levels"`):
+		return nil, errors.New("it looks like a run file, but has other text before its JSON")
 	case wrkStart.MatchString(text):
 		run, err = parseWrk(text)
 	default:
@@ -78,6 +80,9 @@ func parseJSON(text string) (*Run, error) {
 	err := json.Unmarshal([]byte(text), &outline)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("line %d: the JSON is damaged: %w", 1+strings.Count(text[:syntax.Offset], "\n"), err)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field == "Format" {
+		return nil, fmt.Errorf("format cannot be a %s", wrong.Value)
 	}
 	switch {
 	case outline.Format > Format:
@@ -113,7 +118,7 @@ func (r *Run) keepPossible(what string, levels []Level) (kept []Level) {
 		if why == "" {
 			kept = append(kept, level)
 		} else {
-			r.Rejected = append(r.Rejected, fmt.Sprintf("%s %d (%s): %s", what, i+1, level.Load, why))
+			r.Rejected = append(r.Rejected, fmt.Sprintf("%s %d (%s): %s", what, i+1, level.Label(), why))
 		}
 	}
 	return kept

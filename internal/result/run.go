@@ -72,7 +72,8 @@ type Load struct {
 	Rate float64 `json:"rate,omitempty"`
 }
 
-func (l Load) String() string {
+// Label says the load in words. As String, it would hide the other fields of a printed Level.
+func (l Load) Label() string {
 	connections := strconv.Itoa(l.Connections) + " connections"
 	if l.Connections == 1 {
 		connections = "1 connection"
