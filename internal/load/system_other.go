@@ -11,7 +11,7 @@ import (
 const wholeLoopbackNet = false
 
 // ephemeralPorts is the size of IANA's range, which macOS and Windows use.
-func ephemeralPorts() int { return 16384 }
+var ephemeralPorts = func() int { return 16384 }
 
 func sharePorts(uintptr) error { return nil }
 
