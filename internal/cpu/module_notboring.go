@@ -1,0 +1,5 @@
+//go:build !boringcrypto
+
+package cpu
+
+const boringCrypto = false

@@ -1,0 +1,30 @@
+package testenv
+
+import (
+	"testing"
+
+	"github.com/hotpath/hotpath/internal/cpu"
+)
+
+// EachAESKernel runs a subtest on each kernel that this process can run. It
+// switches the kernel for the whole process, so no test may run in parallel.
+func EachAESKernel(t *testing.T, test func(*testing.T)) {
+	defer func(chosen cpu.AESKernel) { cpu.AES = chosen }(cpu.AES)
+	for _, cpu.AES = range cpu.AESKernels {
+		t.Run(cpu.AES.String(), test)
+	}
+}
+
+// EachDigestKernel does the same for the one-shot SHA-256 kernel, the standard
+// library, and the path that FIPS 140 mode takes.
+func EachDigestKernel(t *testing.T, test func(*testing.T)) {
+	defer func(oneShot, module bool) { cpu.OneShotSHA256, cpu.ValidatedModule = oneShot, module }(cpu.OneShotSHA256, cpu.ValidatedModule)
+	if cpu.OneShotSHA256 {
+		t.Run("sha-ni", test)
+	}
+	if cpu.OneShotSHA256 = false; !cpu.ValidatedModule {
+		t.Run("stdlib", test)
+	}
+	cpu.ValidatedModule = true
+	t.Run("module", test)
+}
