@@ -1,0 +1,11 @@
+//go:build !purego
+
+package oneshot
+
+// parts points at count string or slice headers, stride bytes apart.
+//
+//go:noescape
+func hashSHANI(sum *[32]byte, start, outer *state, parts *byte, count, stride int) (ok bool)
+
+//go:noescape
+func blockSHANI(state *state, block *[64]byte)

@@ -1,0 +1,10 @@
+//go:build !amd64 || purego
+
+package oneshot
+
+// cpu.OneShotSHA256 is never set here.
+
+const noAssembly = "oneshot: built without assembly"
+
+func hashSHANI(_ *[32]byte, _, _ *state, _ *byte, _, _ int) bool { panic(noAssembly) }
+func blockSHANI(*state, *[64]byte)                               { panic(noAssembly) }
