@@ -3,16 +3,17 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"time"
+
+	"github.com/hotpath/hotpath/digest"
 )
 
 // tokenHash is all that is stored of a token. Looking it up by index leaks
 // nothing useful through timing: without the salt a client cannot steer it.
 func (s *Store) tokenHash(token string) []byte {
-	sum := sha256.Sum256([]byte(token + s.sessionSalt))
+	sum := digest.Sum256(token, s.sessionSalt)
 	return sum[:]
 }
 
