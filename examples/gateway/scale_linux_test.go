@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/hotpath/hotpath/internal/testenv"
+)
+
+// With GATEWAY_TEST_COMMAND set, the test binary is the command.
+func TestMain(m *testing.M) {
+	if os.Getenv("GATEWAY_TEST_COMMAND") != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+// The receivers get a process of their own, which halves the files that each needs.
+func TestTenThousandConnections(t *testing.T) {
+	clients, messages := 10_000, 20
+	if testing.Short() {
+		clients = batchSize + 50
+	}
+	var files syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil || files.Cur < uint64(clients+100) {
+		testenv.Missing(t, fmt.Sprintf("a limit of %d open files", clients+100))
+	}
+	var input, stdout, stderr strings.Builder
+	for i := range messages {
+		fmt.Fprintf(&input, "%0*d\n", 120+i, i)
+	}
+
+	g, _ := connect(t, 0)
+	served := make(chan error, 1)
+	go func() { served <- serve(g, clients, strings.NewReader(input.String())) }()
+	cmd := exec.CommandContext(t.Context(), must(os.Executable()), "listen", "-addr", g.listener.Addr().String(), "-clients", strconv.Itoa(clients))
+	cmd.Env = append(os.Environ(), "GATEWAY_TEST_COMMAND=1", "GATEWAY_SECRET="+string(testSecret))
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+
+	want := fmt.Sprintf("received %d messages on %d connections", clients*messages, clients)
+	if err != nil || stdout.String() != input.String() || !strings.Contains(stderr.String(), want) {
+		t.Fatalf("%v\n%s", err, &stderr)
+	}
+	if err := <-served; err != nil {
+		t.Error(err)
+	}
+}
