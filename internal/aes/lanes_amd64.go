@@ -83,7 +83,7 @@ func (l *Lanes) reset() {
 	nothing := hull{start: math.MaxUint}
 	l.ivs, l.dsts, l.srcs = nothing, nothing, nothing
 	l.busy, l.fresh, l.sizes = 0, 0, 0
-	l.clock, l.firstEnd, l.lastEnd = 0, math.MaxInt, 0
+	l.firstEnd = math.MaxInt
 }
 
 // Close wipes the round keys.
@@ -119,9 +119,9 @@ func (l *Lanes) Add(s *Stream, dst, src []byte) bool {
 }
 
 func (l *Lanes) conflicts(iv *[BlockSize]byte, dst, src *byte, n int) bool {
-	for mask := l.busy; mask != 0; mask &= mask - 1 {
-		o := &l.lanes[bits.TrailingZeros(mask)%maxLanes]
-		if o.iv == iv || alias.Ranges(dst, n, o.dst, o.size) || alias.Ranges(dst, n, o.src, o.size) || alias.Ranges(src, n, o.dst, o.size) {
+	for i, mask := 0, l.busy; mask != 0; i, mask = i+1, mask>>1 {
+		o := &l.lanes[i&(maxLanes-1)]
+		if (o.iv == iv || alias.Ranges(dst, n, o.dst, o.size) || alias.Ranges(dst, n, o.src, o.size) || alias.Ranges(src, n, o.dst, o.size)) && mask&1 != 0 {
 			return true
 		}
 	}
@@ -150,18 +150,15 @@ func (l *Lanes) Advance() {
 // retire frees the finished lanes. Which they are cannot be predicted, so it is
 // written to compile without branches.
 func (l *Lanes) retire() {
-	// One less than what is left, so that a finished lane's wraps round.
-	least, finished, sizes := uint(math.MaxUint), uint(0), uint(0)
-	for mask := l.busy; mask != 0; mask &= mask - 1 {
-		o := &l.lanes[bits.TrailingZeros(mask)%maxLanes]
-		left := o.end - l.clock - 1
-		isFinished := uint(left >> 63)
-		least = min(least, uint(left))
-		finished |= mask & -mask & isFinished
-		sizes |= 1 << (o.rounds & 15) &^ isFinished
+	least, busy, sizes := uint(math.MaxUint), uint(0), uint(0)
+	for i := maxLanes - 1; i >= 0; i-- {
+		o := &l.lanes[i]
+		// One less than what is left, so that an idle lane's wraps round.
+		left := uint(o.end - l.clock - 1)
+		isBusy := ^left >> 63
+		least, busy, sizes = min(least, left), 2*busy+isBusy, sizes|isBusy<<(o.rounds&15)
 	}
-	l.busy &^= finished
-	l.firstEnd, l.sizes = l.clock+int(least)+1, sizes
+	l.firstEnd, l.busy, l.sizes = l.clock+int(least)+1, busy, sizes
 }
 
 func (l *Lanes) interleave(n int) {
