@@ -23,7 +23,9 @@ const (
 	_
 	_
 	_
-	shortRounds // one for each short key size
+	// The spare ones hold round keys or, if the keys are mixed, each short size's
+	// number of rounds.
+	spare
 )
 
 // An interleaving is a kernel that advances every lane by the same length.
@@ -88,7 +90,7 @@ func (l *interleaving) generate() {
 			VMOVDQA(state, l.staged(0, i))
 		}
 	}
-	l.leave(shortRounds)
+	l.leave(len(xmm))
 }
 
 // enter sets the frame up. An idle lane runs on scratch space in it.
@@ -118,10 +120,13 @@ func (l *interleaving) enter() {
 
 	if !l.mixed {
 		l.rounds = Load(Param("rounds"), GP64())
+		for j, r := range l.registers()[spare:] {
+			VMOVDQU(l.key(l.pinned(j)), r)
+		}
 		return
 	}
 	for j, size := range shortKeySizes {
-		everyByte, r := GP64(), shortRounds+j
+		everyByte, r := GP64(), spare+j
 		MOVQ(U64(size.rounds())*0x0101010101010101, everyByte) //nolint:gosec // At most 14.
 		VMOVQ(everyByte, xmm[r])
 		VPUNPCKLQDQ(xmm[r], xmm[r], xmm[r])
@@ -136,6 +141,19 @@ func (l *interleaving) states() []VecPhysical { return l.registers()[:l.count] }
 // key and staged address one row's entry for state register i.
 func (l *interleaving) key(row, i int) Mem    { return slot(l.table.Offset(row*rowBytes), i*l.blocks) }
 func (l *interleaving) staged(row, i int) Mem { return slot(l.stage, (row*l.count+i)*l.blocks) }
+
+// pinned says which round key spare register j holds. The kernel is bound by
+// loads, so these are spread over the rounds that every key size has.
+func (l *interleaving) pinned(j int) (row, i int) { return 6 + 2*j, 2 * j % l.count }
+
+func (l *interleaving) roundKey(row, i int) Op {
+	for j, r := range l.registers()[spare:] {
+		if pinnedRow, pinnedState := l.pinned(j); !l.mixed && row == pinnedRow && i == pinnedState {
+			return r
+		}
+	}
+	return l.key(row, i)
+}
 
 // single encrypts one block of every lane.
 func (l *interleaving) single() {
@@ -228,7 +246,7 @@ func (l *interleaving) writeBurst(i int) {
 func (l *interleaving) cipher(label string) {
 	round := func(row int) {
 		for i, state := range l.states() {
-			VAESENC(l.key(row, i), state, state)
+			VAESENC(l.roundKey(row, i), state, state)
 		}
 	}
 	if l.mixed {
@@ -255,7 +273,7 @@ func (l *interleaving) mixedRounds(round func(row int)) {
 				continue
 			}
 			for i, state := range l.states() {
-				VPCMPEQB(l.key(roundsRow, i), l.registers()[shortRounds+j], mask)
+				VPCMPEQB(l.key(roundsRow, i), l.registers()[spare+j], mask)
 				VPBLENDVB(mask, l.staged(0, i), state, state)
 			}
 		}
