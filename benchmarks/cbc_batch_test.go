@@ -56,10 +56,11 @@ func build[J any](w batchWork, newStream func(key, iv []byte) func(dst, src []by
 }
 
 func (w batchWork) run(b *testing.B) {
-	ours := build(w, func(key, iv []byte) func(dst, src []byte) cbc.Job {
+	newStream := func(key, iv []byte) func(dst, src []byte) cbc.Job {
 		mode := must(cbc.NewKey(key)).NewEncrypter(iv)
 		return func(dst, src []byte) cbc.Job { return cbc.Job{Mode: mode, Dst: dst, Src: src} }
-	})
+	}
+	ours, singly := build(w, newStream), build(w, newStream)
 	theirs := build(w, func(key, iv []byte) func(dst, src []byte) stdlibJob {
 		mode := cipher.NewCBCEncrypter(must(aes.NewCipher(key)), iv)
 		return func(dst, src []byte) stdlibJob { return stdlibJob{mode, dst, src} }
@@ -77,9 +78,16 @@ func (w batchWork) run(b *testing.B) {
 					theirs[i].mode.CryptBlocks(theirs[i].dst, theirs[i].src)
 				}
 			}
+		}),
+		timed("unbatched", passes*w.streams, func() {
+			for range passes {
+				for i := range singly {
+					singly[i].Mode.CryptBlocks(singly[i].Dst, singly[i].Src)
+				}
+			}
 		}))
 	for i := range ours {
-		if !bytes.Equal(ours[i].Dst, theirs[i].dst) {
+		if !bytes.Equal(ours[i].Dst, theirs[i].dst) || !bytes.Equal(singly[i].Dst, theirs[i].dst) {
 			b.Fatalf("job %d differs from the standard library's", i)
 		}
 	}
@@ -89,7 +97,7 @@ func BenchmarkCBCBatch(b *testing.B) {
 	for _, w := range []batchWork{
 		{name: "64x1KiB", streams: 64, size: 1024},
 		{name: "64x16KiB", streams: 64, size: 16 << 10},
-		{name: "2x144B", streams: 2, size: 144},
+		{name: "8x144B", streams: 8, size: 144},
 		{name: "1000x144B", streams: 1000, size: 144},
 		{name: "1000x1KiB-split", streams: 1000, size: 1024, split: true},
 		{name: "1000xmixed", streams: 1000, size: 512, mixed: true},

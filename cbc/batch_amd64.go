@@ -13,10 +13,12 @@ const (
 	maxWaiting = 32
 	// lookAhead is how many jobs early a key and buffers are prefetched.
 	lookAhead = 16
-	// minOverlapped is the work, in bytes, that must run beside the longest job
-	// to pay for setting the lanes up.
-	minOverlapped = 128
+	// jobCost is about what scheduling a job costs, in bytes encrypted alone.
+	jobCost = 32
 )
+
+// setUpCost is the same for setting the lanes up and wiping them. Tests zero it.
+var setUpCost = 512
 
 // interleave runs the jobs up to the first that is invalid, or none if that
 // would not pay, and returns how many it ran.
@@ -24,17 +26,19 @@ func interleave(jobs []Job) (done int) {
 	if cpu.AES < cpu.AESNI {
 		return 0
 	}
-	overlapped, longest := 0, 0
+	saved, longest := 0, 0 // The longest job takes as long either way.
 	for i := range jobs {
 		n := len(jobs[i].Src)
-		overlapped, longest = overlapped+min(n, longest), max(n, longest)
-		if overlapped >= minOverlapped {
+		saved, longest = saved+max(0, min(n, longest)-jobCost), max(n, longest)
+		if saved >= setUpCost {
 			return schedule(jobs)
 		}
 	}
 	return 0
 }
 
+// schedule keeps the lanes as full as it can. A job that depends on an earlier
+// one waits in a queue, and is overtaken by those that depend on neither.
 func schedule(jobs []Job) (next int) {
 	var (
 		lanes   aes.Lanes
@@ -60,7 +64,7 @@ func schedule(jobs []Job) (next int) {
 			}
 			job := &jobs[next]
 			if job.Mode == nil || !job.Mode.stream.InAssembly() || !usable(job.Dst, job.Src) {
-				jobs = jobs[:next]
+				jobs = jobs[:next] // CryptBlocks will say what is wrong with it.
 				break
 			}
 			if len(job.Src) > 0 && (len(waiting) > 0 && job.followsAny(waiting) || !lanes.Add(&job.Mode.stream, job.Dst, job.Src)) {

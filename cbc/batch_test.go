@@ -76,6 +76,7 @@ func packed(count, size, at int, inPlace bool) []step {
 func eachInterleavingKernel(t *testing.T, test func(*testing.T)) {
 	testenv.EachAESKernel(t, func(t *testing.T) {
 		if cpu.AES >= cpu.AESNI {
+			cbc.InterleaveEvenSmallBatches(t)
 			test(t)
 		}
 	})

@@ -1,0 +1,12 @@
+//go:build !purego
+
+package cbc
+
+import "testing"
+
+// InterleaveEvenSmallBatches lasts until the test ends.
+func InterleaveEvenSmallBatches(t *testing.T) {
+	usual := setUpCost
+	setUpCost = 0
+	t.Cleanup(func() { setUpCost = usual })
+}
