@@ -39,7 +39,7 @@ func (r *rig) jobs(steps []step) []cbc.Job {
 	jobs := make([]cbc.Job, len(steps))
 	for i, s := range steps {
 		jobs[i] = cbc.Job{Mode: r.ours[s.stream], Dst: r.memory[s.dst:], Src: r.memory[s.src:][:s.size]}
-		r.stdlib[s.stream].CryptBlocks(r.want[s.dst:], r.want[s.src:][:s.size])
+		r.stdlib[s.stream].CryptBlocks(r.want[s.dst:][:s.size], r.want[s.src:][:s.size])
 	}
 	return jobs
 }

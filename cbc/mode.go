@@ -42,7 +42,8 @@ func (d *Decrypter) SetIV(iv []byte) { d.stream.SetIV(mustIV(iv)) }
 // overlap without starting at the same byte.
 func (e *Encrypter) CryptBlocks(dst, src []byte) {
 	if mode, ok := e.stream.Library(); ok {
-		mode.CryptBlocks(dst, src) // which makes the same checks
+		// It makes the same checks, but BoringCrypto's counts all of dst as output.
+		mode.CryptBlocks(dst[:min(len(dst), len(src))], src)
 		return
 	}
 	if !usable(dst, src) {
@@ -55,7 +56,7 @@ func (e *Encrypter) CryptBlocks(dst, src []byte) {
 // [Encrypter.CryptBlocks].
 func (d *Decrypter) CryptBlocks(dst, src []byte) {
 	if mode, ok := d.stream.Library(); ok {
-		mode.CryptBlocks(dst, src)
+		mode.CryptBlocks(dst[:min(len(dst), len(src))], src)
 		return
 	}
 	if !usable(dst, src) {

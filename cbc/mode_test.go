@@ -96,19 +96,15 @@ const callBytes = 64 << 10
 // lengths has every length to 4 KiB, and those around the ends of the first two
 // calls into the assembly.
 func lengths() []int {
-	most, around := 4096, 17
-	if testing.Short() {
-		most, around = 560, 1
+	most, all := 560, []int{callBytes + cbc.BlockSize}
+	if !testing.Short() {
+		most, all = 4096, []int{2*callBytes - cbc.BlockSize, 2 * callBytes, 2*callBytes + cbc.BlockSize}
+		for blocks := -17; blocks <= 17; blocks++ {
+			all = append(all, callBytes+blocks*cbc.BlockSize)
+		}
 	}
-	var all []int
 	for n := 0; n <= most; n += cbc.BlockSize {
 		all = append(all, n)
-	}
-	for blocks := -around; blocks <= around; blocks++ {
-		all = append(all, callBytes+blocks*cbc.BlockSize)
-	}
-	if !testing.Short() {
-		all = append(all, 2*callBytes-cbc.BlockSize, 2*callBytes, 2*callBytes+cbc.BlockSize)
 	}
 	return all
 }

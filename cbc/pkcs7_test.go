@@ -42,11 +42,10 @@ func upTo(n int) []int {
 }
 
 func TestEncryptAndDecryptAppend(t *testing.T) {
-	most := 4096
-	if testing.Short() {
-		most = 70
+	all := messages(upTo(70)...)
+	if !testing.Short() {
+		all = messages(append(upTo(4096), callBytes-1, callBytes, callBytes+17)...)
 	}
-	all := messages(append(upTo(most), callBytes-1, callBytes, callBytes+17)...)
 	input, output := testenv.Guarded(t, 2*callBytes), testenv.Guarded(t, 2*callBytes)
 	testenv.EachAESKernel(t, func(t *testing.T) {
 		for _, m := range all {
@@ -55,8 +54,9 @@ func TestEncryptAndDecryptAppend(t *testing.T) {
 				call     func(dst, iv, src []byte) ([]byte, error)
 				in, want []byte
 			}{{key.Encrypt, m.plaintext, m.ciphertext}, {key.Decrypt, m.ciphertext, m.plaintext}} {
-				src := append(input[len(input)-len(c.in):][:0], c.in...)
-				exact := append(output[len(output)-len(c.want)-2:][:0], "ab"...)
+				src, exact := input[len(input)-len(c.in):], output[len(output)-len(c.want)-2:][:2]
+				copy(src, c.in)
+				copy(exact, "ab")
 				for _, dst := range [][]byte{nil, []byte("ab"), exact[: 2 : cap(exact)-min(1, len(c.want))], exact} {
 					if got, err := c.call(dst, m.iv, src); err != nil || !bytes.Equal(got, slices.Concat(dst, c.want)) || !bytes.Equal(src, c.in) {
 						t.Fatalf("key of %d, %d bytes in, capacity %d: %v", len(m.key), len(c.in), cap(dst), err)

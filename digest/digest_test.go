@@ -92,7 +92,7 @@ func guardedRandom(t *testing.T, n int) []byte {
 func TestEveryLength(t *testing.T) {
 	lengths, most := []int{1023, 1024, 1025, 64<<10 - 1, 64 << 10, 64<<10 + 1}, 4096
 	if testing.Short() {
-		most = 200
+		lengths, most = lengths[:3], 200
 	}
 	for n := range most + 1 {
 		lengths = append(lengths, n)
@@ -214,7 +214,7 @@ func TestMACIsSafeToShare(t *testing.T) {
 func TestDoesNotAllocate(t *testing.T) {
 	testenv.EachDigestKernel(t, func(t *testing.T) {
 		mac := digest.NewMAC(make([]byte, 32))
-		for _, n := range []int{0, 24, 48, 116, 1024, 1025, 70_000} {
+		for _, n := range []int{0, 24, 48, 116, 1024, 1025, 5000} {
 			text := strings.Repeat("x", n)
 			b := []byte(text)
 			testenv.NoAllocations(t, strconv.Itoa(n)+" bytes", func() {

@@ -71,7 +71,7 @@ func serve(g *gateway, clients int, input io.Reader) error {
 	if err := errors.Join(lines.Err(), g.close()); err != nil {
 		return err
 	}
-	log.Printf("sent %d frames in %v", frames, time.Since(start).Round(time.Millisecond))
+	log.Printf("sent %d frames in %v", frames, time.Since(start).Round(time.Millisecond)) //nolint:gosec // Only numbers.
 	return nil
 }
 
@@ -106,6 +106,6 @@ func listen(ctx context.Context, addr string, secret []byte, clients int, output
 	if err := receivers.Wait(); err != nil {
 		return err
 	}
-	log.Printf("received %d messages on %d connections", received.Load(), clients)
+	log.Printf("received %d messages on %d connections", received.Load(), clients) //nolint:gosec // Only numbers.
 	return nil
 }

@@ -90,7 +90,7 @@ func (g *gateway) broadcast(message []byte) (int, error) {
 	}
 	// Pad once, as PKCS#7 does. Every job then reads the same plaintext.
 	padding := cbc.BlockSize - len(message)%cbc.BlockSize
-	padded := slices.Concat(message, bytes.Repeat([]byte{byte(padding)}, padding)) //nolint:gosec // 1 to 16.
+	padded := slices.Concat(message, bytes.Repeat([]byte{byte(padding)}, padding))
 
 	g.mu.Lock()
 	defer g.mu.Unlock()

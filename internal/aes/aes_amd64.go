@@ -10,16 +10,16 @@ import (
 // key's size, so a shorter key skips early slots.
 type schedule [15][BlockSize]byte
 
-func (k *Key) expand(key []byte) {
+func expand(enc, dec *schedule, key []byte, rounds int) {
 	switch len(key) {
 	case 16:
-		expand128AESNI(&k.enc, &key[0])
+		expand128AESNI(enc, &key[0])
 	case 24:
-		expand192AESNI(&k.enc, &key[0])
+		expand192AESNI(enc, &key[0])
 	default:
-		expand256AESNI(&k.enc, &key[0])
+		expand256AESNI(enc, &key[0])
 	}
-	invertAESNI(&k.dec, &k.enc, int(k.rounds))
+	invertAESNI(dec, enc, rounds)
 }
 
 // encryptAssembly and decryptAssembly stay out of line because their stack

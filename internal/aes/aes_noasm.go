@@ -8,6 +8,6 @@ type schedule struct{}
 
 const noAssembly = "aes: built without assembly"
 
-func (*Key) expand([]byte)                  { panic(noAssembly) }
-func (*Stream) encryptAssembly(_, _ []byte) { panic(noAssembly) }
-func (*Stream) decryptAssembly(_, _ []byte) { panic(noAssembly) }
+func expand(_, _ *schedule, _ []byte, _ int) { panic(noAssembly) }
+func (*Stream) encryptAssembly(_, _ []byte)  { panic(noAssembly) }
+func (*Stream) decryptAssembly(_, _ []byte)  { panic(noAssembly) }

@@ -35,7 +35,7 @@ func (k *Key) Set(key []byte) error {
 	k.restOfKey = new(restOfKey)
 	if cpu.AES >= cpu.AESNI {
 		k.rounds = uint32(len(key)/4 + 6) //nolint:gosec // At most 14.
-		k.expand(key)
+		expand(&k.enc, &k.dec, key, int(k.rounds))
 	} else {
 		block, err := aes.NewCipher(key)
 		if err != nil {

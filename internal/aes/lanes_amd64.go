@@ -20,6 +20,7 @@ const (
 
 const cacheLine = 64
 
+// A lane is idle once the clock has reached its end.
 type lane struct {
 	enc      *schedule
 	iv       *[BlockSize]byte
@@ -48,12 +49,14 @@ type Lanes struct {
 	table      [tableBytes + cacheLine]byte
 }
 
-// A hull is a range of addresses. What it covers is on the heap, where nothing
-// moves, because Add makes its arguments escape.
+// A hull is a range of addresses, which lets most work skip the comparison with
+// each lane. What it covers cannot be on a stack, which might move, because Add
+// makes its arguments escape.
 type hull struct{ start, end uintptr }
 
 func hullOf(p *byte, n int) hull {
-	return hull{uintptr(unsafe.Pointer(p)), uintptr(unsafe.Pointer(p)) + uintptr(n)}
+	start := uintptr(unsafe.Pointer(p)) //nolint:gosec // Only compared.
+	return hull{start, start + uintptr(n)}
 }
 
 func (h hull) meets(o hull) bool { return h.start < o.end && o.start < h.end }
@@ -65,7 +68,7 @@ func (s *Stream) InAssembly() bool { return s.key != nil && s.key.kernel >= cpu.
 // Prefetch starts to fetch the key and buffers of work that comes soon, and the
 // stream of work that comes later, whose key cannot be found without it.
 func Prefetch(soon *Stream, dst, src []byte, later *Stream) {
-	prefetch(later, soon.key, unsafe.SliceData(dst), unsafe.SliceData(src))
+	prefetch(later, soon.key, unsafe.SliceData(dst), unsafe.SliceData(src)) //nolint:gosec // A prefetch cannot fault.
 }
 
 // Open readies the zero Lanes for the kernel in use, which must be in assembly.
@@ -75,7 +78,7 @@ func (l *Lanes) Open() {
 		l.all = 1<<maxLanes - 1
 	}
 	// Alignment only affects speed, so it does not matter if the stack moves.
-	l.tableStart = int(-uintptr(unsafe.Pointer(&l.table)) % cacheLine)
+	l.tableStart = int(-uintptr(unsafe.Pointer(&l.table)) % cacheLine) //nolint:gosec // Never made a pointer again.
 	l.reset()
 }
 
@@ -135,7 +138,7 @@ func (l *Lanes) Advance() {
 	if l.busy&(l.busy-1) == 0 {
 		o := &l.lanes[bits.TrailingZeros(l.busy)]
 		done := l.clock - o.start
-		encryptAESNI(o.enc, o.rounds, o.iv, &unsafe.Slice(o.dst, o.size)[done], &unsafe.Slice(o.src, o.size)[done], n)
+		encryptAESNI(o.enc, o.rounds, o.iv, &unsafe.Slice(o.dst, o.size)[done], &unsafe.Slice(o.src, o.size)[done], n) //nolint:gosec // The slices that Add was given.
 	} else {
 		l.interleave(n)
 	}

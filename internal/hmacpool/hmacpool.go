@@ -45,14 +45,14 @@ func Sum[T ~string | ~[]byte](p *Pool, sum []byte, parts ...T) {
 	for _, part := range parts {
 		for len(part) > 0 {
 			if filled == len(h.buffer) {
-				h.Write(h.buffer[:])
+				_, _ = h.Write(h.buffer[:])
 				filled, dirty = 0, len(h.buffer)
 			}
 			n := copy(h.buffer[filled:], part)
 			filled, part = filled+n, part[n:]
 		}
 	}
-	h.Write(h.buffer[:filled])
+	_, _ = h.Write(h.buffer[:filled])
 	copy(sum, h.Sum(h.buffer[:0]))
 	h.Reset()
 	clear(h.buffer[:max(filled, dirty)])

@@ -30,12 +30,14 @@ func Panics(tb testing.TB, want string, f func()) {
 	f()
 }
 
-// NoAllocations fails the test if f allocates. Under the race detector, which
-// makes sync.Pool drop items and some stack values escape, it skips.
+// NoAllocations fails the test if f allocates. It skips under the race detector
+// and BoringCrypto, which allocate on f's behalf.
 func NoAllocations(tb testing.TB, what string, f func()) {
 	tb.Helper()
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		tb.Skip("the race detector allocates")
+	if info, ok := debug.ReadBuildInfo(); ok && slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool {
+		return s.Key == "-race" || s.Key == "GOEXPERIMENT" && strings.Contains(s.Value, "boringcrypto")
+	}) {
+		tb.Skip("this build allocates")
 	}
 	if n := testing.AllocsPerRun(20, f); n != 0 {
 		tb.Errorf("%s makes %v allocations", what, n)
