@@ -2,9 +2,12 @@ package pbkdf2
 
 import (
 	"context"
+	"crypto/sha1" //nolint:gosec // Only to recognise it.
 	"crypto/sha256"
+	"crypto/sha512"
 	"hash"
 	"reflect"
+	"slices"
 
 	"github.com/hotpath/hotpath/internal/cpu"
 	"github.com/hotpath/hotpath/internal/lanes"
@@ -14,28 +17,33 @@ import (
 // Below this count, setting a chain up costs more than the kernel saves.
 const minFusedIterations = 16
 
-// A fusedHash is a hash that has a kernel, with the pool its callers share.
+// A fusedHash is a hash that has a kernel.
 type fusedHash struct {
 	concrete reflect.Type
 	size     int
-	variant  *sha.Variant
-	pool     *lanes.Pool[sha.Chain]
+	key      func(ctx context.Context, h hash.Hash, password string, salt []byte, iter, keyLength int) ([]byte, error)
 }
 
-var fusedHashes = newFusedHashes(cpu.SHA256)
+var fusedHashes = newFusedHashes(func(c *cpu.Choice) cpu.Kernel { return c.Chosen })
 
-func newFusedHashes(kernel cpu.SHA256Kernel) []*fusedHash {
-	if kernel == cpu.Stdlib {
+func newFusedHashes(choose func(*cpu.Choice) cpu.Kernel) []*fusedHash {
+	return slices.DeleteFunc([]*fusedHash{
+		fuse(sha256.New(), sha.SHA256, choose),
+		fuse(sha1.New(), sha.SHA1, choose), //nolint:gosec // Only to recognise it.
+		fuse(sha512.New(), sha.SHA512, choose),
+		fuse(sha256.New224(), sha.SHA224, choose),
+		fuse(sha512.New384(), sha.SHA384, choose),
+		fuse(sha512.New512_224(), sha.SHA512To224, choose),
+		fuse(sha512.New512_256(), sha.SHA512To256, choose),
+	}, func(f *fusedHash) bool { return f == nil })
+}
+
+func fuse[W sha.Word](h hash.Hash, v *sha.Variant[W], choose func(*cpu.Choice) cpu.Kernel) *fusedHash {
+	kernel := choose(v.Kernels)
+	if kernel == cpu.NoKernel {
 		return nil
 	}
-	fuse := func(h hash.Hash, v *sha.Variant) *fusedHash {
-		k := lanes.Kernel[sha.Chain]{Width: int(min(kernel, cpu.Interleaved)), Slice: sha.MaxIterations, Advance: v.Iterate}
-		if kernel == cpu.Wide {
-			k.Wide, k.WideSlice = int(kernel), sha.MaxWideIterations
-		}
-		return &fusedHash{reflect.TypeOf(h), h.Size(), v, lanes.NewPool(k)}
-	}
-	return []*fusedHash{fuse(sha256.New(), sha.SHA256), fuse(sha256.New224(), sha.SHA224)}
+	return &fusedHash{reflect.TypeOf(h), h.Size(), sharedKernel[W]{v, lanes.NewPool(v.Kernel(kernel))}.key}
 }
 
 // findFused knows a hash by type and size: SHA-224 shares SHA-256's type, and
@@ -49,10 +57,16 @@ func findFused(h hash.Hash) *fusedHash {
 	return nil
 }
 
-func (f *fusedHash) key(ctx context.Context, h hash.Hash, password string, salt []byte, iter, keyLength int) ([]byte, error) {
+// A sharedKernel is a hash function with the pool that its callers share.
+type sharedKernel[W sha.Word] struct {
+	*sha.Variant[W]
+	pool *lanes.Pool[sha.Chain[W]]
+}
+
+func (k sharedKernel[W]) key(ctx context.Context, h hash.Hash, password string, salt []byte, iter, keyLength int) ([]byte, error) {
 	key := new(sha.Key)
 	defer clear(key[:])
-	if len(password) > len(key) {
+	if len(password) > k.BlockSize() {
 		long := []byte(password)
 		h.Write(long)
 		h.Sum(key[:0])
@@ -61,12 +75,21 @@ func (f *fusedHash) key(ctx context.Context, h hash.Hash, password string, salt 
 		copy(key[:], password)
 	}
 
-	derived := make([]byte, keyLength)
-	for block, offset := uint32(1), 0; offset < keyLength; block, offset = block+1, offset+f.size {
-		var chain sha.Chain
-		f.variant.Start(&chain, h, key, salt, block)
-		err := f.pool.Run(ctx, &chain, iter-1)
-		f.variant.Finish(derived[offset:], &chain)
+	size, atOnce := h.Size(), 1
+	blocks := (keyLength + size - 1) / size
+	if blocks > 1 {
+		atOnce = min(blocks, k.pool.Lanes())
+	}
+	derived, chains := make([]byte, keyLength), make([]sha.Chain[W], atOnce)
+	for first := 0; first < blocks; first += len(chains) {
+		chains = chains[:min(atOnce, blocks-first)]
+		for i := range chains {
+			k.Start(&chains[i], h, key, salt, uint32(first+i+1)) //nolint:gosec // validLength bounds it.
+		}
+		err := k.pool.RunAll(ctx, chains, iter-1)
+		for i := range chains {
+			k.Finish(derived[(first+i)*size:], &chains[i])
+		}
 		if err != nil {
 			clear(derived)
 			return nil, err

@@ -17,6 +17,7 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -39,7 +40,7 @@ func (h inverted) Sum(b []byte) []byte {
 
 var hashes = map[string]func() hash.Hash{
 	"sha256": sha256.New, "sha224": sha256.New224, "sha1": sha1.New, "md5": md5.New,
-	"sha512": sha512.New, "sha512_256": sha512.New512_256, "sha512_224": sha512.New512_224,
+	"sha512": sha512.New, "sha384": sha512.New384, "sha512_256": sha512.New512_256, "sha512_224": sha512.New512_224,
 	"sha3_256":  func() hash.Hash { return sha3.New256() },
 	"lookalike": func() hash.Hash { return inverted{sha256.New()} },
 	"prefixed": func() hash.Hash {
@@ -49,11 +50,25 @@ var hashes = map[string]func() hash.Hash{
 	},
 }
 
-func forEachKernel(t *testing.T, test func(t *testing.T)) {
+// families lists the hashes that each choice of kernel is for.
+var families = map[*cpu.Choice][]string{
+	&cpu.PBKDF2SHA1:   {"sha1"},
+	&cpu.PBKDF2SHA256: {"sha256", "sha224"},
+	&cpu.PBKDF2SHA512: {"sha512", "sha384", "sha512_224", "sha512_256"},
+}
+
+func forEachKernel(t *testing.T, test func(t *testing.T, names []string)) {
 	defer func(chosen []*fusedHash) { fusedHashes = chosen }(fusedHashes)
-	for _, kernel := range cpu.SHA256Kernels {
-		fusedHashes = newFusedHashes(kernel)
-		t.Run(kernel.String(), test)
+	for family, names := range families {
+		for _, kernel := range family.Usable {
+			fusedHashes = newFusedHashes(func(c *cpu.Choice) cpu.Kernel {
+				if c == family {
+					return kernel
+				}
+				return cpu.NoKernel
+			})
+			t.Run(names[0]+"/"+string(kernel), func(t *testing.T) { test(t, names) })
+		}
 	}
 }
 
@@ -88,10 +103,59 @@ func TestEveryLength(t *testing.T) {
 }
 
 func TestIterationCounts(t *testing.T) {
-	forEachKernel(t, func(t *testing.T) {
-		for _, name := range []string{"sha256", "sha224", "sha1"} {
-			for _, iter := range []int{math.MinInt, -1, 0, 1, 2, 15, 16, 17, 192, 193, 194, 768, 769, 770, 16*768 + 1, 16*768 + 2} {
-				compare(t, name, "password", []byte("salt"), iter, 40)
+	counts := []int{math.MinInt, -1, 0, 1, 2, 15, 16, 17}
+	for _, slice := range []int{128, 144, 192, 384, 512, 768, 16 * 768} {
+		if slice < 200 || !testing.Short() {
+			counts = append(counts, slice, slice+1, slice+2)
+		}
+	}
+	forEachKernel(t, func(t *testing.T, names []string) {
+		for _, name := range names {
+			for _, iter := range counts {
+				compare(t, name, "password", []byte("salt"), iter, 20)
+				compare(t, name, "password", []byte("salt"), iter, 70)
+			}
+		}
+	})
+}
+
+func TestLongKeys(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	forEachKernel(t, func(t *testing.T, names []string) {
+		size := hashes[names[0]]().Size()
+		for blocks := 2; blocks < 36; blocks++ { // past sixteen lanes on each core
+			compare(t, names[0], "password", []byte("salt"), minFusedIterations, blocks*size-blocks%3)
+			if blocks == 5 || blocks%3 == 0 && !testing.Short() {
+				compare(t, names[0], "password", []byte("salt"), 900, blocks*size-blocks%2)
+			}
+		}
+	})
+}
+
+func TestPublishedVectors(t *testing.T) {
+	vectors := []struct {
+		name, password, salt string
+		iter                 int
+		want                 string
+	}{
+		// RFC 6070, 2.
+		{"sha1", "password", "salt", 1, "0c60c80f961f0e71f3a9b524af6012062fe037a6"},
+		{"sha1", "password", "salt", 2, "ea6c014dc72d6f8ccd1ed92ace1d41f0d8de8957"},
+		{"sha1", "password", "salt", 4096, "4b007901b765489abead49d926f721d065a429c1"},
+		{"sha1", "password", "salt", 16777216, "eefe3d61cd4da4e4e9945b3d6ba2158c2634e984"},
+		{"sha1", "passwordPASSWORDpassword", "saltSALTsaltSALTsaltSALTsaltSALTsalt", 4096, "3d2eec4fe41c849b80c8d83662c0e44a8b291a964cf2f07038"},
+		{"sha1", "pass\x00word", "sa\x00lt", 4096, "56fa6aa75548099dcc37d7f03425e0c3"},
+		// RFC 7914, 11.
+		{"sha256", "passwd", "salt", 1, "55ac046e56e3089fec1691c22544b605f94185216dde0465e68b9d57c20dacbc49ca9cccf179b645991664b39d77ef317c71b845b1e30bd509112041d3a19783"},
+		{"sha256", "Password", "NaCl", 80000, "4ddcd8f60b98be21830cee5ef22701f9641a4418d04c0414aeff08876b34ab56a1d425a1225833549adb841b51c9b3176a272bdebba1d078478f62b397f33c8d"},
+	}
+	forEachKernel(t, func(t *testing.T, names []string) {
+		for _, v := range vectors {
+			if v.name != names[0] || v.iter > 4096 && testing.Short() || v.iter > 1e6 && len(fusedHashes) == 0 {
+				continue
+			}
+			if got, err := Key(hashes[v.name], v.password, []byte(v.salt), v.iter, len(v.want)/2); err != nil || fmt.Sprintf("%x", got) != v.want {
+				t.Errorf("%+v: got %x, %v", v, got, err)
 			}
 		}
 	})
@@ -109,7 +173,10 @@ func TestValidLength(t *testing.T) {
 
 func TestKernelIsChosen(t *testing.T) {
 	for name, h := range hashes {
-		want := cpu.SHA256 != cpu.Stdlib && (name == "sha256" || name == "sha224" || name == "prefixed")
+		want := name == "prefixed" && cpu.PBKDF2SHA256.Chosen != cpu.NoKernel
+		for family, names := range families {
+			want = want || slices.Contains(names, name) && family.Chosen != cpu.NoKernel
+		}
 		if got := findFused(h()) != nil; got != want {
 			t.Errorf("%s: fused = %v, want %v", name, got, want)
 		}
@@ -117,7 +184,7 @@ func TestKernelIsChosen(t *testing.T) {
 }
 
 func TestMatchesOpenSSL(t *testing.T) {
-	for _, name := range []string{"sha256", "sha224"} {
+	for _, name := range []string{"sha1", "sha224", "sha256", "sha384", "sha512"} {
 		out, err := exec.CommandContext(t.Context(), testenv.Program(t, "openssl"), "kdf", "-keylen", "70", "-kdfopt", "digest:"+name,
 			"-kdfopt", "pass:correct horse", "-kdfopt", "salt:0123456789abcdef", "-kdfopt", "iter:5000", "-binary", "PBKDF2").Output()
 		if err != nil {
@@ -131,21 +198,21 @@ func TestMatchesOpenSSL(t *testing.T) {
 
 func TestNoCallerGetsAnothersKey(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	calls := 12
+	calls, scales := 6, 10
 	if testing.Short() {
-		calls = 2
+		calls, scales = 1, 7
 	}
-	forEachKernel(t, func(t *testing.T) {
+	forEachKernel(t, func(t *testing.T, names []string) {
 		var finished, cancelled atomic.Int64
 		var callers sync.WaitGroup
 		for caller := range 96 { // enough to fill sixteen lanes on each core
 			callers.Go(func() {
 				random := rand.New(rand.NewPCG(7, uint64(caller)))
 				for call := range calls {
-					h := hashes[[]string{"sha256", "sha256", "sha256", "sha224"}[random.IntN(4)]]
+					h := hashes[names[max(0, random.IntN(4*len(names))-3*len(names))]] // mostly the first, to fill its lanes
 					password := strings.Repeat(fmt.Sprint(caller, "/", call), 1+random.IntN(20))
 					salt := fmt.Append(nil, random.Uint64())
-					iter, keyLength := 1+random.IntN(1<<(5+random.IntN(10))), 1+random.IntN(64)
+					iter, keyLength := 1+random.IntN(1<<(5+random.IntN(scales))), 1+random.IntN(64)
 					ctx, cancel := context.WithCancel(t.Context())
 					if random.IntN(3) == 0 {
 						time.AfterFunc(time.Duration(random.IntN(2000))*time.Microsecond, cancel)
@@ -188,9 +255,9 @@ func TestDeadlineStopsEveryHash(t *testing.T) {
 }
 
 func TestAllocationsDoNotGrowWithIterations(t *testing.T) {
-	for _, name := range []string{"sha256", "sha224", "sha1"} {
+	for _, name := range []string{"sha256", "sha224", "sha1", "sha512", "md5"} {
 		allocations := func(iter int) float64 {
-			return testing.AllocsPerRun(3, func() { _, _ = KeyContext(t.Context(), hashes[name], "password", nil, iter, 20) })
+			return testing.AllocsPerRun(3, func() { _, _ = KeyContext(t.Context(), hashes[name], "password", nil, iter, 16) })
 		}
 		if few, many := allocations(100), allocations(30_000); many > few {
 			t.Errorf("%s: %v allocations at 100 iterations, %v at 30,000", name, few, many)

@@ -26,7 +26,7 @@ const (
 // SHA256Kernels lists the kernels that this process can run, narrowest first.
 var SHA256Kernels = usableSHA256(detect(), os.Getenv("GODEBUG"), fips140.Enabled())
 
-// SHA256 is the kernel for PBKDF2 over SHA-256 and SHA-224. The environment
+// SHA256 is the SHA-NI kernel for SHA-256 and SHA-224. The environment
 // variable HOTPATH_SHA256 forces another by name, if this CPU can run it.
 var SHA256 = chooseSHA256(SHA256Kernels, detect().zen, os.Getenv("HOTPATH_SHA256"))
 
@@ -39,6 +39,8 @@ func (k SHA256Kernel) String() string {
 
 type features struct {
 	shaNI  bool // with every other extension its kernels use
+	sse2   bool
+	avx2   bool // with BMI1 and BMI2
 	avx512 bool
 	zen    bool
 }

@@ -7,6 +7,8 @@ import "github.com/klauspost/cpuid/v2"
 func detect() features {
 	return features{
 		shaNI:  cpuid.CPU.Supports(cpuid.SHA, cpuid.AVX),
+		sse2:   true,
+		avx2:   cpuid.CPU.Supports(cpuid.AVX, cpuid.AVX2, cpuid.BMI1, cpuid.BMI2),
 		avx512: cpuid.CPU.Supports(cpuid.AVX512F),
 		zen:    cpuid.CPU.VendorID == cpuid.AMD || cpuid.CPU.VendorID == cpuid.Hygon,
 	}

@@ -30,10 +30,10 @@ func AddSpareProc() (undo func()) {
 // others to run. With a P idle, a yield only wakes a thread for nothing.
 func crowded(hashing int) bool { return hashing >= runtime.GOMAXPROCS(0) }
 
-// inSynctestBubble reports whether the caller runs under testing/synctest,
+// InSynctestBubble reports whether the caller runs under testing/synctest,
 // whose clock has no monotonic reading. The runtime stops a program that uses
 // a bubble's channel from outside it, so such a caller must not share lanes.
-func inSynctestBubble() bool {
+func InSynctestBubble() bool {
 	now := time.Now()
 	return now == now.Round(0) //nolint:staticcheck // Equal ignores the monotonic reading.
 }

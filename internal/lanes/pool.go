@@ -69,7 +69,7 @@ func (p *Pool[S]) Run(ctx context.Context, state *S, steps int) error {
 	j := &job[S]{state: *state, left: steps, cancelled: ctx.Done()}
 	switch {
 	case j.over():
-	case p.kernel.Width == 1 || inSynctestBubble():
+	case p.kernel.Width == 1 || InSynctestBubble():
 		states := []*S{&j.state}
 		j.left = Solo(ctx, steps, p.kernel.Slice, func(n int) { p.kernel.Advance(states, n) })
 	case p.enter(j) || p.sleep(j):

@@ -2,5 +2,13 @@
 
 package sha
 
-// Iterate advances the chains by n iterations each.
-func (v *Variant) Iterate(chains []*Chain, n int) { v.iterateGeneric(chains, n) }
+import (
+	"github.com/hotpath/hotpath/internal/cpu"
+	"github.com/hotpath/hotpath/internal/lanes"
+)
+
+var kernelSHA1, kernelSHA256, kernelSHA512 = kernelGeneric[uint32], kernelGeneric[uint32], kernelGeneric[uint64]
+
+func kernelGeneric[W Word](v *Variant[W], _ cpu.Kernel) lanes.Kernel[Chain[W]] {
+	return lanes.Kernel[Chain[W]]{Width: 1, Slice: 128, Advance: v.iterateGeneric}
+}

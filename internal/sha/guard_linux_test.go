@@ -1,7 +1,6 @@
 package sha
 
 import (
-	"math/rand/v2"
 	"os"
 	"testing"
 	"unsafe"
@@ -27,24 +26,26 @@ func guarded[T any](t *testing.T, n int, atEnd bool) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(&usable[0])), n)
 }
 
-func TestKernelsStayInBounds(t *testing.T) {
-	forEachKernel(t, func(v *Variant, lanes int, random *rand.Rand) {
-		for _, atEnd := range []bool{false, true} {
-			chains := guarded[*Chain](t, lanes, atEnd)
-			for i := range chains {
-				chains[i] = &guarded[Chain](t, 1, atEnd)[0]
-			}
-			checkAgainstTwin(t, v, chains, 3, random)
+func TestKernelsStayInBounds(t *testing.T) { forEachBatch(t, checkBounds[uint32], checkBounds[uint64]) }
+
+func checkBounds[W Word](t *testing.T, b batch[W]) {
+	for _, atEnd := range []bool{false, true} {
+		chains := guarded[*Chain[W]](t, b.count, atEnd)
+		for i := range chains {
+			chains[i] = &guarded[Chain[W]](t, 1, atEnd)[0]
 		}
-	})
+		b.checkAgainstTwin(t, chains, 3)
+	}
 }
 
 func TestKernelsTakeUnalignedChains(t *testing.T) {
-	forEachKernel(t, func(v *Variant, lanes int, random *rand.Rand) {
-		chains := make([]*Chain, lanes)
-		for i := range chains {
-			chains[i] = (*Chain)(unsafe.Pointer(&guarded[uint32](t, 33+i, true)[0]))
-		}
-		checkAgainstTwin(t, v, chains, 3, random)
-	})
+	forEachBatch(t, checkUnaligned[uint32], checkUnaligned[uint64])
+}
+
+func checkUnaligned[W Word](t *testing.T, b batch[W]) {
+	chains := make([]*Chain[W], b.count)
+	for i := range chains {
+		chains[i] = (*Chain[W])(unsafe.Pointer(&guarded[W](t, 33+i, true)[0]))
+	}
+	b.checkAgainstTwin(t, chains, 3)
 }
