@@ -15,6 +15,7 @@ const (
 	PureGo       Kernel = "go"     // scrypt, which the standard library lacks
 	SSE2x1       Kernel = "sse2-x1"
 	AVX2x4       Kernel = "avx2-x4"
+	AVX2x6       Kernel = "avx2-x6"
 	AVX2x8       Kernel = "avx2-x8"
 	SHANIx2      Kernel = "sha-ni-x2"
 	SHANIAndAVX2 Kernel = "sha-ni-avx2-x8" // SHA-NI for a few hashes, AVX2 for more
@@ -59,7 +60,7 @@ func chooseKernels(f features, fips bool, getenv func(string) string) (sha1, sha
 
 	scrypt.offer(PureGo, true)
 	scrypt.offer(SSE2x1, f.sse2 && !fips)
-	scrypt.offer(AVX2x4, avx2)
+	scrypt.offer(AVX2x6, avx2)
 	scrypt.force(getenv("HOTPATH_SCRYPT"))
 	return sha1, sha256, sha512, scrypt
 }

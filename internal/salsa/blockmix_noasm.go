@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package salsa
+
+import "github.com/hotpath/hotpath/internal/cpu"
+
+func assembly(cpu.Kernel) (width int, advance func([]**Mix, int)) { return 1, advanceGeneric }
