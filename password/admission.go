@@ -6,25 +6,27 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/hotpath/hotpath/internal/arena"
 	"github.com/hotpath/hotpath/internal/lanes"
 )
 
 // An admission bounds the number of pending hashes and the memory they use.
-// PBKDF2 needs no memory, and goes straight on to wait for a lane, where cheap
-// hashes pass dear ones.
 type admission struct {
 	pending    atomic.Int64
 	maxPending int64
-	memory     *semaphore.Weighted
-	budget     int64
+	memory     *arena.Arena
+	// cores is for bcrypt and argon2. They cannot be stopped, so they wait here,
+	// where they can: more at once than cores would end no sooner.
+	cores *semaphore.Weighted
 }
 
 func newAdmission(maxPending int, budget int64) *admission {
-	return &admission{maxPending: int64(maxPending), memory: semaphore.NewWeighted(budget), budget: budget}
+	return &admission{maxPending: int64(maxPending), memory: arena.New(budget), cores: semaphore.NewWeighted(int64(lanes.Cores()))}
 }
 
-// enter waits until memory bytes, at most the budget, are free.
-func (a *admission) enter(ctx context.Context, memory int64) (release func(), err error) {
+// enter returns when a hash by m may start. PBKDF2 goes straight on to wait for
+// a lane, where cheap hashes pass dear ones, and scrypt to wait for a table.
+func (a *admission) enter(ctx context.Context, m method) (release func(), err error) {
 	for {
 		pending := a.pending.Load()
 		if pending >= a.maxPending {
@@ -34,17 +36,23 @@ func (a *admission) enter(ctx context.Context, memory int64) (release func(), er
 			break
 		}
 	}
-	if memory == 0 {
-		return func() { a.pending.Add(-1) }, nil
+	leave := func() { a.pending.Add(-1) }
+	if m.algorithm == algorithmPBKDF2 || m.algorithm == algorithmScrypt || lanes.InSynctestBubble() {
+		return leave, nil
 	}
-	// More hashes at once than cores would use more memory and end no sooner.
-	memory = max(memory, a.budget/int64(lanes.Cores()))
-	if err := a.memory.Acquire(ctx, memory); err != nil {
-		a.pending.Add(-1)
+	if err := a.cores.Acquire(ctx, 1); err != nil {
+		leave()
+		return nil, err
+	}
+	free, err := a.memory.Reserve(ctx, m.memory())
+	if err != nil {
+		a.cores.Release(1)
+		leave()
 		return nil, err
 	}
 	return func() {
-		a.memory.Release(memory)
-		a.pending.Add(-1)
+		free()
+		a.cores.Release(1)
+		leave()
 	}, nil
 }

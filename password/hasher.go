@@ -3,7 +3,6 @@ package password
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -13,8 +12,8 @@ import (
 // on cost, memory and queue length. Make one with [New] and share it: it is
 // safe for concurrent use, and the limits cover all its callers.
 //
-// A call returns ctx.Err() if ctx ends while it waits or runs PBKDF2. An scrypt
-// hash that has started runs to its end.
+// A call returns ctx.Err() if ctx ends while it waits, or runs PBKDF2 or scrypt.
+// A bcrypt or argon2 hash that has started runs to its end.
 type Hasher struct {
 	config     Config
 	caps       caps
@@ -33,7 +32,7 @@ func New(config Config) (*Hasher, error) {
 	}
 	h := &Hasher{
 		config:    config,
-		caps:      caps{int64(config.MaxIterations), config.MaxScryptWork, config.MaxMemory},
+		caps:      caps{int64(config.MaxIterations), config.MaxScryptWork, int64(config.MaxBcryptCost), config.MaxArgon2Work, config.MaxMemory},
 		admission: newAdmission(config.MaxPending, config.MemoryBudget),
 	}
 	if h.method, err = parseWritableMethod(config.Method, h.caps); err != nil {
@@ -46,17 +45,16 @@ func New(config Config) (*Hasher, error) {
 }
 
 // Hash returns a new hash of password by the configured method, with a random
-// salt of 16 letters and digits.
+// salt. If the method is plain bcrypt, which would ignore the rest, a password
+// over 72 bytes gets [ErrTooLong].
 func (h *Hasher) Hash(ctx context.Context, password string) (string, error) {
 	if err := cmp.Or(checkRequest(ctx, password), h.tooWide); err != nil {
 		return "", err
 	}
-	r := newRecord(h.method)
-	key, err := h.derive(ctx, r, password)
+	r, err := h.newHash(ctx, password)
 	if err != nil {
 		return "", err
 	}
-	r.value = hex.EncodeToString(key)
 	return r.String(), nil
 }
 
@@ -77,12 +75,12 @@ func (h *Hasher) Verify(ctx context.Context, hash, password string) (bool, error
 // that Verify would refuse to read.
 func (h *Hasher) Check(hash string) (Info, error) { return inspect(hash, h.caps) }
 
-// NeedsRehash reports whether hash is weak or unreadable, uses another
-// algorithm than the configured method, or costs less. A hash of the same
-// algorithm that costs more is kept.
+// NeedsRehash reports whether hash is weak or unreadable, has another format or
+// algorithm than the configured method, or costs less. One that differs only in
+// costing more is kept.
 func (h *Hasher) NeedsRehash(hash string) bool {
 	r, err := parse(hash, noCaps)
-	return err != nil || !r.covers(h.method)
+	return err != nil || r.algorithm != algorithmNone && !r.covers(h.method)
 }
 
 // VerifyAndUpgrade is Verify, and after a match also returns a new hash to
@@ -124,10 +122,8 @@ func (h *Hasher) VerifyUnknownLike(ctx context.Context, like, password string) e
 	decoy, err := parse(like, h.caps)
 	if err != nil {
 		decoy = newRecord(h.method)
-	} else {
-		decoy.salt, decoy.value = string(make([]byte, len(decoy.salt))), string(make([]byte, len(decoy.value)))
 	}
-	_, err = h.matches(ctx, decoy, password)
+	_, err = h.matches(ctx, decoy.blank(), password)
 	return err
 }
 

@@ -11,7 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"testing/synctest"
+	"time"
 )
 
 func newHasher(tb testing.TB, config Config) *Hasher {
@@ -46,7 +46,12 @@ func TestBadConfigs(t *testing.T) {
 	for cause, config := range map[string]Config{
 		"too weak":         {Method: "plain"},
 		"sha256 is too":    {Method: "sha256"},
-		`"bcrypt"`:         {Method: "bcrypt"},
+		"django:scrypt, ":  {Method: "passlib:pbkdf2_sha256"},
+		"all its numbers":  {Method: "argon2id:65536"},
+		"over 32 MiB":      {Method: "django:scrypt:32768:8:1"},
+		"the cap is 16":    {Method: "bcrypt:17"},
+		"salt is empty":    {FlaskSecurity: &FlaskSecurity{}},
+		"both":             {FlaskSecurity: &FlaskSecurity{Salt: "s"}, FlaskBcryptLongPasswords: true},
 		"the cap is 10":    {Method: "pbkdf2", MaxIterations: 10},
 		"bytes of memory":  {MemoryBudget: 1 << 20},
 		"negative":         {MaxPending: -1},
@@ -91,6 +96,15 @@ func TestNeedsRehash(t *testing.T) {
 		{"pbkdf2:sha256:600000", "pbkdf2:sha512:600000" + zeros64, true},
 		{"pbkdf2:sha256:600000", DefaultMethod + zeros64, true},
 		{"pbkdf2:sha256:1", "sha256" + zeros32, true},
+		{"django:pbkdf2_sha256:1", intact, true}, // Django cannot read it
+		{"django:pbkdf2_sha256:1", "pbkdf2_sha256$2$salt$" + base64Of32 + "=", false},
+		{"bcrypt", "$2a$12$" + bcryptTail, false},
+		{"bcrypt", "$2b$11$" + bcryptTail, true},
+		{"django:bcrypt_sha256", "bcrypt$$2b$12$" + bcryptTail, true},
+		{"argon2id:64:2:1", "$argon2id$v=19$m=128,t=1,p=4" + argon2Tail, false},
+		{"argon2id:64:2:1", "$argon2id$v=19$m=32,t=4,p=1" + argon2Tail, true},
+		{"argon2id:64:2:1", "$argon2i$v=19$m=64,t=2,p=1" + argon2Tail, true},
+		{"", "!", false},
 		{"", "plain$$pw", true},
 		{"", "damaged", true},
 	} {
@@ -168,40 +182,47 @@ func TestFullQueueRefusesAtOnce(t *testing.T) {
 	}
 }
 
-func TestScryptWaitsForMemory(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
-	synctest.Test(t, func(t *testing.T) {
-		h := newHasher(t, Config{Method: "scrypt:1024:8:1", MemoryBudget: 3 << 20})
-		release, err := h.admission.enter(t.Context(), 2<<20)
+func TestHashesWaitForMemory(t *testing.T) {
+	for _, method := range []string{"scrypt:2048:8:1", "argon2id:2048:1:1"} {
+		h := newHasher(t, Config{Method: method, MemoryBudget: 3 << 20})
+		release, err := h.admission.memory.Reserve(t.Context(), 2<<20)
 		if err != nil {
 			t.Fatal(err)
 		}
-		ctx, hangUp := context.WithCancel(t.Context())
-		patient, impatient := make(chan error, 1), make(chan error, 1)
+		patient := make(chan error, 1)
 		go func() { patient <- h.VerifyUnknown(t.Context(), "pw") }()
-		go func() { impatient <- h.VerifyUnknown(ctx, "pw") }()
-		synctest.Wait()
-		if len(patient)+len(impatient) > 0 {
-			t.Fatal("a hash of over 1 MiB ran with 1 MiB free")
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		if err := h.VerifyUnknown(ctx, "pw"); !errors.Is(err, context.DeadlineExceeded) || len(patient) > 0 {
+			t.Errorf("%s: a hash of 2 MiB ran with 1 MiB free (%v)", method, err)
 		}
+		cancel()
 		if _, err := h.Verify(t.Context(), intact, "pw"); err != nil {
 			t.Errorf("PBKDF2 meanwhile: %v", err)
 		}
-		hangUp()
-		if err := <-impatient; !errors.Is(err, context.Canceled) {
-			t.Errorf("cancelled while waiting: %v", err)
-		}
 		release()
 		if err := <-patient; err != nil || h.admission.pending.Load() != 0 {
-			t.Errorf("got %v, with %d still pending", err, h.admission.pending.Load())
+			t.Errorf("%s: got %v, with %d still pending", method, err, h.admission.pending.Load())
 		}
-	})
+	}
 }
 
-// scrypt's allocation shows how much work was done, without a clock.
+func TestEveryDearHashJoinsTheQueue(t *testing.T) {
+	h := newHasher(t, Config{MaxPending: 1})
+	h.admission.pending.Store(1)
+	for _, hash := range []string{intact, DefaultMethod + zeros64, "$2b$04$" + bcryptTail, "$argon2id$v=19$m=8,t=1,p=1" + argon2Tail, "!"} {
+		if _, err := h.Verify(t.Context(), hash, "pw"); !errors.Is(err, ErrBusy) {
+			t.Errorf("%.20s: got %v", hash, err)
+		}
+	}
+}
+
+// x/crypto's allocation shows how much work was done, without a clock.
 func TestUnknownUsersCostTheSame(t *testing.T) {
-	h := newHasher(t, Config{Method: "scrypt:4096:8:1"})
-	for like, wantMiB := range map[string]uint64{"": 4, "damaged": 4, "scrypt:8192:8:1" + zeros64: 8, intact: 0, "plain$$pw": 0} {
+	h := newHasher(t, Config{Method: "scrypt:4096:8:1", Stdlib: true})
+	for like, wantMiB := range map[string]uint64{
+		"": 4, "damaged": 4, "!": 4, "scrypt:8192:8:1" + zeros64: 8, intact: 0, "plain$$pw": 0,
+		"$argon2id$v=19$m=2048,t=1,p=1" + argon2Tail: 2, "$2b$04$" + bcryptTail: 0,
+	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		err := h.VerifyUnknownLike(t.Context(), like, "pw")

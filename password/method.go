@@ -1,142 +1,180 @@
 package password
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+)
+
+// A format is a way to write a hash down, named for the package that set it.
+type format string
+
+const (
+	formatWerkzeug format = "werkzeug"
+	formatDjango   format = "django"
+	formatPasslib  format = "passlib"
+	formatBcrypt   format = "bcrypt"
+	formatArgon2   format = "argon2"
 )
 
 type algorithm string
 
 const (
-	algorithmPBKDF2 algorithm = "pbkdf2"
-	algorithmScrypt algorithm = "scrypt"
-	algorithmHMAC   algorithm = "hmac"
-	algorithmPlain  algorithm = "plain"
+	algorithmPBKDF2   algorithm = "pbkdf2"
+	algorithmScrypt   algorithm = "scrypt"
+	algorithmBcrypt   algorithm = "bcrypt"
+	algorithmArgon2id algorithm = "argon2id"
+	algorithmArgon2i  algorithm = "argon2i"
+	algorithmHMAC     algorithm = "hmac"
+	algorithmDigest   algorithm = "digest"
+	algorithmPlain    algorithm = "plain"
+	algorithmNone     algorithm = "none" // the user has no password
 )
 
-const scryptSize = 64
-
-// A method is an algorithm and its cost: a werkzeug hash up to the first $.
+// A method is a format, an algorithm and its cost.
 type method struct {
+	format     format
 	algorithm  algorithm
-	digest     *digest // PBKDF2 and HMAC
+	digest     *digest // under bcrypt, what the password goes through first
 	iterations int64   // PBKDF2
-	n, r, p    int64   // scrypt
+	n, r       int64   // scrypt
+	p          int64   // scrypt and argon2
+	kib        int64   // argon2
+	passes     int64   // argon2
+	cost       int64   // bcrypt
 }
 
-func (m method) String() string {
+// scheme is the name of the method within its format, without the cost.
+func (m method) scheme() string {
+	switch {
+	case m.algorithm == algorithmHMAC, m.algorithm == algorithmDigest:
+		return m.digest.name
+	case m.format == formatDjango && m.algorithm == algorithmArgon2id:
+		return "argon2"
+	case m.digest == nil:
+		return string(m.algorithm)
+	case m.format == formatWerkzeug:
+		return string(m.algorithm) + ":" + m.digest.name
+	}
+	return string(m.algorithm) + "_" + m.digest.name
+}
+
+// parameters lists the costs in the order that String has them.
+func (m *method) parameters() []*int64 {
 	switch m.algorithm {
 	case algorithmPBKDF2:
-		return fmt.Sprintf("pbkdf2:%s:%d", m.digest.name, m.iterations)
+		return []*int64{&m.iterations}
 	case algorithmScrypt:
-		return fmt.Sprintf("scrypt:%d:%d:%d", m.n, m.r, m.p)
-	case algorithmHMAC:
-		return m.digest.name
-	default:
-		return string(m.algorithm)
+		return []*int64{&m.n, &m.r, &m.p}
+	case algorithmBcrypt:
+		return []*int64{&m.cost}
+	case algorithmArgon2id, algorithmArgon2i:
+		return []*int64{&m.kib, &m.passes, &m.p}
 	}
+	return nil
 }
 
-func (m method) weak() bool { return m.algorithm != algorithmPBKDF2 && m.algorithm != algorithmScrypt }
+var parameterNames = map[algorithm][]string{
+	algorithmPBKDF2:   {"the iteration count"},
+	algorithmScrypt:   {"scrypt's N", "scrypt's r", "scrypt's p"},
+	algorithmBcrypt:   {"bcrypt's cost"},
+	algorithmArgon2id: {"argon2's m", "argon2's t", "argon2's p"},
+	algorithmArgon2i:  {"argon2's m", "argon2's t", "argon2's p"},
+}
 
-// size is the length of the method's output in bytes. Plain has none.
+// String spells m as Config.Method does.
+func (m method) String() string {
+	text := m.scheme()
+	if m.format == formatDjango || m.format == formatPasslib {
+		text = string(m.format) + ":" + text
+	}
+	for _, parameter := range m.parameters() {
+		text += ":" + strconv.FormatInt(*parameter, 10)
+	}
+	return text
+}
+
+func (m method) weak() bool {
+	return m.algorithm == algorithmHMAC || m.algorithm == algorithmDigest || m.algorithm == algorithmPlain
+}
+
+func (m method) isArgon2() bool {
+	return m.algorithm == algorithmArgon2id || m.algorithm == algorithmArgon2i
+}
+
+// size is the length of the method's output in bytes. An argon2 hash may state
+// another, and bcrypt's output is kept as text.
 func (m method) size() int {
-	if m.algorithm == algorithmScrypt {
-		return scryptSize
+	switch {
+	case m.algorithm == algorithmBcrypt:
+		return bcryptDigestLength
+	case m.isArgon2(), m.algorithm == algorithmScrypt && m.format == formatPasslib:
+		return sha256.Size
+	case m.algorithm == algorithmScrypt:
+		return 2 * sha256.Size
 	}
 	return m.digest.size
 }
 
-// memory counts scrypt's table, its p blocks and two blocks of scratch.
-func (m method) memory() int64 { return 128 * m.r * (m.n + m.p + 2) }
+// memory counts argon2's blocks, or scrypt's table, its p blocks and two blocks
+// of scratch.
+func (m method) memory() int64 { return m.kib<<10 + 128*m.r*(m.n+m.p+2) }
 
 // scryptWork has a floor on N because the PBKDF2 around the mixing costs in
 // proportion to r*p, however small N is.
 func (m method) scryptWork() int64 { return max(m.n, 1024) * m.r * m.p }
 
-// covers reports whether m is target, or the same algorithm at a higher cost.
+// argon2Work has a floor on memory because each pass starts 4p goroutines.
+func (m method) argon2Work() int64 { return max(m.kib, 1024) * m.passes }
+
+// covers reports whether m is target, or the same scheme at a higher cost.
 func (m method) covers(target method) bool {
-	return m.algorithm == target.algorithm && m.digest == target.digest &&
-		m.iterations >= target.iterations && m.n*m.r >= target.n*target.r && m.n*m.r*m.p >= target.n*target.r*target.p
+	return m.format == target.format && m.algorithm == target.algorithm && m.digest == target.digest &&
+		m.iterations >= target.iterations && m.cost >= target.cost &&
+		m.n*m.r >= target.n*target.r && m.n*m.r*m.p >= target.n*target.r*target.p &&
+		m.kib >= target.kib && m.kib*m.passes >= target.kib*target.passes
 }
 
-func parseMethod(field string, limits caps) (method, error) {
-	if field == "plain" {
-		return method{algorithm: algorithmPlain}, nil
-	}
-	if field == "scrypt" {
-		field = DefaultMethod
-	}
-	parts := strings.Split(field, ":")
-	switch name, arguments := parts[0], parts[1:]; name {
-	case "pbkdf2":
-		return parsePBKDF2(arguments, limits)
-	case "scrypt":
-		return parseScrypt(arguments, limits)
-	default: // werkzeug 2.3 ignores arguments after a bare hash name
-		if d := findDigest(name); d != nil {
-			return method{algorithm: algorithmHMAC, digest: d}, nil
-		}
-		if slices.Contains(unsupportedDigests, strings.ToLower(name)) {
-			return method{}, fmt.Errorf("%w: the hash function %s", ErrUnsupported, name)
-		}
-		return method{}, fmt.Errorf("%w: the method is not pbkdf2, scrypt, plain or a hash name", ErrUnsupported)
-	}
-}
-
-func parsePBKDF2(arguments []string, limits caps) (m method, err error) {
-	if len(arguments) > 2 {
-		return m, fmt.Errorf("%w: pbkdf2 takes two arguments, as in pbkdf2:sha256:1000000", ErrMalformed)
-	}
-	if len(arguments) < 2 || arguments[1] == "" || arguments[1] == "0" {
-		return m, fmt.Errorf("%w: no iteration count, and the default depended on the werkzeug version", ErrMalformed)
-	}
-	m = method{algorithm: algorithmPBKDF2, digest: findDigest(arguments[0])}
-	if m.digest == nil {
-		return m, fmt.Errorf("%w: pbkdf2 with the hash function %.20q", ErrUnsupported, arguments[0])
-	}
-	if m.iterations, err = parseCount("the iteration count", arguments[1]); err != nil {
-		return m, err
-	}
-	return m, limits.check(m)
-}
-
-func parseScrypt(arguments []string, limits caps) (m method, err error) {
-	if len(arguments) != 3 {
-		return m, fmt.Errorf("%w: scrypt takes three arguments, as in %s", ErrMalformed, DefaultMethod)
-	}
-	m.algorithm = algorithmScrypt
-	for i, parameter := range []*int64{&m.n, &m.r, &m.p} {
-		if *parameter, err = parseCount("scrypt's "+"Nrp"[i:i+1], arguments[i]); err != nil {
+// withCosts parses one text for each of m's parameters, and checks the whole.
+func (m method) withCosts(limits caps, texts ...string) (_ method, err error) {
+	names := parameterNames[m.algorithm]
+	for i, parameter := range m.parameters() {
+		if *parameter, err = parseCount(names[i], texts[i]); err != nil {
 			return m, err
 		}
 	}
-	if m.n < 2 || m.n&(m.n-1) != 0 {
-		return m, fmt.Errorf("%w: scrypt's N must be a power of two above 1", ErrMalformed)
-	}
-	// Past this the sums here and in the caps would overflow.
-	if float64(m.n)*float64(m.r)*float64(m.p) > 1<<50 {
-		return m, fmt.Errorf("%w: %s is beyond any machine", ErrTooCostly, m)
-	}
-	if err := limits.check(m); err != nil {
-		return m, err
-	}
-	if m.r < 4 && m.n >= 1<<(16*m.r) { // RFC 7914, 2
-		return m, fmt.Errorf("%w: scrypt's N must be below %d when r is %d", ErrMalformed, int64(1)<<(16*m.r), m.r)
-	}
-	if m.memory() > m.werkzeugAllowance() {
-		return m, fmt.Errorf("%w: werkzeug refuses %s, whose N is too small for its p", ErrMalformed, m)
-	}
-	return m, nil
+	return m, m.check(limits)
 }
 
-// werkzeugAllowance is the memory limit that werkzeug gives OpenSSL's scrypt.
-func (m method) werkzeugAllowance() int64 { return 132 * m.n * m.r * m.p }
+// check fails if the costs are ones that the algorithm or limits forbid.
+func (m method) check(limits caps) error {
+	switch {
+	case m.algorithm == algorithmScrypt && (m.n < 2 || m.n&(m.n-1) != 0):
+		return malformed("scrypt's N must be a power of two above 1")
+	case m.algorithm == algorithmBcrypt && (m.cost < 4 || m.cost > 31):
+		return malformed("bcrypt's cost must be from 4 to 31")
+	// Past this the sums here and in the caps would overflow.
+	case float64(m.n)*float64(m.r)*float64(m.p) > 1<<50, max(m.kib, m.passes) >= 1<<31:
+		return fmt.Errorf("%w: %s is beyond any machine", ErrTooCostly, m)
+	case m.isArgon2() && m.kib/8 < m.p:
+		return malformed("argon2's m must be at least 8 times its p")
+	case m.isArgon2() && m.p > 255:
+		return fmt.Errorf("%w: argon2 with p above 255", ErrUnsupported)
+	}
+	if err := limits.check(m); err != nil || m.algorithm != algorithmScrypt {
+		return err
+	}
+	switch {
+	case m.format != formatPasslib && m.r < 4 && m.n >= 1<<(16*m.r): // RFC 7914, 2, which OpenSSL enforces
+		return malformed("scrypt's N must be below %d when r is %d", int64(1)<<(16*m.r), m.r)
+	case m.format == formatWerkzeug && m.memory() > m.werkzeugAllowance():
+		return malformed("werkzeug refuses %s, whose N is too small for its p", m)
+	}
+	return nil
+}
 
 // pythonInt matches the unsigned ASCII numbers that Python's int accepts.
 var pythonInt = regexp.MustCompile(`^[\s\v]*\+?(\d+(?:_\d+)*)[\s\v]*$`)
@@ -152,28 +190,7 @@ func parseCount(what, text string) (int64, error) {
 		}
 	}
 	if err != nil || n < 1 {
-		return 0, fmt.Errorf("%w: %s is not a positive number", ErrMalformed, what)
+		return 0, malformed("%s is not a positive number", what)
 	}
 	return n, nil
-}
-
-// parseWritableMethod parses Config.Method. Unlike a stored hash, it may leave
-// PBKDF2's parameters to werkzeug 3.1's defaults.
-func parseWritableMethod(field string, limits caps) (method, error) {
-	if field == "pbkdf2" {
-		field += ":sha256"
-	}
-	if strings.HasPrefix(field, "pbkdf2:") && strings.Count(field, ":") == 1 {
-		field += ":1000000"
-	}
-	m, err := parseMethod(field, limits)
-	switch {
-	case err != nil:
-		return m, err
-	case m.weak():
-		return m, fmt.Errorf("%w: %s is too weak to write; use scrypt or pbkdf2", ErrUnsupported, m)
-	case max(m.iterations, m.werkzeugAllowance()) > math.MaxInt32:
-		return m, fmt.Errorf("%w: Python's hashlib cannot verify %s", ErrTooCostly, m)
-	}
-	return m, nil
 }

@@ -1,13 +1,14 @@
-// Package password checks and writes the password hashes of Python's werkzeug,
-// and so of Flask applications, from werkzeug 0.6 to 3.1.
+// Package password checks and writes the password hashes of Python applications.
+// It verifies those of werkzeug (and so Flask), Django, passlib, bcrypt and
+// argon2-cffi, and with a [Config] those of Flask-Bcrypt and Flask-Security.
 //
 // [Hash] and [Verify] use a shared [Hasher] with the default limits. A service
 // usually makes its own with [New], calls [Hasher.VerifyAndUpgrade] for a user
 // it knows and [Hasher.VerifyUnknown] for one it does not, and answers
 // [ErrBusy] with HTTP 503.
 //
-// Passwords are used as the bytes given, with no trimming or normalisation.
-// No error contains a password, salt or digest.
+// Passwords are used as the bytes given, with no trimming, and no normalisation
+// unless [FlaskSecurity] asks for it. No error contains a password, salt or digest.
 package password
 
 import (
@@ -30,7 +31,8 @@ var (
 	ErrTooCostly = errors.New("password: too costly")
 	// ErrBusy means that the Hasher's queue is full. Try again later.
 	ErrBusy = errors.New("password: too many hashes pending")
-	// ErrTooLong means that a password is over [MaxLength]. It wraps [ErrTooCostly].
+	// ErrTooLong means that a password is over [MaxLength], or is too long to
+	// write with bcrypt. It wraps [ErrTooCostly].
 	ErrTooLong = fmt.Errorf("%w: the password is longer than %d bytes", ErrTooCostly, MaxLength)
 )
 
@@ -58,16 +60,24 @@ func Verify(ctx context.Context, hash, password string) (bool, error) {
 
 // Info describes a stored hash. It holds nothing secret.
 type Info struct {
-	Format    string `json:"format"`           // "werkzeug"
-	Method    string `json:"method"`           // in its usual spelling, such as "pbkdf2:sha256:260000"
-	Algorithm string `json:"algorithm"`        // "pbkdf2", "scrypt", "hmac", "digest" (unsalted) or "plain"
+	// Format is "werkzeug", "django", "passlib", "bcrypt" or "argon2".
+	Format string `json:"format"`
+	// Method is spelled as for [Config], such as "pbkdf2:sha256:260000".
+	Method string `json:"method"`
+	// Algorithm is "pbkdf2", "scrypt", "bcrypt", "argon2id", "argon2i", "hmac"
+	// (salted), "digest" (unsalted), "plain", or "none" for Django's mark of a
+	// user who has no password.
+	Algorithm string `json:"algorithm"`
 	Digest    string `json:"digest,omitempty"` // the hash function, such as "sha256"
 
 	Iterations int   `json:"iterations,omitempty"` // PBKDF2
 	N          int   `json:"n,omitempty"`          // scrypt
 	R          int   `json:"r,omitempty"`          // scrypt
-	P          int   `json:"p,omitempty"`          // scrypt
+	P          int   `json:"p,omitempty"`          // scrypt and argon2
 	Memory     int64 `json:"memory,omitempty"`     // bytes that one check needs
+	Cost       int   `json:"cost,omitempty"`       // bcrypt
+	Passes     int   `json:"passes,omitempty"`     // argon2's t
+	KeyLength  int   `json:"key_length,omitempty"` // argon2, in bytes
 
 	SaltLength int `json:"salt_length"` // in bytes
 	// Weak marks plain text and fast hashes, which are verified but never written.

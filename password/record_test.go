@@ -11,6 +11,10 @@ var (
 	zeros32 = "$salt$" + strings.Repeat("0", 64)
 	zeros64 = "$salt$" + strings.Repeat("0", 128)
 	intact  = "pbkdf2:sha256:1" + zeros32
+
+	bcryptTail = strings.Repeat(".", 53)
+	base64Of32 = strings.Repeat("A", 43)
+	argon2Tail = "$c2FsdHNhbHQ$" + base64Of32
 )
 
 var badHashes = []struct {
@@ -56,9 +60,45 @@ var badHashes = []struct {
 	{"md5-sha1" + zeros32, ErrUnsupported, "md5-sha1"},
 	{"PBKDF2:sha256:1" + zeros32, ErrUnsupported, "method"},
 	{"plain:x$$hunter2", ErrUnsupported, "method"},
-	{"$2b$12$" + strings.Repeat("a", 53), ErrUnsupported, "bcrypt"},
-	{"pbkdf2_sha256$1$salt$AAAA", ErrUnsupported, "Django"},
-	{"scrypt$16384$salt$8$5$AAAA", ErrUnsupported, "Django"},
+	{"$2b$12$" + bcryptTail[:43], ErrMalformed, "truncated, as by a narrow column: the digest has 21 characters and bcrypt:12 needs 31"},
+	{"$2b$12$" + bcryptTail + ".", ErrMalformed, "has 32 characters"},
+	{"$2b$12$" + bcryptTail[1:] + "+", ErrMalformed, "not base64"},
+	{"$2b$03$" + bcryptTail, ErrMalformed, "4 to 31"},
+	{"$2b$+4$" + bcryptTail, ErrMalformed, "form"},
+	{"$2b$31$" + bcryptTail, ErrTooCostly, "the cap is 16"},
+	{"bcrypt_sha256$$2b$17$" + bcryptTail, ErrTooCostly, "the cap is 16"},
+	{"$bcrypt-sha256$v=2,t=2b,r=17$" + bcryptTail[:22] + "$" + bcryptTail[22:], ErrTooCostly, "the cap is 16"},
+	{"$bcrypt-sha256$v=3,t=2b,r=4$" + bcryptTail[:22] + "$" + bcryptTail[22:], ErrMalformed, "form"},
+	{"b'$2b$12$" + bcryptTail + "'", ErrMalformed, "bytes literal"},
+	{"$2x$12$" + bcryptTail, ErrUnsupported, "$2x$"},
+	{"$6$salt$digest", ErrUnsupported, "sha512-crypt"},
+	{"$hunter2$1$salt$digest", ErrUnsupported, "method"},
+	{"pbkdf2_sha256$1$salt$AAAA", ErrMalformed, "the digest has 4 characters and django:pbkdf2_sha256:1 needs 44"},
+	{"pbkdf2_sha256$1$salt", ErrMalformed, "truncated"},
+	{"pbkdf2_sha256$1$$" + base64Of32 + "=", ErrMalformed, "salt is empty"},
+	{"pbkdf2_sha256$1$salt$" + base64Of32 + "A", ErrMalformed, "not base64"},
+	{"pbkdf2_sha256$many$salt$" + base64Of32 + "=", ErrMalformed, "positive"},
+	{"pbkdf2_sha256$2000000000$salt$" + base64Of32 + "=", ErrTooCostly, "iterations"},
+	{"scrypt$16384$salt$8$5$AAAA", ErrMalformed, "needs 88"},
+	{"scrypt$16384$sa", ErrMalformed, "truncated before"},
+	{"scrypt$1073741824$salt$8$5$AAAA", ErrTooCostly, "memory"},
+	{"$pbkdf2-sha256$010$c2FsdA$" + base64Of32, ErrMalformed, "starts with 0"},
+	{"$pbkdf2-sha256$10$c2F\nsdA$" + base64Of32, ErrMalformed, "salt"},
+	{"$pbkdf2-sha512$10$c2FsdA$" + base64Of32, ErrMalformed, "needs 86"},
+	{"$scrypt$ln=30,r=8,p=1$c2FsdA$" + base64Of32, ErrTooCostly, "memory"},
+	{"$scrypt$ln=64,r=8,p=1$c2FsdA$" + base64Of32, ErrTooCostly, "beyond"},
+	{"$7$C.....1....salt$" + base64Of32, ErrMalformed, "positive"},
+	{"$7$Czzzzzzzzzzsalt$" + base64Of32, ErrTooCostly, "beyond"},
+	{"$7$.6..../....salt$" + base64Of32, ErrMalformed, "power of two"},
+	{"$argon2id$v=19$m=64,t=1,p=1$c2FsdHNhbHQ$AAAAAA", ErrMalformed, "truncated"},
+	{"$argon2id$v=19$m=64,t=1,p=1$c2FsdA$" + base64Of32, ErrMalformed, "8 bytes"},
+	{"$argon2id$v=19$m=64,t=0,p=1" + argon2Tail, ErrMalformed, "form"},
+	{"$argon2id$v=19$m=64,t=1,p=9" + argon2Tail, ErrMalformed, "8 times"},
+	{"$argon2id$v=19$m=4096,t=1,p=256" + argon2Tail, ErrUnsupported, "255"},
+	{"$argon2id$v=19$m=4194304,t=1,p=1" + argon2Tail, ErrTooCostly, "memory"},
+	{"$argon2id$v=19$m=8,t=5000,p=1" + argon2Tail, ErrTooCostly, "work"},
+	{"$argon2id$v=19$m=4294967304,t=1,p=1" + argon2Tail, ErrTooCostly, "beyond"},
+	{"argon2$argon2i$m=512,t=2,p=2" + argon2Tail, ErrUnsupported, "v=16"},
 }
 
 func TestBadHashes(t *testing.T) {
@@ -112,11 +152,38 @@ func TestInspect(t *testing.T) {
 	}
 }
 
+func TestInspectOtherFormats(t *testing.T) {
+	for hash, want := range map[string]Info{
+		"pbkdf2_sha256$5$salt$" + base64Of32 + "=":  {Format: "django", Method: "django:pbkdf2_sha256:5", Algorithm: "pbkdf2", Digest: "sha256", Iterations: 5, SaltLength: 4},
+		"bcrypt_sha256$$2b$31$" + bcryptTail:        {Format: "django", Method: "django:bcrypt_sha256:31", Algorithm: "bcrypt", Digest: "sha256", Cost: 31, SaltLength: 16},
+		strings.Repeat("a", 32):                     {Format: "django", Method: "django:md5", Algorithm: "digest", Digest: "md5", Weak: true},
+		"$2y$05$" + bcryptTail:                      {Format: "bcrypt", Method: "bcrypt:5", Algorithm: "bcrypt", Cost: 5, SaltLength: 16},
+		"$argon2i$v=19$m=64,t=3,p=2" + argon2Tail:   {Format: "argon2", Method: "argon2i:64:3:2", Algorithm: "argon2i", Memory: 64 << 10, Passes: 3, P: 2, KeyLength: 32, SaltLength: 8},
+		"$scrypt$ln=4,r=1,p=2$c2FsdA$" + base64Of32: {Format: "passlib", Method: "passlib:scrypt:16:1:2", Algorithm: "scrypt", N: 16, R: 1, P: 2, Memory: 20 * 128, SaltLength: 4},
+	} {
+		if got, err := Inspect(hash); got != want || err != nil {
+			t.Errorf("%s:\n got %+v, %v\nwant %+v", hash, got, err, want)
+		}
+	}
+}
+
+// Django writes the hash again and compares the texts.
+func TestDjangoRefusesOtherSpellings(t *testing.T) {
+	hash := mustHash(t, "django:pbkdf2_sha256:5", "pw")
+	spareBits := hash[:len(hash)-2] + string(hash[len(hash)-2]+1) + "="
+	for _, hash := range []string{strings.Replace(hash, "$5$", "$05$", 1), spareBits} {
+		info, _ := Inspect(hash)
+		if ok, err := Verify(t.Context(), hash, "pw"); ok || err != nil || info.Unusable == "" {
+			t.Errorf("%s: got %v, %v, %+v", hash, ok, err, info)
+		}
+	}
+}
+
 func TestSaltsAreFreshAndUniform(t *testing.T) {
 	const salts = 31_000 // so each character is expected 8,000 times, give or take 89
 	seen, counts := map[string]bool{}, map[rune]int{}
 	for range salts {
-		salt := newRecord(method{algorithm: algorithmScrypt}).salt
+		salt := newRecord(method{format: formatWerkzeug, algorithm: algorithmScrypt}).salt
 		seen[salt] = true
 		for _, c := range salt {
 			counts[c]++
@@ -139,7 +206,7 @@ func FuzzParse(f *testing.F) {
 	for _, c := range badHashes {
 		f.Add(c.hash, "")
 	}
-	h := newHasher(f, Config{Method: "pbkdf2:sha256:1", MaxIterations: 100, MaxScryptWork: 8192, MaxMemory: 1 << 20})
+	h := newHasher(f, Config{Method: "pbkdf2:sha256:1", MaxIterations: 100, MaxScryptWork: 8192, MaxBcryptCost: 4, MaxArgon2Work: 4096, MaxMemory: 1 << 20})
 	f.Fuzz(func(t *testing.T, hash, password string) {
 		if len(password) >= MaxLength {
 			return
@@ -154,10 +221,15 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		r, err := parse(hash, noCaps)
-		if again, againErr := parse(r.String(), noCaps); err != nil || againErr != nil || again != r || r.info() != info {
-			t.Fatalf("%+v (%v) came back as %+v (%v)", r, err, again, againErr)
+		if err != nil || r.info() != info {
+			t.Fatalf("Check gives %+v, and parse %+v, %v", info, r, err)
 		}
-		if other, _ := h.Verify(t.Context(), hash, password+"x"); ok && (other || info.Unusable != "") {
+		if _, err := parseWritableMethod(info.Method, noCaps); err == nil && info.Unusable == "" {
+			if again, err := parse(r.String(), noCaps); err != nil || again != r {
+				t.Fatalf("%+v came back as %+v (%v)", r, again, err)
+			}
+		}
+		if other, _ := h.Verify(t.Context(), hash, "x"+password); ok && (other || info.Unusable != "") {
 			t.Fatal("a match that should be impossible")
 		}
 	})

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -19,6 +21,14 @@ type vector struct {
 	Password string `json:"password"`
 	OK       bool   `json:"ok"`
 	Error    string `json:"error,omitempty"`
+
+	Package  string         `json:"package,omitempty"`
+	Costs    map[string]any `json:"costs,omitempty"`
+	Outdated bool           `json:"outdated"`
+	Config   struct {
+		LongPasswords bool   `json:"BCRYPT_HANDLE_LONG_PASSWORDS"`
+		Salt          string `json:"SECURITY_PASSWORD_SALT"`
+	} `json:"config"`
 }
 
 func decodeVectors(tb testing.TB, data []byte, err error) (vectors []vector) {
@@ -34,15 +44,22 @@ func decodeVectors(tb testing.TB, data []byte, err error) (vectors []vector) {
 	return vectors
 }
 
-// storedVectors were written and judged by werkzeug 0.16.1 to 3.1.9.
-func storedVectors(tb testing.TB) []vector {
-	data, err := os.ReadFile("testdata/werkzeug.jsonl")
-	return decodeVectors(tb, data, err)
+// storedVectors were written and judged by the packages that they name.
+func storedVectors(tb testing.TB) (vectors []vector) {
+	for _, name := range []string{"werkzeug", "python"} {
+		data, err := os.ReadFile("testdata/" + name + ".jsonl")
+		vectors = append(vectors, decodeVectors(tb, data, err)...)
+	}
+	return vectors
 }
 
 func askWerkzeug(t *testing.T, version string, requests []vector) []vector {
 	t.Helper()
-	cmd := testenv.Werkzeug(t, version, "testdata/oracle.py")
+	return ask(t, testenv.Werkzeug(t, version, "testdata/oracle.py"), requests)
+}
+
+func ask(t *testing.T, cmd *exec.Cmd, requests []vector) []vector {
+	t.Helper()
 	var input bytes.Buffer
 	for _, request := range requests {
 		if err := json.NewEncoder(&input).Encode(request); err != nil {
@@ -59,14 +76,16 @@ func askWerkzeug(t *testing.T, version string, requests []vector) []vector {
 }
 
 func TestStoredVectors(t *testing.T) {
+	mayBeUnsupported := regexp.MustCompile(`sm3|argon2d|v=16`)
 	for _, h := range []*Hasher{newHasher(t, Config{}), newHasher(t, Config{Stdlib: true})} {
 		for _, v := range storedVectors(t) {
-			if info, _ := Inspect(v.Hash); testing.Short() && max(info.Iterations, info.N) > 5000 {
+			if info, _ := Inspect(v.Hash); testing.Short() && (info.Iterations > 5000 || info.Memory > 5<<20 || info.Cost > 4 || info.Algorithm == "none") {
 				continue
 			}
 			got, err := h.Verify(t.Context(), v.Hash, v.Password)
+			name := mayBeUnsupported.FindString(v.Hash)
 			switch {
-			case errors.Is(err, ErrUnsupported) && strings.Contains(v.Hash, "sm3") && strings.Contains(err.Error(), "sm3"):
+			case errors.Is(err, ErrUnsupported) && name != "" && strings.Contains(err.Error(), name):
 			case errors.Is(err, ErrMalformed) && !v.OK && !got && strings.Contains(err.Error(), "truncated"):
 			case err != nil || got != v.OK:
 				t.Errorf("%q with %q: got %v, %v; want %v", v.Hash, v.Password, got, err, v.OK)
@@ -138,7 +157,7 @@ func TestWeAcceptWhatWerkzeugWrites(t *testing.T) {
 		}
 		for _, answer := range askWerkzeug(t, version, requests) {
 			if answer.Error != "" {
-				if _, err := parseMethod(answer.Method, noCaps); !errors.Is(err, ErrMalformed) {
+				if _, err := parseWerkzeugMethod(answer.Method, noCaps); !errors.Is(err, ErrMalformed) {
 					t.Errorf("%s: werkzeug %s says %s, and we say %v", answer.Method, version, answer.Error, err)
 				}
 				continue

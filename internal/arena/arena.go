@@ -61,8 +61,9 @@ func (a *Arena) limit() int64 {
 }
 
 // Reserve waits until size bytes are free, for work that allocates them itself.
+// It is not for use in a synctest bubble.
 func (a *Arena) Reserve(ctx context.Context, size int64) (release func(), err error) {
-	if size == 0 || lanes.InSynctestBubble() {
+	if size == 0 {
 		return func() {}, nil
 	}
 	if err := a.await(ctx, &request{size: size}); err != nil {

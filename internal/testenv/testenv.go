@@ -35,9 +35,21 @@ func Program(tb testing.TB, name string) string {
 // werkzeug on its path.
 func Werkzeug(tb testing.TB, version, script string) *exec.Cmd {
 	tb.Helper()
-	dir := filepath.Join(tools(), "werkzeug-"+version)
+	return withPackages(tb, "werkzeug-"+version, script)
+}
+
+// Hashers returns a command that runs a Python script with Django, passlib,
+// bcrypt, argon2-cffi and PyNaCl on its path.
+func Hashers(tb testing.TB, script string) *exec.Cmd {
+	tb.Helper()
+	return withPackages(tb, "hashers", script)
+}
+
+func withPackages(tb testing.TB, folder, script string) *exec.Cmd {
+	tb.Helper()
+	dir := filepath.Join(tools(), folder)
 	if _, err := os.Stat(dir); err != nil {
-		Missing(tb, "werkzeug "+version+" from .ci/install")
+		Missing(tb, folder+" from .ci/install")
 	}
 	cmd := exec.CommandContext(tb.Context(), Program(tb, "python3"), "-W", "ignore", script) //nolint:gosec // The test names the script.
 	cmd.Env = append(os.Environ(), "PYTHONPATH="+dir, "PYTHONUTF8=1")
