@@ -12,12 +12,12 @@ import (
 )
 
 func passwordCommand() *cobra.Command {
-	return group("password", "Hash or verify one password, read from stdin", passwordHashCommand(), passwordVerifyCommand())
+	return group("password", "Hash or verify one password, or choose the cost of hashes", passwordHashCommand(), passwordVerifyCommand(), passwordCalibrateCommand())
 }
 
 func passwordHashCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "hash", Short: "Print a new werkzeug hash of the password on stdin", Args: exactly(0),
+		Use: "hash", Short: "Print a new hash of the password on stdin", Args: exactly(0),
 		Example: "  hotpath password hash --method pbkdf2:sha256:600000",
 	}
 	hashInput := newHashInput(cmd, true)
@@ -36,9 +36,9 @@ func passwordHashCommand() *cobra.Command {
 func newHashInput(cmd *cobra.Command, allowEmpty bool) func() (string, error) {
 	var config password.Config
 	methodFlag(cmd, &config.Method)
-	input := newPasswordInput(cmd, true)
+	input, newHasher := newPasswordInput(cmd, true), prehashFlags(cmd)
 	return func() (string, error) {
-		hasher, err := password.New(config)
+		hasher, err := newHasher(config)
 		if err != nil {
 			return "", err
 		}
@@ -60,20 +60,24 @@ func passwordVerifyCommand() *cobra.Command {
 		Use: "verify HASH", Short: "Check the password on stdin; exit 0 if it matches and 1 if not", Args: exactly(1),
 		Example: "  hotpath password verify 'pbkdf2:sha256:260000$SALT$DIGEST'",
 	}
-	input := newPasswordInput(cmd, false)
+	input, newHasher := newPasswordInput(cmd, false), prehashFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		hash := arguments[0]
 		info, err := password.Inspect(hash)
-		if err != nil && strings.Count(hash, "$") < 2 && strings.Contains(hash, ":") {
+		if errors.Is(err, password.ErrMalformed) && strings.Count(hash, "$") < 2 {
 			return fmt.Errorf("%w; put the hash in single quotes, or the shell removes each $ and what follows", err)
 		} else if err != nil {
+			return err
+		}
+		hasher, err := newHasher(password.Config{})
+		if err != nil {
 			return err
 		}
 		given, err := input.read(cmd)
 		if err != nil {
 			return err
 		}
-		ok, err := password.Verify(cmd.Context(), hash, given)
+		ok, err := hasher.Verify(cmd.Context(), hash, given)
 		switch {
 		case err != nil:
 			return err

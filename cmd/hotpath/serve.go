@@ -24,6 +24,7 @@ type serveOptions struct {
 	rehash          bool
 	memoryMiB       uint32
 	hashing         password.Config
+	newHasher       func(password.Config) (*password.Hasher, error)
 }
 
 func serveCommand() *cobra.Command {
@@ -35,6 +36,7 @@ func serveCommand() *cobra.Command {
 	}
 	o.database = databaseFlag(cmd)
 	methodFlag(cmd, &o.hashing.Method)
+	o.newHasher = prehashFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&o.address, "addr", "127.0.0.1:8080", "`address` to listen on")
 	flags.StringVar(&o.engine, "engine", "hotpath", "hotpath, or stdlib to compare with a plain port")
@@ -42,7 +44,7 @@ func serveCommand() *cobra.Command {
 	flags.BoolVar(&o.rehash, "rehash", false, "at login, upgrade older hashes to --method")
 	flags.IntVar(&o.hashing.ColumnWidth, "hash-width", 0, "write no hash of more `characters` than this (default no limit)")
 	flags.IntVar(&o.hashing.MaxPending, "max-pending", 0, "answer 503 when this many logins are waiting (default 64 a core, at least 1024)")
-	flags.Uint32Var(&o.memoryMiB, "memory-budget", 0, "`MiB` for all scrypt hashes at once (default 64 a core, at least 512)")
+	flags.Uint32Var(&o.memoryMiB, "memory-budget", 0, "`MiB` for all scrypt and argon2 hashes at once (default 128 a core, at least 512)")
 	return cmd
 }
 
@@ -55,7 +57,7 @@ func serve(cmd *cobra.Command, o serveOptions) (err error) {
 	}
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	o.hashing.Logger, o.hashing.Stdlib, o.hashing.MemoryBudget = log, o.engine == "stdlib", int64(o.memoryMiB)<<20
-	hasher, err := password.New(o.hashing)
+	hasher, err := o.newHasher(o.hashing)
 	if err != nil {
 		return err
 	}
@@ -78,12 +80,13 @@ func serve(cmd *cobra.Command, o serveOptions) (err error) {
 		sayHowToAddUsers(cmd, *o.database)
 	}
 
-	kernel := cpu.SHA256
+	kernels := fmt.Sprintf("PBKDF2-SHA256 kernel %s, SHA-1 %s, SHA-512 %s, scrypt %s",
+		cpu.PBKDF2SHA256.Chosen, cpu.PBKDF2SHA1.Chosen, cpu.PBKDF2SHA512.Chosen, cpu.Scrypt.Chosen)
 	if o.hashing.Stdlib {
-		kernel = cpu.Stdlib
+		kernels = "PBKDF2-SHA256 kernel stdlib, scrypt x/crypto"
 	}
 	defer lanes.AddSpareProc()()
-	say(cmd, "listening on http://%s (engine %s, PBKDF2-SHA256 kernel %s)", listener.Addr(), o.engine, kernel)
+	say(cmd, "listening on http://%s (engine %s, %s)", listener.Addr(), o.engine, kernels)
 	service := server.Server{Store: users, Hasher: hasher, SessionTTL: o.sessionTTL, Rehash: o.rehash, Log: log, Now: time.Now}
 	return service.Serve(ctx, listener)
 }

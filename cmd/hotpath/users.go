@@ -3,5 +3,5 @@ package main
 import "github.com/spf13/cobra"
 
 func usersCommand() *cobra.Command {
-	return group("users", "Import, add and export users", usersImportCommand(), usersAddCommand(), usersExportCommand())
+	return group("users", "Audit, import, add and export users", usersAuditCommand(), usersImportCommand(), usersAddCommand(), usersExportCommand())
 }

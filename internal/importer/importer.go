@@ -29,6 +29,8 @@ type Result struct {
 	store.Imported
 	Skipped int64 `json:"skipped"`
 	Weak    int64 `json:"weak"` // rows with a plain or fast hash
+	// NoPassword counts the rows with Django's mark for that. They are imported.
+	NoPassword int64 `json:"no_password,omitempty"`
 	usertable.Summary
 	BadRows []BadRow `json:"-"`
 }
@@ -70,6 +72,8 @@ func Import(ctx context.Context, users *store.Store, file io.ReadSeeker, options
 		}
 		if info.Weak {
 			result.Weak++
+		} else if info.Algorithm == "none" {
+			result.NoPassword++
 		}
 		return staging.Add(ctx, row.Line, row.Name, row.Hash)
 	})
@@ -104,6 +108,9 @@ func checkRow(hasher *password.Hasher, row usertable.Row) (password.Info, string
 	info, err := hasher.Check(row.Hash)
 	if err != nil {
 		return info, strings.TrimPrefix(err.Error(), "password: ")
+	}
+	if info.Algorithm == "none" { // on purpose
+		return info, ""
 	}
 	return info, info.Unusable
 }

@@ -165,8 +165,8 @@ func TestLoginBodies(t *testing.T) {
 }
 
 func TestRefusalsLookAlike(t *testing.T) {
-	f := newFixture(t, password.Config{})
-	// scrypt's allocation shows that the work was done, without a clock.
+	f := newFixture(t, password.Config{Stdlib: true})
+	// x/crypto's allocation shows that the work was done, without a clock.
 	f.setUser("demo", "scrypt:4096:8:1$s$"+strings.Repeat("0", 128))
 	for _, name := range []string{"demo", "nobody"} {
 		var before, after runtime.MemStats

@@ -8,7 +8,7 @@ import (
 )
 
 // minVectorSHA1 is the fewest chains on which AVX2 beats SHA-NI.
-const minVectorSHA1 = 4
+const minVectorSHA1 = 6
 
 func kernelSHA1(_ *Variant[uint32], name cpu.Kernel) lanes.Kernel[Chain[uint32]] {
 	switch name {

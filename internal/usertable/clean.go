@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,14 +20,22 @@ const (
 var errEncoding = errors.New("the text is not valid in the file's encoding; name the right one with --encoding, such as windows-1252, gbk or shift_jis")
 
 // hashShape fits a stored hash of any package, whole or damaged.
-const hashShape = `(?:pbkdf2|scrypt|argon2|bcrypt|plain|md5|sha\d|blake2|ripemd|sm3)[\w:/-]*\$[^$\r\n]*\$|(?:pbkdf2|scrypt):\w+:\d|\$2[aby]\$\d\d\$|(?:\\x|0x|x')[0-9a-f]{14}`
+const hashShape = `(?:pbkdf2|scrypt|argon2|bcrypt|plain|md5|sha\d|blake2|ripemd|sm3)[\w:/-]*\$[^$\r\n]*\$|(?:pbkdf2|scrypt):\w+:\d|\$2[aby]\$\d\d\$|\$7\$[./\w]{11}|\$bcrypt-sha256\$|![a-z0-9]{40}|(?:\\x|0x|x')[0-9a-f]{14}`
 
 var (
 	hashInText  = regexp.MustCompile(`(?i)` + hashShape)
+	bareMD5     = regexp.MustCompile(`^[0-9a-f]{32}$`)
 	hashAtStart = regexp.MustCompile(`(?i)^(?:b?['"“‘]|="|\s|\\|\$)*(?:` + hashShape + `)`)
 )
 
-func startsLikeHash(text string) bool { return hashAtStart.MatchString(text) }
+// findHash returns the index of the cell that starts like a hash, or -1. A bare
+// MD5 digest comes last, since an id may look the same.
+func findHash(texts []string) int {
+	if i := slices.IndexFunc(texts, hashAtStart.MatchString); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(texts, bareMD5.MatchString)
+}
 
 func trim(text string) string { return strings.TrimFunc(text, wrapping.IsSpace) }
 
@@ -70,7 +79,7 @@ func (r *reader) clean(line int, name, hash string) Row {
 	case strings.ContainsRune(name, utf8.RuneError), !utf8.ValidString(hash),
 		r.summary.Encoding != "UTF-8" && strings.ContainsRune(hash, utf8.RuneError):
 		row.Err = errEncoding
-	case nameErr != nil:
+	case nameErr != nil && !r.nameless:
 		row.Err = nameErr
 	case row.Hash == "":
 		row.Err = ErrNoHash

@@ -72,12 +72,23 @@ func (o Options) findColumns(names []string) (name, hash int, found bool, err er
 	name, nameErr := findColumn(names, o.UsernameColumn, usernameKeys)
 	hash, hashErr := findColumn(names, o.HashColumn, hashKeys)
 	switch {
+	case o.nameless:
+		return -1, hash, hash >= 0, hashErr
 	case name < 0 || hash < 0:
 		return name, hash, false, nil
 	case name == hash:
 		return name, hash, false, fmt.Errorf("column %d cannot hold both the username and the hash", name+1)
 	}
 	return name, hash, true, cmp.Or(nameErr, hashErr)
+}
+
+// dropNames reports whether the search should go on without a username column.
+func (o *Options) dropNames() bool {
+	if o.nameless || !o.NamesOptional || o.UsernameColumn != "" {
+		return false
+	}
+	o.nameless = true
+	return true
 }
 
 // missingColumn explains which of findColumns' results is -1.
@@ -89,7 +100,7 @@ func (o Options) missingColumn(name, hash int) string {
 		return fmt.Sprintf("no column for the %s (%s); give its name or number with %s", what, usual, flag)
 	}
 	var missing []string
-	if name < 0 {
+	if name < 0 && !o.nameless {
 		missing = append(missing, describe(o.UsernameColumn, "username", "username, user or email", "--username-column"))
 	}
 	if hash < 0 {

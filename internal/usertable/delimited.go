@@ -21,6 +21,9 @@ func (r *reader) readDelimited(text io.Reader, head []byte) error {
 		return err
 	}
 	r.summary.Format = delimiterNames[l.delimiter]
+	if l.width == 1 {
+		r.summary.Format = "one column"
+	}
 	r.summary.UsernameColumn, r.summary.HashColumn = l.describe(l.name), l.describe(l.hash)
 
 	var cells []cell
@@ -45,7 +48,11 @@ func (r *reader) readDelimited(text io.Reader, head []byte) error {
 			row.Err = l.checkShape(cells)
 		}
 		if row.Err == nil {
-			row = r.cleanCells(line, l, cells[l.name], cells[l.hash])
+			var name cell
+			if l.name >= 0 {
+				name = cells[l.name]
+			}
+			row = r.cleanCells(line, l, name, cells[l.hash])
 		}
 		return r.visit(row)
 	})
@@ -57,8 +64,8 @@ func (l layout) isFiller(raw []byte, cells []cell) bool {
 	if !slices.ContainsFunc(cells, func(c cell) bool { return trim(c.text) != "" }) || len(bytes.Trim(raw, " \t\r\n\x1a|+-")) == 0 {
 		return true
 	}
-	if len(cells) == 1 {
-		return footer.Match(raw)
+	if len(cells) == 1 && footer.Match(raw) {
+		return true
 	}
 	return slices.EqualFunc(cells, l.header, func(c cell, name string) bool { return strings.Trim(trim(c.text), `"`) == name })
 }

@@ -117,6 +117,11 @@ func (r *reader) parseObject(line int, record []byte) (Row, error) {
 		}
 		return Row{Line: line, Err: errors.New(cause)}, nil
 	}
+	// Django's dumpdata has the columns one level down.
+	var fields map[string]json.RawMessage
+	if object["model"] != nil && json.Unmarshal(object["fields"], &fields) == nil && fields != nil {
+		object = fields
+	}
 	if keys := slices.Sorted(maps.Keys(object)); !slices.Equal(keys, r.lastKeys) || r.lastKeys == nil {
 		if err := r.chooseKeys(keys); err != nil {
 			return Row{}, err
@@ -124,6 +129,9 @@ func (r *reader) parseObject(line int, record []byte) (Row, error) {
 		r.lastKeys = keys
 	}
 	name, nameErr := jsonText(object, r.summary.UsernameColumn)
+	if r.nameless {
+		name, nameErr = "", nil
+	}
 	hash, hashErr := jsonText(object, r.summary.HashColumn)
 	if err := cmp.Or(nameErr, hashErr); err != nil {
 		return Row{Line: line, Err: err}, nil
@@ -148,8 +156,14 @@ func (r *reader) chooseKeys(keys []string) error {
 	switch {
 	case err != nil:
 		return err
+	case !found && chosen[1] == "" && r.dropNames():
+		return r.chooseKeys(keys)
 	case !found:
 		return errors.New("the object has " + r.missingColumn(name, hash))
+	case r.nameless && (chosen[1] == "" || sameColumn(chosen[1])(candidates[hash])):
+		r.summary.HashColumn = candidates[hash]
+	case r.nameless:
+		return fmt.Errorf("this object has the key %q, where the first has %q; choose with --hash-column", candidates[hash], chosen[1])
 	case chosen[0] == "":
 		r.summary.UsernameColumn, r.summary.HashColumn = candidates[name], candidates[hash]
 	case !sameColumn(chosen[0])(candidates[name]) || !sameColumn(chosen[1])(candidates[hash]):

@@ -192,6 +192,44 @@ func TestRepairsAreMadeAndNoted(t *testing.T) {
 	}
 }
 
+func TestNamesCanBeOptional(t *testing.T) {
+	const argon2 = "$argon2id$v=19$m=8,t=1,p=1$salt$00ff"
+	for text, column := range map[string]string{
+		"ARGON\nHASH\n": "",
+		"password\r\n\"ARGON\"\r\nHASH\r\npassword\r\n":            "",
+		"Our users\n\nid;password\n1;ARGON\n2;HASH\n":              "",
+		" password \n----------\n ARGON\n HASH\n(2 rows)\n":        "",
+		"+---+\n| password |\n+---+\n| ARGON |\n| HASH |\n+---+\n": "",
+		"1\tARGON\n2\tHASH\n":                                      "2",
+		"secret\nARGON\nHASH\n":                                    "secret",
+		`{"password":"ARGON"} {"password":"HASH","user":"b"}`:      "",
+	} {
+		data := table(strings.ReplaceAll(text, "ARGON", argon2))
+		got, problems, _ := read(data, Options{NamesOptional: true, HashColumn: column})
+		if !slices.Equal(got, []user{{"", argon2}, {"", sampleHash}}) || problems != nil {
+			t.Errorf("%q: got %q, %q", text, got, problems)
+		}
+		if got, _, _ := read(data, Options{HashColumn: column}); got != nil {
+			t.Errorf("%q: with names required, got %q", text, got)
+		}
+	}
+}
+
+// A first row that was not known for a user would be passed over as a title.
+func TestEveryFormOfHashStartsAHeaderlessTable(t *testing.T) {
+	for _, hash := range []string{
+		"!" + strings.Repeat("a", 40), strings.Repeat("0f", 16), "$7$C6..../....salt$00ff", "$2y$04$00ff", "bcrypt_sha256$$2b$04$00ff",
+		"$bcrypt-sha256$v=2,t=2b,r=4$salt$00ff", "argon2$argon2id$v=19$m=8,t=1,p=1$salt$00ff", "$scrypt$ln=4,r=8,p=1$salt$00ff",
+		"$pbkdf2$1$salt$00ff", "pbkdf2_sha256$1$salt$00ff", "scrypt$2$salt$8$5$00ff",
+	} {
+		for _, row := range []string{"a,\"%s\"\n", "a\t%s\n", "%s|a\n"} {
+			if got, problems, _ := read(fmt.Appendf(nil, row, hash), Options{}); !slices.Equal(got, []user{{"a", hash}}) || problems != nil {
+				t.Errorf("%q in %q: got %q, %q", hash, row, got, problems)
+			}
+		}
+	}
+}
+
 func TestRowsAboveAHeaderlessTableAreNoted(t *testing.T) {
 	users, _, summary := read(table("1,a,\n2,b,HASH\n"), Options{UsernameColumn: "2", HashColumn: "3"})
 	if len(users) != 1 || len(summary.Repairs) != 1 || summary.Repairs[0].FirstLine != 1 {

@@ -27,6 +27,10 @@ type Options struct {
 	UsernameColumn, HashColumn string
 	Encoding                   string // a WHATWG label, such as "gbk"
 	Delimiter                  byte
+	// NamesOptional lets a table have no column of usernames.
+	NamesOptional bool
+
+	nameless bool // this one has none
 }
 
 // A Row is one user, or if Err is set, a line that could not be read as one.

@@ -1,0 +1,199 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/internal/audit"
+	"github.com/hotpath/hotpath/internal/cost"
+	"github.com/hotpath/hotpath/internal/store"
+	"github.com/hotpath/hotpath/internal/usertable"
+	"github.com/hotpath/hotpath/password"
+)
+
+type auditOptions struct {
+	database                *string
+	table                   func() (usertable.Options, error)
+	method                  string
+	list, skipSpeed, asJSON bool
+}
+
+func usersAuditCommand() *cobra.Command {
+	var o auditOptions
+	cmd := &cobra.Command{
+		Use: "audit [FILE]", Short: "Sum up the hashes in a file or the database: formats, problems and speed",
+		Example: "  hotpath users audit users.csv\n" +
+			"  psql --csv -c 'SELECT password FROM auth_user' | hotpath users audit - --method django",
+		Args: func(cmd *cobra.Command, arguments []string) error {
+			return exactly(min(len(arguments), 1))(cmd, arguments)
+		},
+		RunE: func(cmd *cobra.Command, arguments []string) error { return runAudit(cmd, arguments, o) },
+	}
+	o.database, o.table = databaseFlag(cmd), tableFlags(cmd)
+	methodFlag(cmd, &o.method)
+	flags := cmd.Flags()
+	flags.BoolVar(&o.list, "list", false, "print every row that has a problem, instead of the summary")
+	flags.BoolVar(&o.skipSpeed, "skip-speed", false, "do not measure logins a second")
+	flags.BoolVar(&o.asJSON, "json", false, "print JSON, or with --list, JSON Lines")
+	return cmd
+}
+
+func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error) {
+	if len(arguments) == 1 && cmd.Flags().Changed("db") {
+		return withHelpHint(cmd, errors.New("give a file or --db, not both"))
+	}
+	ctx := cmd.Context()
+	a, err := audit.New(ctx, o.method)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	defer func() {
+		if flushErr := out.Flush(); err == nil {
+			err = flushErr
+		}
+	}()
+	add := func(row usertable.Row, username string) error {
+		if finding, found := a.Add(row); found && o.list {
+			return printFinding(out, finding, username, o.asJSON)
+		}
+		return nil
+	}
+
+	var result struct {
+		*audit.Report
+		Source *usertable.Summary `json:"file,omitempty"`
+	}
+	if len(arguments) == 0 {
+		err = auditDatabase(ctx, *o.database, add)
+	} else {
+		// If the columns are mixed up, a name in a file is a hash.
+		result.Source, err = auditFile(cmd, arguments[0], o, func(row usertable.Row) error { return add(row, "") })
+	}
+	switch result.Report = a.Report(); {
+	case err != nil:
+		return err
+	case result.Rows == 0:
+		return errors.New("the table has no users")
+	case o.list:
+		return nil
+	case !o.skipSpeed:
+		if err := result.AddSpeeds(func(info password.Info) (float64, error) { return cost.CoreSeconds(ctx, info) }); err != nil {
+			return fmt.Errorf("%w; --skip-speed leaves the measurement out", err)
+		}
+	}
+	if o.asJSON {
+		return json.NewEncoder(out).Encode(result)
+	}
+	return printAudit(out, result.Report)
+}
+
+// auditDatabase numbers the users by their lines in the CSV of `users export`.
+func auditDatabase(ctx context.Context, path string, add func(row usertable.Row, username string) error) error {
+	users, err := store.OpenExisting(ctx, path)
+	if err != nil {
+		return err
+	}
+	line := 1
+	err = users.EachUser(ctx, func(name, hash string) error {
+		line++
+		return add(usertable.Row{Line: line, Name: name, Hash: hash}, name)
+	})
+	return errors.Join(err, users.Close())
+}
+
+func auditFile(cmd *cobra.Command, name string, o auditOptions, add func(usertable.Row) error) (*usertable.Summary, error) {
+	options, err := o.table()
+	if err != nil {
+		return nil, err
+	}
+	file, closeFile, err := openSeekable(name, cmd.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	defer closeFile()
+	options.NamesOptional = true
+	summary, err := usertable.Read(file, options, add)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	sayHowTableWasRead(cmd, summary, "an import would repair")
+	return &summary, nil
+}
+
+func printFinding(out io.Writer, finding audit.Finding, username string, asJSON bool) error {
+	if asJSON {
+		return json.NewEncoder(out).Encode(struct {
+			audit.Finding
+			Username string `json:"username,omitempty"`
+		}{finding, username})
+	}
+	if username != "" {
+		username = fmt.Sprintf(" (%q)", username)
+	}
+	_, err := fmt.Fprintf(out, "line %d%s: %s: %s\n", finding.Line, username, finding.Kind, finding.Cause)
+	return err
+}
+
+func printAudit(out io.Writer, r *audit.Report) error {
+	lines := []string{fmt.Sprintf("%s, of which %d can log in", count(int64(r.Rows), "row"), r.CanLogIn)}
+	if len(r.Methods) > 0 {
+		lines = append(lines, "", "FORMAT\tMETHOD\tUSERS\tSHARE\tLOGINS/S A CORE\tOWASP MINIMUM")
+	}
+	for _, m := range r.Methods {
+		owasp := fmt.Sprint(m.BelowOWASP, " below")
+		switch m.BelowOWASP {
+		case 0:
+			owasp = "met"
+		case m.Users:
+			owasp = "below"
+		}
+		lines = append(lines, fmt.Sprintf("%s\t%s\t%d\t%.1f%%\t%s\t%s", m.Format, m.Method, m.Users, 100*float64(m.Users)/float64(r.Rows), speed(m.LoginsPerSecond), owasp))
+	}
+	if len(r.Problems) > 0 {
+		lines = append(lines, "", "PROBLEM\tROWS\tLINES\tCAUSE")
+	}
+	elided := false
+	for _, p := range r.Problems {
+		shown := p.FirstLines[:min(len(p.FirstLines), 5)]
+		numbers := strings.Trim(fmt.Sprint(shown), "[]")
+		if p.Rows > len(shown) {
+			numbers, elided = numbers+" ...", true
+		}
+		lines = append(lines, fmt.Sprintf("%s\t%d\t%s\t%s", p.Kind, p.Rows, numbers, p.Cause))
+	}
+	if elided {
+		lines = append(lines, "--list prints every line.")
+	}
+	lines = append(lines, "", fmt.Sprintf("A rehash to %s would change %s and needs a column of %d characters; the longest hash now has %d.",
+		r.Rehash.Method, count(int64(r.Rehash.Users), "user"), r.Rehash.Width, r.LongestHash))
+	if r.LoginsPerSecond > 0 {
+		lines = append(lines, fmt.Sprintf("This CPU checks %s logins a second a core for this mix, with every core busy.", speed(r.LoginsPerSecond)))
+	}
+	return printTable(out, lines)
+}
+
+func speed(perSecond float64) string {
+	if perSecond == 0 {
+		return "-"
+	}
+	return strconv.FormatFloat(perSecond, 'f', -1, 64)
+}
+
+// printTable lines up the cells, which end in tabs.
+func printTable(out io.Writer, lines []string) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(table, strings.Join(lines, "\n")+"\n"); err != nil {
+		return err
+	}
+	return table.Flush()
+}

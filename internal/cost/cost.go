@@ -1,0 +1,117 @@
+// Package cost weighs password hashes: against OWASP's minimums, and in time on
+// this CPU.
+package cost
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hotpath/hotpath/password"
+)
+
+// Describe returns what a method writes, and how many characters that has.
+func Describe(ctx context.Context, method string) (info password.Info, length int, err error) {
+	hasher, err := password.New(password.Config{Method: method})
+	if err != nil {
+		return info, 0, err
+	}
+	hash, err := hasher.Hash(ctx, "")
+	if err == nil {
+		info, err = password.Inspect(hash)
+	}
+	return info, len(hash), err
+}
+
+// Scheme is info's method without its numbers.
+func Scheme(info password.Info) string {
+	scheme := info.Method
+	for {
+		i := strings.LastIndexByte(scheme, ':')
+		if i < 0 || strings.Trim(scheme[i+1:], "0123456789") != "" {
+			return scheme
+		}
+		scheme = scheme[:i]
+	}
+}
+
+// Work is in proportion to the time of a hash, among those of one algorithm and
+// digest. It is 0 for a weak hash.
+func Work(info password.Info) float64 {
+	switch info.Algorithm {
+	case "pbkdf2":
+		return float64(info.Iterations)
+	case "scrypt":
+		return float64(info.N) * float64(info.R) * float64(info.P)
+	case "bcrypt":
+		return float64(int64(1) << info.Cost)
+	}
+	return float64(info.Memory>>10) * float64(info.Passes)
+}
+
+// The minimums of OWASP's Password Storage Cheat Sheet. It lists several equal
+// trades of memory for time, and a hash must meet one.
+var (
+	minIterations = map[string]int{"sha1": 1_400_000, "sha256": 600_000, "sha512": 220_000}
+	minScrypt     = []trade{{128 << 10, 1}, {64 << 10, 2}, {32 << 10, 3}, {16 << 10, 5}, {8 << 10, 10}}
+	minArgon2     = []trade{{47104, 1}, {19456, 2}, {12288, 3}, {9216, 4}, {7168, 5}}
+)
+
+const minBcryptCost = 10
+
+type trade struct {
+	kib   int64
+	times int // scrypt's p or argon2's t
+}
+
+// Shortfall says what OWASP asks for, if info is below that, and is otherwise "".
+func Shortfall(info password.Info) string {
+	switch info.Algorithm {
+	case "pbkdf2":
+		digest := listedDigest(info.Digest)
+		if least := minIterations[digest]; info.Iterations < least {
+			return fmt.Sprintf("%d iterations of %s", least, digest)
+		}
+	case "bcrypt":
+		if info.Cost < minBcryptCost {
+			return fmt.Sprintf("a cost of %d", minBcryptCost)
+		}
+	case "scrypt":
+		if t, met := nearest(minScrypt, int64(info.N)*int64(info.R)/8, info.P); !met {
+			return fmt.Sprintf("N=%d, r=8, p=%d", t.kib, t.times)
+		}
+	case "argon2id", "argon2i":
+		passes := info.Passes
+		if info.Algorithm == "argon2i" && passes < 3 { // the cheat sheet rules these out
+			return "argon2id, or t=3"
+		}
+		if t, met := nearest(minArgon2, info.Memory>>10, passes); !met {
+			return fmt.Sprintf("m=%d, t=%d", t.kib, t.times)
+		}
+	default:
+		return "a slow, salted hash"
+	}
+	return ""
+}
+
+// listedDigest returns the one of OWASP's three that a digest is held to.
+func listedDigest(name string) string {
+	switch {
+	case name == "sha1" || name == "md5" || name == "ripemd160":
+		return "sha1"
+	case name == "sha384" || strings.HasPrefix(name, "sha512"):
+		return "sha512"
+	}
+	return "sha256"
+}
+
+// nearest returns the trade with the most memory that kib covers, or else the
+// one with the least.
+func nearest(trades []trade, kib int64, times int) (t trade, met bool) {
+	for _, t = range trades {
+		if kib >= t.kib {
+			return t, times >= t.times
+		}
+	}
+	return t, false
+}
