@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"hash"
 	"math"
-	"os"
 	"runtime"
 	"sync"
 	"testing"
@@ -53,21 +52,10 @@ func (w workload) inGo(b *testing.B, name string, key keyFunc, h func() hash.Has
 }
 
 func (w workload) inWerkzeug(b *testing.B) rival {
-	python := testenv.Werkzeug(b, "3.1.9", "testdata/werkzeug_turns.py")
-	requests, replies := must(python.StdinPipe()), must(python.StdoutPipe())
-	if err := python.Start(); err != nil {
-		b.Fatal(err)
-	}
-	b.Cleanup(func() { _ = python.Wait() })
+	ask := timeInPython(b, testenv.Werkzeug(b, "3.1.9", "testdata/werkzeug_turns.py"))
 	// Wait for Python to start, or it takes a core from the first turn.
-	must(fmt.Fprintln(requests, 1, 1, w.callers))
-	must(fmt.Fscanln(replies, new(int64)))
-	return rival{"werkzeug", func() float64 {
-		var elapsed int64
-		must(fmt.Fprintln(requests, w.iterations, w.calls, w.callers))
-		must(fmt.Fscanln(replies, &elapsed))
-		return w.perIteration(time.Duration(elapsed))
-	}}
+	ask(1, 1, w.callers)
+	return rival{"werkzeug", func() float64 { return w.perIteration(ask(w.iterations, w.calls, w.callers)) }}
 }
 
 func must[T any](value T, err error) T {
@@ -85,7 +73,7 @@ func BenchmarkSHA256(b *testing.B) {
 				w.inGo(b, "stdlib", stdpbkdf2.Key, sha256.New),
 				w.inGo(b, "minio", stdpbkdf2.Key, minio.New),
 			}
-			if os.Getenv("HOTPATH_TEST_TOOLS") != "" {
+			if havePython() {
 				rivals = append(rivals, w.inWerkzeug(b))
 			}
 			alternate(b, "ns/iter", rivals...)
@@ -93,8 +81,44 @@ func BenchmarkSHA256(b *testing.B) {
 	}
 }
 
-// BenchmarkFallback shows what the paths without a kernel cost. Its sha256 rows
-// are such paths only under GODEBUG=cpu.sha=off or -tags purego.
+// BenchmarkDigests is for the other kernels. To get SHA-1's and SHA-256's for
+// CPUs without SHA-NI, set GODEBUG=cpu.sha=off, which the standard library obeys too.
+func BenchmarkDigests(b *testing.B) {
+	for _, h := range []struct {
+		name string
+		new  func() hash.Hash
+	}{{"sha1", sha1.New}, {"sha256", sha256.New}, {"sha384", sha512.New384}, {"sha512", sha512.New}} {
+		for _, w := range []workload{{100_000, 1, 1}, {50_000, 1, 8}, {50_000, 1, 32}} {
+			b.Run(fmt.Sprintf("%s/callers=%d", h.name, w.callers), func(b *testing.B) {
+				rivals := []rival{w.inGo(b, "hotpath", pbkdf2.Key, h.new), w.inGo(b, "stdlib", stdpbkdf2.Key, h.new)}
+				if havePython() {
+					ask := timeInHashlib(b)
+					rivals = append(rivals, rival{"hashlib", func() float64 { return w.perIteration(ask(w.calls, w.callers, h.name, w.iterations)) }})
+				}
+				alternate(b, "ns/iter", rivals...)
+			})
+		}
+	}
+}
+
+// BenchmarkLongKey has one caller derive a key of several blocks.
+func BenchmarkLongKey(b *testing.B) {
+	for _, length := range []int{64, 256} {
+		b.Run(fmt.Sprint("bytes=", length), func(b *testing.B) {
+			timed := func(name string, key keyFunc) rival {
+				return rival{name, func() float64 {
+					start := time.Now()
+					must(key(sha256.New, "correct horse", nil, 100_000, length))
+					return time.Since(start).Seconds() * 1000
+				}}
+			}
+			alternate(b, "ms", timed("hotpath", pbkdf2.Key), timed("stdlib", stdpbkdf2.Key))
+		})
+	}
+}
+
+// BenchmarkFallback shows what the paths without a kernel cost. Its rows are
+// such paths only under -tags purego, or with HOTPATH_SHA1 and the rest set to stdlib.
 func BenchmarkFallback(b *testing.B) {
 	ctx := b.Context()
 	for _, h := range []struct {
