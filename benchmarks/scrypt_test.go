@@ -49,7 +49,7 @@ func (w scryptLoad) inGo(b *testing.B, name string, want [][]byte, key func(pass
 }
 
 func BenchmarkScrypt(b *testing.B) {
-	for _, w := range []scryptLoad{{32768, 8, 1, 3, 1}, {32768, 8, 1, 2, 4}, {32768, 8, 1, 1, 32}, {16384, 8, 5, 1, 1}, {16384, 8, 5, 1, 16}} {
+	for _, w := range []scryptLoad{{32768, 8, 1, 3, 1}, {32768, 8, 1, 2, 4}, {32768, 8, 1, 2, 32}, {16384, 8, 5, 1, 1}, {16384, 8, 5, 1, 16}} {
 		b.Run(fmt.Sprintf("%d:%d:%d/callers=%d", w.n, w.r, w.p, w.callers), func(b *testing.B) {
 			want := make([][]byte, w.callers)
 			rivals := []rival{w.inGo(b, "hotpath", want, scrypt.Key), w.inGo(b, "xcrypto", want, xscrypt.Key)}

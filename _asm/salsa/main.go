@@ -23,6 +23,7 @@ const blockSize = 64
 
 func main() {
 	emit.File(func() {
+		generateWipe()
 		generateSSE2()
 		generateAVX2(2)
 		generateAVX2(4)

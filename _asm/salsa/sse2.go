@@ -47,3 +47,20 @@ func generateSSE2() {
 	}
 	RET()
 }
+
+// generateWipe emits stores that bypass the cache, which saves reading in every
+// line of a table only to clear it.
+func generateWipe() {
+	TEXT("wipeSSE2", NOSPLIT, "func(blocks *[16]uint32, n int)")
+	block, n := Mem{Base: Load(Param("blocks"), GP64())}, Load(Param("n"), GP64())
+	PXOR(X0, X0)
+	Label("block")
+	for i := range blockSize / 16 {
+		MOVNTO(X0, block.Offset(16*i))
+	}
+	ADDQ(U8(blockSize), block.Base)
+	DECQ(n)
+	JNZ(LabelRef("block"))
+	SFENCE()
+	RET()
+}

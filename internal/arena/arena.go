@@ -27,6 +27,7 @@ type Arena struct {
 	mu      sync.Mutex
 	budget  int64 // 0 for DefaultBudget, which follows GOMAXPROCS
 	used    int64 // by tables on loan and by reservations
+	onHeap  int64 // by the reservations that have started
 	garbage int64 // left on the Go heap since the arena last had it collected
 	onLoan  int
 	idle    []*Table // wiped, oldest first
@@ -69,10 +70,14 @@ func (a *Arena) Reserve(ctx context.Context, size int64) (release func(), err er
 	if err := a.await(ctx, &request{size: size}); err != nil {
 		return nil, err
 	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.onHeap += size
 	return func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.used -= size
+		a.onHeap -= size
 		a.garbage += size
 		a.serve()
 	}, nil
@@ -148,12 +153,16 @@ func (a *Arena) reuse(r *request) *Table {
 // shrink gives up garbage and idle tables until all is within limit.
 func (a *Arena) shrink(limit int64) {
 	for {
-		held := a.used + a.garbage
+		held := a.used
 		for _, t := range a.idle {
 			held += t.size()
 		}
 		switch {
-		case held <= limit:
+		case a.garbage <= limit-held:
+			return
+		// The collector may have reused the garbage unasked. That is much quicker
+		// than to give memory back and fault it in again.
+		case held <= limit && residentHeap()-a.onHeap <= limit-held:
 			return
 		case a.garbage > 0:
 			collectGarbage()

@@ -122,17 +122,20 @@ func TestIdleTablesAreFreed(t *testing.T) {
 }
 
 func TestGarbageIsCollectedOnlyToMakeRoom(t *testing.T) {
-	a := New(units(3))
-	var before, after runtime.MemStats
-	for i, want := range []uint32{0, 0, 0, 1, 0} {
-		runtime.ReadMemStats(&before)
-		release, err := a.Reserve(t.Context(), units(1))
-		if err != nil {
-			t.Fatal(err)
-		}
-		release()
-		if runtime.ReadMemStats(&after); after.NumForcedGC-before.NumForcedGC != want {
-			t.Errorf("reservation %d: want %d collections", i, want)
+	// This test's own heap is far above the first size, and far below the second.
+	for size, collections := range map[int64][]uint32{1000: {0, 0, 0, 1, 0}, 1 << 40: {0, 0, 0, 0, 0}} {
+		a := New(3 * size)
+		var before, after runtime.MemStats
+		for i, want := range collections {
+			runtime.ReadMemStats(&before)
+			release, err := a.Reserve(t.Context(), size)
+			if err != nil {
+				t.Fatal(err)
+			}
+			release()
+			if runtime.ReadMemStats(&after); after.NumForcedGC-before.NumForcedGC != want {
+				t.Errorf("reservation %d of %d bytes: want %d collections", i, size, want)
+			}
 		}
 	}
 }

@@ -3,7 +3,6 @@ package arena
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/hotpath/hotpath/internal/lanes"
@@ -51,10 +50,7 @@ func (t *Table) Return(dirty int) {
 	if t.arena != nil && t.arena.passOn(t) {
 		return
 	}
-	// clear cannot be preempted, so it gets 256 KiB at a time.
-	for chunk := range slices.Chunk(t.Blocks[:t.dirty], 4096) {
-		wipe(chunk)
-	}
+	salsa.Wipe(t.Blocks[:t.dirty])
 	t.dirty = 0
 	if t.arena == nil {
 		t.free()
@@ -62,9 +58,6 @@ func (t *Table) Return(dirty int) {
 		t.arena.endLoan(t.size(), t)
 	}
 }
-
-//go:noinline
-func wipe(blocks []salsa.Block) { clear(blocks) }
 
 func (a *Arena) passOn(t *Table) bool {
 	a.mu.Lock()

@@ -2,7 +2,11 @@
 
 package salsa
 
-import "github.com/hotpath/hotpath/internal/cpu"
+import (
+	"unsafe"
+
+	"github.com/hotpath/hotpath/internal/cpu"
+)
 
 // operands are the starts of the arguments of [blockMixGeneric].
 type operands struct{ out, in, mask *Block }
@@ -39,6 +43,20 @@ func advanceSIMD(mixes []**Mix, steps int) {
 		}
 	}
 }
+
+// wipe is kept out of line so that a caller has a point at which to be preempted.
+//
+//go:noinline
+func wipe(blocks []Block, uncached bool) {
+	if uncached && uintptr(unsafe.Pointer(&blocks[0]))%16 == 0 { //nolint:gosec // Only the alignment is read.
+		wipeSSE2(&blocks[0], len(blocks))
+	} else {
+		clear(blocks)
+	}
+}
+
+//go:noescape
+func wipeSSE2(blocks *Block, n int)
 
 //go:noescape
 func blockMixSSE2x1(lanes *operands, r int)

@@ -4,6 +4,24 @@
 
 #include "textflag.h"
 
+// func wipeSSE2(blocks *[16]uint32, n int)
+// Requires: MMX+, SSE2
+TEXT ·wipeSSE2(SB), NOSPLIT, $0-16
+	MOVQ blocks+0(FP), AX
+	MOVQ n+8(FP), CX
+	PXOR X0, X0
+
+block:
+	MOVNTO X0, (AX)
+	MOVNTO X0, 16(AX)
+	MOVNTO X0, 32(AX)
+	MOVNTO X0, 48(AX)
+	ADDQ   $0x40, AX
+	DECQ   CX
+	JNZ    block
+	SFENCE
+	RET
+
 // func blockMixSSE2x1(lanes *[3]uintptr, r int)
 // Requires: CMOV, MMX+, SSE2
 TEXT ·blockMixSSE2x1(SB), NOSPLIT, $0-16

@@ -5,3 +5,6 @@ package salsa
 import "github.com/hotpath/hotpath/internal/cpu"
 
 func assembly(cpu.Kernel) (width int, advance func([]**Mix, int)) { return 1, advanceGeneric }
+
+//go:noinline
+func wipe(blocks []Block, _ bool) { clear(blocks) }

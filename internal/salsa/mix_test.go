@@ -77,3 +77,14 @@ func TestFinishWipesAndKnowsWhatIsDirty(t *testing.T) {
 		}
 	}
 }
+
+func TestWipeClearsJustItsBlocks(t *testing.T) {
+	full := Block(slices.Repeat([]uint32{1}, 16))
+	for _, n := range []int{0, 1, wipeChunk + 1, minUncachedWipe, minUncachedWipe + 1} {
+		blocks := slices.Repeat([]Block{full}, n+2)
+		Wipe(blocks[1 : 1+n])
+		if blocks[0] != full || blocks[n+1] != full || slices.ContainsFunc(blocks[1:1+n], func(b Block) bool { return b != Block{} }) {
+			t.Errorf("%d blocks", n)
+		}
+	}
+}
