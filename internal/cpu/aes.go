@@ -36,15 +36,21 @@ func (k AESKernel) String() string {
 	return [...]string{"none", "stdlib", "generic", "aes-ni", "vaes"}[k]
 }
 
-// Each flag covers every extension that its kernels use.
-type aesFeatures struct{ aesNI, vaes bool }
+type aesFeatures struct {
+	aesNI, avx bool
+	vaes       bool // with AVX2
+}
 
 func usableAES(f aesFeatures, godebug string, onlyStdlib bool) []AESKernel {
 	switch {
 	case onlyStdlib:
 		return []AESKernel{AESStdlib}
-	case !f.aesNI || switchedOff(godebug, "aes", "avx"):
+	case !f.aesNI || switchedOff(godebug, "aes"):
 		return []AESKernel{AESStdlib, AESGeneric}
+	case !f.avx || switchedOff(godebug, "avx"):
+		// An x86 core cannot forward AESGeneric's two word stores to one load,
+		// which costs a tenth when the rounds are in hardware.
+		return []AESKernel{AESStdlib}
 	case !f.vaes || switchedOff(godebug, "vaes", "avx2"):
 		return []AESKernel{AESStdlib, AESGeneric, AESNI}
 	}

@@ -6,7 +6,8 @@ import "github.com/klauspost/cpuid/v2"
 
 func detectAES() aesFeatures {
 	return aesFeatures{
-		aesNI: cpuid.CPU.Supports(cpuid.AESNI, cpuid.AVX),
+		aesNI: cpuid.CPU.Supports(cpuid.AESNI),
+		avx:   cpuid.CPU.Supports(cpuid.AVX),
 		vaes:  cpuid.CPU.Supports(cpuid.VAES, cpuid.AVX2),
 	}
 }
