@@ -3,18 +3,27 @@ package store
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 )
 
 // An Import adds many users, or none. Rows wait in a temporary table, so
 // memory stays flat, and a running service is held up only by the last step.
-// Until Close, the Store it came from cannot write.
+// Until Close, a SQLite Store that it came from cannot write.
 type Import struct {
+	*dialect
 	conn    *sql.Conn
-	stage   *sql.Stmt
 	replace bool
+	rows    int64
+	batch   []any // the values of rows not yet sent
 }
+
+const (
+	stagedColumns = 4
+	stagedBatch   = 32
+)
 
 // A Conflict is a row whose name is taken by a different hash.
 type Conflict struct {
@@ -56,87 +65,114 @@ func (s *Store) BeginImport(ctx context.Context, replace bool) (*Import, error) 
 	if err != nil {
 		return nil, err
 	}
-	i := &Import{conn: conn, replace: replace}
-	// A deferred transaction that touches only temp locks nothing.
-	_, err = conn.ExecContext(ctx, `
-		PRAGMA synchronous = FULL;
-		CREATE TEMP TABLE staged (line INTEGER NOT NULL, username TEXT NOT NULL, password_hash TEXT NOT NULL);
-		BEGIN DEFERRED`)
-	if err == nil {
-		i.stage, err = conn.PrepareContext(ctx, `INSERT INTO staged VALUES (?, ?, ?)`)
-	}
-	if err != nil {
+	i := &Import{dialect: s.dialect, conn: conn, replace: replace}
+	// A transaction that touches only a temporary table locks nothing.
+	if err := i.run(ctx, s.createStaged, `BEGIN`); err != nil {
 		i.Close()
 		return nil, err
 	}
 	return i, nil
 }
 
-// Add stages a user. The line is only for reporting conflicts.
-func (i *Import) Add(ctx context.Context, line int, name, hash string) error {
-	if err := ctx.Err(); err != nil {
-		return err
+func (i *Import) run(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := i.conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
 	}
-	// Watching a context would cost the driver a goroutine a row.
-	_, err := i.stage.ExecContext(context.WithoutCancel(ctx), line, name, hash)
+	return nil
+}
+
+// Add stages a user. The line is only for reporting.
+func (i *Import) Add(ctx context.Context, line int, name, hash string) error {
+	if i.dialect == postgres && strings.ContainsRune(hash, 0) {
+		return fmt.Errorf("line %d: PostgreSQL cannot store the NUL in this hash", line)
+	}
+	i.rows++
+	if i.batch = append(i.batch, i.rows, line, name, hash); len(i.batch) < stagedColumns*stagedBatch {
+		return ctx.Err()
+	}
+	return i.flush(ctx)
+}
+
+func (i *Import) flush(ctx context.Context) error {
+	if len(i.batch) == 0 {
+		return nil
+	}
+	_, err := i.conn.ExecContext(ctx, i.bind(`INSERT INTO staged VALUES (?, ?, ?, ?)`+strings.Repeat(`, (?, ?, ?, ?)`, len(i.batch)/stagedColumns-1)), i.batch...)
+	i.batch = i.batch[:0]
 	return err
 }
 
+const differs = `u.username = staged.username AND u.password_hash <> staged.password_hash`
+
 // Check reports the conflicts within the import and, unless it replaces,
 // with the database. Call it once, after the last Add and before Commit.
+//
+// MySQL lets a statement name a temporary table only once, which shapes the queries here.
 func (i *Import) Check(ctx context.Context, report func(Conflict)) error {
-	if _, err := i.conn.ExecContext(ctx, `CREATE INDEX temp.staged_by_name ON staged (username); COMMIT`); err != nil {
+	if err := i.flush(ctx); err != nil {
 		return err
 	}
-	rows, err := i.conn.QueryContext(ctx, `
-		SELECT later.line, later.username, earlier.line
-		FROM (SELECT username, min(rowid) AS first FROM staged GROUP BY username HAVING count(*) > 1) AS repeated
-		JOIN staged AS earlier ON earlier.rowid = repeated.first
-		JOIN staged AS later ON later.username = repeated.username AND later.password_hash <> earlier.password_hash
-		UNION ALL
-		SELECT line, username, 0 FROM staged JOIN hotpath_users AS u USING (username)
-		WHERE NOT ? AND staged.password_hash <> u.password_hash
-		ORDER BY 1`, i.replace)
-	conflicts := 0
-	err = eachRow(rows, err, func() error {
-		var c Conflict
-		if err := rows.Scan(&c.Line, &c.Name, &c.FirstLine); err != nil {
+	if err := i.run(ctx, slices.Concat([]string{`COMMIT`}, i.indexStaged, []string{`CREATE TEMPORARY TABLE disputed AS
+		SELECT username FROM staged GROUP BY username HAVING count(*) > 1 AND min(password_hash) <> max(password_hash)`})...); err != nil {
+		return err
+	}
+	queries := []string{`
+		SELECT line, username, first_line FROM (
+			SELECT line, username, password_hash, first_value(line) OVER w AS first_line, first_value(password_hash) OVER w AS first_hash
+			FROM staged WHERE username IN (SELECT username FROM disputed) WINDOW w AS (PARTITION BY username ORDER BY place)
+		) AS repeats WHERE password_hash <> first_hash ORDER BY line`}
+	if !i.replace {
+		queries = append(queries, `SELECT line, u.username, 0 FROM staged, hotpath_users AS u WHERE `+differs+` ORDER BY line`)
+	}
+	var found error
+	for _, query := range queries {
+		rows, err := i.conn.QueryContext(ctx, query)
+		if err := eachRow(rows, err, func(rows *sql.Rows) error {
+			var c Conflict
+			if err := rows.Scan(&c.Line, &c.Name, &c.FirstLine); err != nil {
+				return err
+			}
+			found = ErrConflict
+			report(c)
+			return nil
+		}); err != nil {
 			return err
 		}
-		conflicts++
-		report(c)
-		return nil
-	})
-	if err == nil && conflicts > 0 {
-		return ErrConflict
 	}
-	return err
+	return found
 }
 
 // Commit writes the import in one transaction.
 func (i *Import) Commit(ctx context.Context) (Imported, error) {
 	var result Imported
 	var distinct int64
-	var err error
+	err := i.conn.QueryRowContext(ctx, `SELECT count(DISTINCT username) FROM staged`).Scan(&distinct)
+	if err == nil {
+		err = i.takeLock(ctx, i.conn)
+	}
 	run := func(statement string) (changed int64) {
 		if err == nil {
 			changed, err = rowsAffected(i.conn.ExecContext(ctx, statement))
 		}
 		return changed
 	}
-	if err := i.conn.QueryRowContext(ctx, `SELECT count(DISTINCT username) FROM staged`).Scan(&distinct); err != nil {
-		return result, err
-	}
-	run(`BEGIN IMMEDIATE`)
-	const differs = `u.username = staged.username AND u.password_hash <> staged.password_hash`
-	run(`DELETE FROM hotpath_sessions WHERE username IN (SELECT u.username FROM staged, hotpath_users AS u WHERE ` + differs + `)`)
-	result.Replaced = run(`UPDATE hotpath_users AS u SET password_hash = staged.password_hash, generation = generation + 1 FROM staged WHERE ` + differs)
+	run(i.begin)
+	// This locks the users first, so that no login in flight adds a session after the rest are deleted.
+	result.Replaced = run(fmt.Sprintf(i.updateFromStaged, `generation = generation + 1`, differs))
 	if err == nil && result.Replaced > 0 && !i.replace { // another process wrote since Check
 		return Imported{}, ErrConflict
 	}
+	if result.Replaced > 0 {
+		run(`DELETE FROM hotpath_sessions WHERE username IN (SELECT u.username FROM staged, hotpath_users AS u WHERE ` + differs + `)`)
+		run(fmt.Sprintf(i.updateFromStaged, i.assignHash, differs))
+	}
 	result.Added = run(`
 		INSERT INTO hotpath_users (username, password_hash)
-		SELECT username, password_hash FROM staged WHERE true ORDER BY rowid ON CONFLICT DO NOTHING`)
+		SELECT username, min(password_hash) FROM staged
+		WHERE NOT EXISTS (SELECT 1 FROM hotpath_users AS u WHERE u.username = staged.username)
+		GROUP BY username ORDER BY min(place)`)
 	ctx = context.WithoutCancel(ctx) // a commit must not be reported as cancelled
 	run(`COMMIT`)
 	if err != nil {
@@ -147,10 +183,4 @@ func (i *Import) Commit(ctx context.Context) (Imported, error) {
 }
 
 // Close discards whatever was not committed.
-func (i *Import) Close() {
-	if i.stage != nil {
-		_ = i.stage.Close()
-	}
-	// Closing the connection itself rolls back and drops the temporary table.
-	_ = i.conn.Raw(func(any) error { return driver.ErrBadConn })
-}
+func (i *Import) Close() { discard(i.conn) }

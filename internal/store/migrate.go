@@ -11,29 +11,45 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// A released migration is never edited: add another.
+// A released migration is never edited: add another, with one number for every dialect.
 //
-//go:embed migrations/*.sql
+//go:embed migrations/*/*.sql
 var migrations embed.FS
 
 const versionTable = "hotpath_migrations"
 
-func (s *Store) migrate(ctx context.Context) error {
+func (s *Store) migrate(ctx context.Context, mode access) error {
+	files, err := fs.Sub(migrations, "migrations/"+s.name)
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(s.goose, s.writer, files, goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	if s.dialect == sqlite {
+		err = s.migrateFile(ctx, provider)
+	} else {
+		err = s.migrateServer(ctx, provider, mode)
+	}
+	if err != nil {
+		return err
+	}
+	current, known, err := provider.GetVersions(ctx)
+	if err == nil && current > known {
+		return fmt.Errorf("a newer hotpath wrote it: its version is %d, and this one reads up to %d", current, known)
+	}
+	return err
+}
+
+func (s *Store) migrateFile(ctx context.Context, provider *goose.Provider) error {
 	var tables, ours int
 	err := s.writer.QueryRowContext(ctx, `SELECT count(*), count(*) FILTER (WHERE name = ?) FROM sqlite_schema`, versionTable).Scan(&tables, &ours)
 	if err != nil {
 		return err
 	}
 	if tables > 0 && ours == 0 {
-		return errors.New("it belongs to another program and was left as it is; export its users and give that file to `hotpath users import`")
-	}
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.writer, files, goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
+		return errors.New("it belongs to another program and was left as it is; give it as --users-db, or export its users for `hotpath users import`")
 	}
 	// goose has no lock for SQLite. When two processes start at once, the
 	// loser's transaction fails, and its next attempt finds the work done.
@@ -41,17 +57,34 @@ func (s *Store) migrate(ctx context.Context) error {
 		if _, err = s.writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err == nil {
 			_, err = provider.Up(ctx)
 		}
-		if err == nil {
-			break
-		}
-		if attempt == 5 || ctx.Err() != nil {
+		if err == nil || attempt == 8 || ctx.Err() != nil {
 			return err
 		}
 		time.Sleep(time.Duration(attempt) * 20 * time.Millisecond)
 	}
-	current, known, err := provider.GetVersions(ctx)
-	if err == nil && current > known {
-		return fmt.Errorf("a newer hotpath wrote it: its version is %d, and this one reads up to %d", current, known)
+}
+
+func (s *Store) migrateServer(ctx context.Context, provider *goose.Provider, mode access) error {
+	if err := s.connect(ctx); err != nil {
+		return err
 	}
+	var current int64
+	err := s.queryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM `+versionTable).Scan(&current)
+	if err != nil && mode != create {
+		return fmt.Errorf("hotpath's tables cannot be read: %w", err)
+	}
+	// A start must not wait behind an import for a lock that it has no use for.
+	if sources := provider.ListSources(); current >= sources[len(sources)-1].Version {
+		return nil
+	}
+	conn, err := s.writer.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer discard(conn)
+	if err := s.takeLock(ctx, conn); err != nil {
+		return err
+	}
+	_, err = provider.Up(ctx)
 	return err
 }

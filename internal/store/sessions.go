@@ -17,16 +17,20 @@ func (s *Store) tokenHash(token string) []byte {
 	return sum[:]
 }
 
-// StartSession returns a new token of 256 random bits. It returns ErrNotFound
-// if the password was replaced since u was read.
-func (s *Store) StartSession(ctx context.Context, u User, expires time.Time) (string, error) {
+// StartSession returns a new token of 256 random bits. If the password was
+// replaced since u was read, it returns ErrNotFound or a token that is not live.
+func (s *Store) StartSession(ctx context.Context, u User, expires time.Time) (token string, err error) {
 	var random [32]byte
 	rand.Read(random[:])
-	token := base64.RawURLEncoding.EncodeToString(random[:])
-	err := changedAny(s.writer.ExecContext(ctx, `
-		INSERT INTO hotpath_sessions (token_hash, username, expires_at)
-		SELECT ?, username, ? FROM hotpath_users WHERE username = ? AND generation = ?`,
-		s.tokenHash(token), expires.Unix(), u.Name, u.generation))
+	token = base64.RawURLEncoding.EncodeToString(random[:])
+	if s.table != nil {
+		err = s.change(ctx, `INSERT INTO hotpath_sessions (token_hash, username, expires_at, credential) VALUES (?, ?, ?, ?)`,
+			s.tokenHash(token), u.Name, expires.Unix(), s.credential(u.Hash))
+	} else {
+		err = s.change(ctx, `INSERT INTO hotpath_sessions (token_hash, username, expires_at)
+			SELECT ?, username, ? FROM hotpath_users WHERE username = ? AND generation = ? `+s.shareRows,
+			s.tokenHash(token), expires.Unix(), u.Name, u.generation)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -34,24 +38,43 @@ func (s *Store) StartSession(ctx context.Context, u User, expires time.Time) (st
 }
 
 // SessionUser returns the name that a live token belongs to.
-func (s *Store) SessionUser(ctx context.Context, token string, now time.Time) (name string, err error) {
-	err = s.readers.QueryRowContext(ctx, `SELECT username FROM hotpath_sessions WHERE token_hash = ? AND expires_at > ?`,
-		s.tokenHash(token), now.Unix()).Scan(&name)
-	return name, notFound(err)
+func (s *Store) SessionUser(ctx context.Context, token string, now time.Time) (string, error) {
+	name, credential, err := s.session(ctx, token, now)
+	switch {
+	case err != nil:
+	case s.table != nil:
+		err = s.checkCredential(ctx, name, credential)
+	case credential != nil: // It is for a user of some application's table.
+		err = ErrNotFound
+	}
+	if err != nil {
+		return "", err
+	}
+	return name, nil
 }
 
-// EndSession revokes a live token, and returns once that is on the disk.
+func (s *Store) session(ctx context.Context, token string, now time.Time) (name string, credential []byte, err error) {
+	err = s.queryRow(ctx, `SELECT username, credential FROM hotpath_sessions WHERE token_hash = ? AND expires_at > ?`,
+		s.tokenHash(token), now.Unix()).Scan(&name, &credential)
+	return name, credential, s.notFound(err)
+}
+
+// EndSession revokes a token that has not expired, and returns once that is on the disk.
 func (s *Store) EndSession(ctx context.Context, token string, now time.Time) error {
 	// Checking first keeps made-up tokens out of the writer's queue.
-	if _, err := s.SessionUser(ctx, token, now); err != nil {
+	if _, _, err := s.session(ctx, token, now); err != nil {
 		return err
+	}
+	const revoke = `DELETE FROM hotpath_sessions WHERE token_hash = ?`
+	if s.dialect != sqlite {
+		return s.change(ctx, revoke, s.tokenHash(token))
 	}
 	conn, err := s.writer.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	if _, err = conn.ExecContext(ctx, `PRAGMA synchronous = FULL`); err == nil {
-		err = changedAny(conn.ExecContext(ctx, `DELETE FROM hotpath_sessions WHERE token_hash = ?`, s.tokenHash(token)))
+		err = changedAny(conn.ExecContext(ctx, revoke, s.tokenHash(token)))
 	}
 	_, restoreErr := conn.ExecContext(context.WithoutCancel(ctx), `PRAGMA synchronous = NORMAL`)
 	return errors.Join(err, restoreErr, conn.Close())
@@ -62,9 +85,7 @@ func (s *Store) EndSession(ctx context.Context, token string, now time.Time) err
 func (s *Store) SweepSessions(ctx context.Context, now time.Time) error {
 	const batch = 500
 	for {
-		deleted, err := rowsAffected(s.writer.ExecContext(ctx, `
-			DELETE FROM hotpath_sessions WHERE token_hash IN
-			(SELECT token_hash FROM hotpath_sessions WHERE expires_at <= ? LIMIT ?)`, now.Unix(), batch))
+		deleted, err := rowsAffected(s.writer.ExecContext(ctx, s.bind(s.sweep), now.Unix(), batch))
 		if err != nil || deleted < batch {
 			return err
 		}

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/hotpath/hotpath/internal/store/storetest"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -35,8 +37,8 @@ func openAt(t *testing.T, path string) *Store {
 	return s
 }
 
-func newStore(t *testing.T, names ...string) *Store {
-	s := openAt(t, filepath.Join(t.TempDir(), "test.db"))
+func newStore(t *testing.T, kind string, names ...string) *Store {
+	s := openAt(t, storetest.New(t, kind).Address)
 	for _, name := range names {
 		must(s.AddUser(t.Context(), name, "hash of "+name, false))
 	}
@@ -92,21 +94,23 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 	}
 }
 
-func TestManyOpenANewFileAtOnce(t *testing.T) {
-	for range 5 {
-		path, salts := filepath.Join(t.TempDir(), "test.db"), make([]string, 6)
-		var openers sync.WaitGroup
-		for i := range salts {
-			openers.Go(func() { salts[i] = openAt(t, path).sessionSalt })
+func TestManyOpenANewDatabaseAtOnce(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		for range 3 {
+			path, salts := storetest.New(t, kind).Address, make([]string, 6)
+			var openers sync.WaitGroup
+			for i := range salts {
+				openers.Go(func() { salts[i] = openAt(t, path).sessionSalt })
+			}
+			openers.Wait()
+			if len(slices.Compact(salts)) != 1 {
+				t.Fatalf("they disagree on the salt: %q", salts)
+			}
 		}
-		openers.Wait()
-		if len(slices.Compact(salts)) != 1 {
-			t.Fatalf("they disagree on the salt: %q", salts)
-		}
-	}
+	})
 }
 
-// Each released schema version has a file here that it wrote.
+// Each schema version has a file here that it wrote.
 func TestVersion1OpensWhole(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "test.db")
 	check(os.WriteFile(path, must(os.ReadFile("testdata/version1.db")), 0o600))
@@ -126,44 +130,48 @@ func TestOnlyASaltedHashOfTheTokenIsStored(t *testing.T) {
 	token := logIn(t, s, "a", noon)
 	file := append(must(os.ReadFile(path)), must(os.ReadFile(path+"-wal"))...)
 	want := sha256.Sum256([]byte(token + s.sessionSalt))
-	if bytes.Contains(file, []byte(token)) || !bytes.Contains(file, want[:]) || s.sessionSalt == newStore(t).sessionSalt {
+	if bytes.Contains(file, []byte(token)) || !bytes.Contains(file, want[:]) || s.sessionSalt == newStore(t, storetest.SQLite).sessionSalt {
 		t.Error("the file should hold SHA-256(token + its own salt) and not the token")
 	}
 }
 
 func TestSweepKeepsLiveSessions(t *testing.T) {
-	s := newStore(t, "a")
-	live := logIn(t, s, "a", noon.Add(time.Second))
-	must(s.writer.ExecContext(t.Context(), `
-		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1200)
-		INSERT INTO hotpath_sessions SELECT randomblob(32), 'a', ? FROM n`, noon.Unix()))
-	check(s.SweepSessions(t.Context(), noon))
-	var left int
-	check(s.readers.QueryRowContext(t.Context(), `SELECT count(*) FROM hotpath_sessions`).Scan(&left))
-	if name, _ := s.SessionUser(t.Context(), live, noon); left != 1 || name != "a" {
-		t.Errorf("%d sessions left, and the live one has %q", left, name)
-	}
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		s := newStore(t, kind, "a")
+		live := logIn(t, s, "a", noon.Add(time.Second))
+		for range 520 {
+			logIn(t, s, "a", noon)
+		}
+		check(s.SweepSessions(t.Context(), noon))
+		var left int
+		check(s.readers.QueryRowContext(t.Context(), `SELECT count(*) FROM hotpath_sessions`).Scan(&left))
+		if name, _ := s.SessionUser(t.Context(), live, noon); left != 1 || name != "a" {
+			t.Errorf("%d sessions left, and the live one has %q", left, name)
+		}
+	})
 }
 
 func TestNewPasswordBeatsLoginsInFlight(t *testing.T) {
-	s := newStore(t, "a", "b")
-	ctx, later := t.Context(), noon.Add(time.Hour)
-	stale, tokenA, tokenB := must(s.User(ctx, "a")), logIn(t, s, "a", later), logIn(t, s, "b", later)
-	check(s.Rehash(ctx, stale, "upgraded"))
-	must(s.StartSession(ctx, stale, later)) // a rehash is the same password
-	stale.Hash = "upgraded"
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		s := newStore(t, kind, "a", "b")
+		ctx, later := t.Context(), noon.Add(time.Hour)
+		stale, tokenA, tokenB := must(s.User(ctx, "a")), logIn(t, s, "a", later), logIn(t, s, "b", later)
+		check(s.Rehash(ctx, stale, "upgraded"))
+		must(s.StartSession(ctx, stale, later)) // a rehash is the same password
+		stale.Hash = "upgraded"
 
-	must(s.AddUser(ctx, "a", "new", true))
-	_, startErr := s.StartSession(ctx, stale, later)
-	_, oldErr := s.SessionUser(ctx, tokenA, noon)
-	for i, err := range []error{startErr, oldErr, s.Rehash(ctx, stale, "old password again")} {
-		if !errors.Is(err, ErrNotFound) {
-			t.Errorf("step %d: got %v", i, err)
+		must(s.AddUser(ctx, "a", "new", true))
+		_, startErr := s.StartSession(ctx, stale, later)
+		_, oldErr := s.SessionUser(ctx, tokenA, noon)
+		for i, err := range []error{startErr, oldErr, s.Rehash(ctx, stale, "old password again")} {
+			if !errors.Is(err, ErrNotFound) {
+				t.Errorf("step %d: got %v", i, err)
+			}
 		}
-	}
-	if name, _ := s.SessionUser(ctx, tokenB, noon); name != "b" || must(s.User(ctx, "a")).Hash != "new" {
-		t.Errorf("b's session has %q, and the users are %q", name, contents(t, s))
-	}
+		if name, _ := s.SessionUser(ctx, tokenB, noon); name != "b" || must(s.User(ctx, "a")).Hash != "new" {
+			t.Errorf("b's session has %q, and the users are %q", name, contents(t, s))
+		}
+	})
 }
 
 func stage(t *testing.T, s *Store, replace bool, rows ...string) *Import {
@@ -176,53 +184,59 @@ func stage(t *testing.T, s *Store, replace bool, rows ...string) *Import {
 }
 
 func TestImportConflicts(t *testing.T) {
-	s := newStore(t, "a", "b")
-	i := stage(t, s, false, "c=1", "a=hash of a", "b=2", "c=1", "c=3")
-	var got []Conflict
-	err := i.Check(t.Context(), func(c Conflict) { got = append(got, c) })
-	i.Close()
-	if !errors.Is(err, ErrConflict) || !slices.Equal(got, []Conflict{{3, "b", 0}, {5, "c", 1}}) || len(contents(t, s)) != 2 {
-		t.Errorf("got %v, %v, and the users are %q", got, err, contents(t, s))
-	}
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		s := newStore(t, kind, "a", "b")
+		i := stage(t, s, false, "c=1", "a=hash of a", "b=2", "c=1", "c=3")
+		var got []Conflict
+		err := i.Check(t.Context(), func(c Conflict) { got = append(got, c) })
+		i.Close()
+		if !errors.Is(err, ErrConflict) || !slices.Equal(got, []Conflict{{5, "c", 1}, {3, "b", 0}}) || len(contents(t, s)) != 2 {
+			t.Errorf("got %v, %v, and the users are %q", got, err, contents(t, s))
+		}
 
-	i = stage(t, s, true, "d=1", "a=hash of a", "b=2", "d=1", "b=2", "c=3")
-	defer i.Close()
-	check(i.Check(t.Context(), nil))
-	result := must(i.Commit(t.Context()))
-	if result != (Imported{2, 1, 1}) || !slices.Equal(contents(t, s), []string{"a=hash of a", "b=2", "d=1", "c=3"}) {
-		t.Errorf("got %+v, and the users are %q", result, contents(t, s))
-	}
+		i = stage(t, s, true, "d=1", "a=hash of a", "b=2", "d=1", "b=2", "c=3")
+		defer i.Close()
+		check(i.Check(t.Context(), nil))
+		result := must(i.Commit(t.Context()))
+		if result != (Imported{2, 1, 1}) || !slices.Equal(contents(t, s), []string{"a=hash of a", "b=2", "d=1", "c=3"}) {
+			t.Errorf("got %+v, and the users are %q", result, contents(t, s))
+		}
+	})
 }
 
 func TestOthersWriteWhileAnImportIsStaged(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "test.db")
-	s, other := openAt(t, path), openAt(t, path)
-	i := stage(t, s, false, "a=1", "b=2")
-	must(other.AddUser(t.Context(), "c", "3", false))
-	check(i.Check(t.Context(), nil))
-	must(other.AddUser(t.Context(), "b", "theirs", false))
-	_, err := i.Commit(t.Context())
-	i.Close()
-	must(s.AddUser(t.Context(), "d", "4", false))
-	if !errors.Is(err, ErrConflict) || !slices.Equal(contents(t, s), []string{"c=3", "b=theirs", "d=4"}) {
-		t.Errorf("got %v, and the users are %q", err, contents(t, s))
-	}
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		path := storetest.New(t, kind).Address
+		s, other := openAt(t, path), openAt(t, path)
+		i := stage(t, s, false, "a=1", "b=2")
+		must(other.AddUser(t.Context(), "c", "3", false))
+		check(i.Check(t.Context(), nil))
+		must(other.AddUser(t.Context(), "b", "theirs", false))
+		_, err := i.Commit(t.Context())
+		i.Close()
+		must(s.AddUser(t.Context(), "d", "4", false))
+		if !errors.Is(err, ErrConflict) || !slices.Equal(contents(t, s), []string{"c=3", "b=theirs", "d=4"}) {
+			t.Errorf("got %v, and the users are %q", err, contents(t, s))
+		}
+	})
 }
 
 func TestDecoysSpreadOverTheUsers(t *testing.T) {
-	if hash := must(newStore(t).DecoyHash(t.Context(), "x")); hash != "" {
-		t.Errorf("with no users: %q", hash)
-	}
-	s, seen := newStore(t, "a", "b", "c"), map[string]bool{}
-	for i := range 100 {
-		hash := must(s.DecoyHash(t.Context(), fmt.Sprint(i)))
-		if seen[hash] = true; hash != must(s.DecoyHash(t.Context(), fmt.Sprint(i))) {
-			t.Fatal("one name got two decoys")
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		if hash := must(newStore(t, kind).DecoyHash(t.Context(), "x")); hash != "" {
+			t.Errorf("with no users: %q", hash)
 		}
-	}
-	if len(seen) != 3 {
-		t.Errorf("got %v", seen)
-	}
+		s, seen := newStore(t, kind, "a", "b", "c"), map[string]bool{}
+		for i := range 100 {
+			hash := must(s.DecoyHash(t.Context(), fmt.Sprint(i)))
+			if seen[hash] = true; hash != must(s.DecoyHash(t.Context(), fmt.Sprint(i))) {
+				t.Fatal("one name got two decoys")
+			}
+		}
+		if len(seen) != 3 {
+			t.Errorf("got %v", seen)
+		}
+	})
 }
 
 func TestStableChoice(t *testing.T) {
@@ -236,5 +250,106 @@ func TestStableChoice(t *testing.T) {
 	}
 	if counts[0] != 0 || slices.Min(counts[1:]) < 880 || slices.Max(counts) > 1120 {
 		t.Errorf("uneven: %v", counts)
+	}
+}
+
+func TestNamesAreExactAndOnlyText(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		names := []string{"ann", "Ann", "änn", "示例😀", `a'?"$1\`, strings.Repeat("😀", 255)}
+		s := newStore(t, kind, names...)
+		for _, name := range names {
+			if u := must(s.User(t.Context(), name)); u.Hash != "hash of "+name || must(s.SessionUser(t.Context(), logIn(t, s, name, noon), noon.Add(-time.Second))) != name {
+				t.Errorf("%q has %q", name, u.Hash)
+			}
+		}
+		for _, name := range []string{"ANN", "ann ", "ann\x00", "a%", "' OR ''='", strings.Repeat("x", 60000)} {
+			if _, err := s.User(t.Context(), name); !errors.Is(err, ErrNotFound) {
+				t.Errorf("%.20q: got %v", name, err)
+			}
+		}
+	})
+}
+
+func TestASessionEndsOnEveryReplica(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		address := storetest.New(t, kind).Address
+		first, second := openAt(t, address), openAt(t, address)
+		must(first.AddUser(t.Context(), "a", "hash", false))
+		token := logIn(t, first, "a", noon.Add(time.Second))
+		_, expired := second.SessionUser(t.Context(), token, noon.Add(time.Second))
+		check(second.EndSession(t.Context(), token, noon))
+		_, ended := first.SessionUser(t.Context(), token, noon)
+		for i, err := range []error{expired, ended, first.EndSession(t.Context(), token, noon)} {
+			if !errors.Is(err, ErrNotFound) {
+				t.Errorf("step %d: got %v", i, err)
+			}
+		}
+	})
+}
+
+func TestNoLoginSlipsPastANewPassword(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		address := storetest.New(t, kind).Address
+		s, other := openAt(t, address), openAt(t, address)
+		for round := range 10 {
+			must(other.AddUser(t.Context(), "a", fmt.Sprint("old", round), true))
+			stale := must(s.User(t.Context(), "a"))
+			var logins sync.WaitGroup
+			for range 4 {
+				logins.Go(func() {
+					for err := error(nil); err == nil; {
+						_, err = s.StartSession(t.Context(), stale, noon)
+						time.Sleep(time.Millisecond)
+					}
+				})
+			}
+			must(other.AddUser(t.Context(), "a", fmt.Sprint("new", round), true))
+			logins.Wait()
+			if must(s.hasRows(t.Context(), "hotpath_sessions")) {
+				t.Fatal("a session of the old password is left")
+			}
+		}
+	})
+}
+
+func TestALargeImportKeepsItsOrder(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		var rows []string
+		for i := range 1000 {
+			rows = append(rows, fmt.Sprint(i*7919%1000, "=", i))
+		}
+		s := newStore(t, kind)
+		i := stage(t, s, false, rows...)
+		check(i.Check(t.Context(), nil))
+		result := must(i.Commit(t.Context()))
+		if i.Close(); result.Added != 1000 || !slices.Equal(contents(t, s), rows) {
+			t.Errorf("got %+v", result)
+		}
+	})
+}
+
+func TestANewerDatabaseIsRefused(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		db := storetest.New(t, kind)
+		if _, err := OpenExisting(t.Context(), db.Address); err == nil {
+			t.Error("one that hotpath never used was opened as existing")
+		}
+		openAt(t, db.Address)
+		db.Run(t, `INSERT INTO hotpath_migrations (version_id, is_applied) VALUES (999, true)`)
+		if _, err := Open(t.Context(), db.Address); err == nil || !strings.Contains(err.Error(), "newer hotpath") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestErrorsQuoteNoPassword(t *testing.T) {
+	for _, address := range []string{
+		"oracle://app:hunter2@127.0.0.1/app", "postgres://app:hunter2@127.0.0.1:port/app", "postgres://app:1/hunter2@127.0.0.1/app",
+		"postgres://app:1#hunter2@127.0.0.1/app", "postgres://127.0.0.1/app?password=hunter2&sslmode=sometimes",
+		"mysql://app:hunter2%@127.0.0.1/app", "mysql://app:hunter2@127.0.0.1/", "mysql+pymysql://app:hunter2@127.0.0.1/app?tls=sometimes",
+	} {
+		if _, err := Open(t.Context(), address); err == nil || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "dial") {
+			t.Errorf("%s: got %v", address, err)
+		}
 	}
 }

@@ -1,0 +1,110 @@
+// Package logging opens the service's structured log.
+package logging
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+)
+
+const (
+	flushEvery   = 100 * time.Millisecond
+	flushAtBytes = 64 << 10
+)
+
+// A Log buffers lines, as a write for each would cost a fifth of a bare request.
+// Warnings and errors are written at once.
+type Log struct {
+	*slog.Logger
+	out *output
+}
+
+// Open appends to files, or writes to the streams named "stdout" and "stderr".
+func Open(paths []string, stdout, stderr io.Writer, level slog.Level, asJSON bool) (*Log, error) {
+	out := new(output)
+	for _, path := range paths {
+		w := map[string]io.Writer{"stdout": stdout, "stderr": stderr}[path]
+		if w == nil {
+			file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600) //nolint:gosec // The operator names the file.
+			if err != nil {
+				return nil, errors.Join(err, out.close())
+			}
+			w, out.files = file, append(out.files, file)
+		}
+		out.writers = append(out.writers, w)
+	}
+	options := &slog.HandlerOptions{Level: level}
+	var handler slog.Handler = slog.NewTextHandler(out, options)
+	if asJSON {
+		handler = slog.NewJSONHandler(out, options)
+	}
+	return &Log{slog.New(flushing{handler, out}), out}, nil
+}
+
+// Close writes what is buffered, and closes the files.
+func (l *Log) Close() error { return l.out.close() }
+
+type flushing struct {
+	slog.Handler
+	out *output
+}
+
+func (f flushing) Handle(ctx context.Context, r slog.Record) error {
+	if r.Level >= slog.LevelWarn {
+		defer f.out.flush()
+	}
+	return f.Handler.Handle(ctx, r)
+}
+
+// An output writes only whole lines, so that processes can share a file.
+type output struct {
+	writers []io.Writer
+	files   []*os.File
+
+	mu     sync.Mutex
+	buffer []byte
+	timer  *time.Timer
+}
+
+func (o *output) Write(line []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.timer == nil {
+		o.timer = time.AfterFunc(flushEvery, o.flush)
+	}
+	if o.buffer = append(o.buffer, line...); len(o.buffer) >= flushAtBytes {
+		o.write()
+	}
+	return len(line), nil
+}
+
+// write loses the lines that a full disk refuses, and goes on: logins matter more.
+func (o *output) write() {
+	for _, w := range o.writers {
+		if len(o.buffer) > 0 {
+			_, _ = w.Write(o.buffer)
+		}
+	}
+	o.buffer = o.buffer[:0]
+}
+
+func (o *output) flush() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.write(); o.timer != nil {
+		o.timer.Stop()
+		o.timer = nil
+	}
+}
+
+func (o *output) close() (err error) {
+	o.flush()
+	for _, file := range o.files {
+		err = errors.Join(err, file.Close())
+	}
+	return err
+}

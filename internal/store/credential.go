@@ -1,0 +1,65 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/hotpath/hotpath/digest"
+)
+
+// An application changes its table without telling us. So a session holds a
+// credential, the fingerprint of the hash that it was opened with, and ends when
+// the user has another: a new password, or a new owner of the name. Our own
+// rehashes are recorded, and end no session.
+
+func (s *Store) credential(hash string) []byte {
+	sum := digest.Sum256(s.decoyKey, hash)
+	return sum[:]
+}
+
+// origin returns the credential that a line of rehashes began with.
+func (s *Store) origin(ctx context.Context, credential []byte) (origin []byte, err error) {
+	err = s.queryRow(ctx, `SELECT origin FROM hotpath_rehashes WHERE credential = ?`, credential).Scan(&origin)
+	if errors.Is(err, sql.ErrNoRows) {
+		return credential, nil
+	}
+	return origin, err
+}
+
+// checkCredential returns ErrNotFound unless the table has an active user of this name with the same password.
+func (s *Store) checkCredential(ctx context.Context, name string, atLogin []byte) error {
+	u, err := s.table.user(ctx, name)
+	if errors.Is(err, ErrAmbiguous) {
+		return ErrNotFound
+	} else if err != nil || bytes.Equal(atLogin, s.credential(u.Hash)) {
+		return err
+	}
+	then, err1 := s.origin(ctx, atLogin)
+	now, err2 := s.origin(ctx, s.credential(u.Hash))
+	if err := errors.Join(err1, err2); err != nil || bytes.Equal(then, now) {
+		return err
+	}
+	return ErrNotFound
+}
+
+// rehashInTable records the new hash's origin first, as the two databases share
+// no transaction. A crash in between leaves a row that nothing matches.
+func (s *Store) rehashInTable(ctx context.Context, u User, hash string) error {
+	if err := s.table.checkFits(ctx, hash); err != nil {
+		return err
+	}
+	origin, err := s.origin(ctx, s.credential(u.Hash))
+	if err == nil {
+		err = s.change(ctx, `INSERT INTO hotpath_rehashes (credential, origin) VALUES (?, ?)`, s.credential(hash), origin)
+	}
+	if err != nil {
+		return err
+	}
+	// After any other error, the swap may yet have happened.
+	if err = s.table.swapHash(ctx, u, hash); errors.Is(err, ErrNotFound) {
+		_ = s.change(ctx, `DELETE FROM hotpath_rehashes WHERE credential = ?`, s.credential(hash)) // It would do no harm.
+	}
+	return err
+}

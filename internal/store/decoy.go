@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/hotpath/hotpath/password"
+)
+
+// DecoyHash returns the hash whose cost a login under name should have if
+// there is no such user, or "" if there are no users at all.
+//
+// A real table mixes costs, so one fixed cost would mark the unknown names.
+// Each name instead stands for one stored user, chosen by a secret key.
+func (s *Store) DecoyHash(ctx context.Context, name string) (hash string, err error) {
+	mac := hmac.New(sha256.New, []byte(s.decoyKey))
+	mac.Write([]byte(name))
+	seed := [32]byte(mac.Sum(nil))
+	if s.table != nil {
+		return s.table.decoy(seed), nil
+	}
+	var lastID int64
+	if err := s.queryRow(ctx, `SELECT coalesce(max(id), 0) FROM hotpath_users`).Scan(&lastID); err != nil || lastID == 0 {
+		return "", err
+	}
+	err = s.queryRow(ctx, `SELECT password_hash FROM hotpath_users WHERE id >= ? ORDER BY id LIMIT 1`, stableChoice(seed, lastID)).Scan(&hash)
+	return hash, err
+}
+
+// stableChoice picks evenly from 1 to n, and when n grows it keeps its pick
+// unless it moves to one of the new numbers (Lamping and Veach's jump
+// consistent hash). A cost that changed with each sign-up would give a name away.
+func stableChoice(seed [32]byte, n int64) int64 {
+	random := rand.New(rand.NewChaCha8(seed)) //nolint:gosec // ChaCha8 under a secret seed.
+	for choice := int64(1); ; {
+		next := float64(choice)/(1-random.Float64()) + 1
+		if next >= float64(n)+1 {
+			return choice
+		}
+		choice = int64(next)
+	}
+}
+
+const costSamples = 10_000
+
+// ResampleCosts keeps the decoys in step with an application's table, which it reads through.
+func (s *Store) ResampleCosts(ctx context.Context) error {
+	if s.table == nil {
+		return nil
+	}
+	return s.table.sampleCosts(ctx)
+}
+
+// sampleCosts stands in for the numbered rows that an application's table may
+// lack. The sample is sorted by cost, so that most names keep theirs from one
+// sample, or one replica, to the next.
+func (t *Table) sampleCosts(ctx context.Context) error {
+	byCost := map[string][]string{}
+	err := t.eachRow(ctx, func(rows *sql.Rows) error {
+		u, active, err := t.scan(rows)
+		if info, unreadable := password.Inspect(u.Hash); active && unreadable == nil && info.Unusable == "" {
+			byCost[info.Method] = append(byCost[info.Method], u.Hash)
+		}
+		return err
+	}, fmt.Sprintf(`%s ORDER BY %s LIMIT %d`, t.selectUsers, t.random, costSamples))
+	if err != nil {
+		return err
+	}
+	var sample []string
+	for _, cost := range slices.Sorted(maps.Keys(byCost)) {
+		sample = append(sample, slices.Repeat(byCost[cost][:1], len(byCost[cost]))...)
+	}
+	t.costs.Store(&sample)
+	return nil
+}
+
+func (t *Table) decoy(seed [32]byte) string {
+	sample := *t.costs.Load()
+	if len(sample) == 0 {
+		return ""
+	}
+	index, _ := bits.Mul64(binary.BigEndian.Uint64(seed[:]), uint64(len(sample)))
+	return sample[index]
+}

@@ -1,0 +1,89 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // registers the driver
+)
+
+var sqlite = &dialect{
+	name: "sqlite", goose: goose.DialectSQLite3,
+	quote:  "`", // In double quotes, a misspelt column would be taken as a string.
+	random: "random()",
+	createStaged: `PRAGMA synchronous = FULL;
+		CREATE TEMP TABLE staged (place INTEGER PRIMARY KEY, line INTEGER NOT NULL, username TEXT NOT NULL, password_hash TEXT NOT NULL)`,
+	indexStaged:      []string{`CREATE INDEX temp.staged_by_name ON staged (username)`},
+	begin:            `BEGIN IMMEDIATE`,
+	updateFromStaged: `UPDATE hotpath_users AS u SET %s FROM staged WHERE %s`,
+	assignHash:       `password_hash = staged.password_hash`,
+	sweep:            `DELETE FROM hotpath_sessions WHERE token_hash IN (SELECT token_hash FROM hotpath_sessions WHERE expires_at <= ? LIMIT ?)`,
+	exactly:          `%s = ? COLLATE BINARY`,
+	cannotHold:       func(error) bool { return false },
+}
+
+func openSQLite(path string, mode access, ours bool) (*database, error) {
+	if path == "" || path == ":memory:" {
+		return nil, errors.New("give the path of a SQLite file")
+	}
+	uri, err := fileURI(path, mode)
+	if err != nil {
+		return nil, err
+	}
+	d := &database{dialect: sqlite}
+	// With synchronous=NORMAL a commit to our WAL survives the process but not a
+	// power cut, which at worst makes a user log in again. Imports and logouts ask
+	// for FULL. An application's file may have no WAL, and keeps the default.
+	if ours {
+		uri += "&_pragma=synchronous(NORMAL)"
+	}
+	// secure_delete keeps a replaced weak hash from lingering in a free page.
+	if d.writer, err = sql.Open("sqlite", uri+"&_txlock=immediate&_pragma=secure_delete(FAST)"); err != nil {
+		return nil, err
+	}
+	if d.readers, err = sql.Open("sqlite", uri+"&_pragma=query_only(1)"); err != nil {
+		return nil, errors.Join(err, d.writer.Close())
+	}
+	d.writer.SetMaxOpenConns(1)
+	readers := 2 * runtime.GOMAXPROCS(0)
+	d.readers.SetMaxOpenConns(readers)
+	d.readers.SetMaxIdleConns(readers)
+	return d, nil
+}
+
+// fileURI makes the file itself, because SQLite would make it readable by all.
+func fileURI(path string, mode access) (string, error) {
+	info, err := os.Stat(path)
+	// Only a new file is opened here: closing a descriptor of one that this
+	// process has open in SQLite would drop SQLite's locks on it.
+	if errors.Is(err, fs.ErrNotExist) && mode == create {
+		var file *os.File
+		if file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600); err == nil { //nolint:gosec // The operator names the file.
+			err = file.Close()
+		}
+	} else if err == nil && info.IsDir() {
+		err = errors.New("is a directory")
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return "", err
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return "", err
+	}
+	rights := "rw"
+	if mode == readOnly {
+		rights = "ro"
+	}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=" + rights + "&_pragma=busy_timeout(10000)"}
+	return uri.String(), nil
+}

@@ -1,0 +1,100 @@
+// Package storetest gives tests empty databases on the servers that .ci/databases starts.
+package storetest
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	_ "github.com/go-sql-driver/mysql" // registers the driver
+	_ "github.com/jackc/pgx/v5/stdlib" // likewise
+	_ "modernc.org/sqlite"             // likewise
+
+	"github.com/hotpath/hotpath/internal/testenv"
+)
+
+// The kinds of database.
+const (
+	SQLite   = "sqlite"
+	Postgres = "postgres"
+	MySQL    = "mysql"
+)
+
+// A Database is a new one, as an application sees it.
+type Database struct {
+	*sql.DB
+	Kind, Address string
+}
+
+// OnEach runs a test once for each kind of database.
+func OnEach(t *testing.T, test func(t *testing.T, kind string)) {
+	for _, kind := range []string{SQLite, Postgres, MySQL} {
+		t.Run(kind, func(t *testing.T) { test(t, kind) })
+	}
+}
+
+// New returns a database that is dropped after the test.
+func New(tb testing.TB, kind string) Database {
+	tb.Helper()
+	if kind == SQLite {
+		return connect(tb, kind, filepath.Join(tb.TempDir(), "test.db"))
+	}
+	variable := "HOTPATH_TEST_" + strings.ToUpper(kind)
+	address, err := url.Parse(os.Getenv(variable))
+	if err != nil || address.Host == "" {
+		testenv.Missing(tb, "a server's URL in "+variable)
+	}
+	server, name := connect(tb, kind, address.String()), "test_"+strings.ToLower(rand.Text())
+	server.Run(tb, "CREATE DATABASE "+name)
+	tb.Cleanup(func() {
+		if _, err := server.ExecContext(context.Background(), "DROP DATABASE "+name+map[string]string{Postgres: " WITH (FORCE)"}[kind]); err != nil { //nolint:gosec // The name is ours.
+			tb.Error(err)
+		}
+	})
+	address.Path = "/" + name
+	return connect(tb, kind, address.String())
+}
+
+func connect(tb testing.TB, kind, address string) Database {
+	driver, source := kind, address
+	switch kind {
+	case SQLite:
+		source += "?_pragma=busy_timeout(10000)"
+	case Postgres:
+		driver = "pgx"
+	case MySQL:
+		u, _ := url.Parse(address)
+		secret, _ := u.User.Password()
+		source = u.User.Username() + ":" + secret + "@tcp(" + u.Host + ")" + u.Path + "?sql_mode=%27ANSI_QUOTES%27"
+	}
+	db, err := sql.Open(driver, source)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { _ = db.Close() })
+	return Database{db, kind, address}
+}
+
+// Run executes statements. Every kind takes names in double quotes.
+func (d Database) Run(tb testing.TB, statements ...string) {
+	tb.Helper()
+	for _, statement := range statements {
+		if _, err := d.ExecContext(tb.Context(), statement); err != nil {
+			tb.Fatalf("%s: %v", statement, err)
+		}
+	}
+}
+
+// Value returns the one cell of a query, as text.
+func (d Database) Value(tb testing.TB, query string) (value string) {
+	tb.Helper()
+	if err := d.QueryRowContext(tb.Context(), query).Scan(&value); err != nil {
+		tb.Fatalf("%s: %v", query, err)
+	}
+	return value
+}

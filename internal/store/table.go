@@ -1,0 +1,192 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+)
+
+// ErrAmbiguous means that several active rows of an application's table have one name.
+var ErrAmbiguous = errors.New("several active users have this name")
+
+// A TableSpec names an application's user table.
+type TableSpec struct {
+	Database string
+	// Name may start with a schema and a dot.
+	Name                   string
+	NameColumn, HashColumn string
+	// ActiveColumn, if set, must be true for a user to log in or stay logged in.
+	ActiveColumn string
+	// Writable allows rehashing. Nothing else is ever written.
+	Writable bool
+}
+
+// A Table is an application's user table.
+type Table struct {
+	*database
+	spec TableSpec
+	// Quoted for SQL.
+	table, nameColumn, hashColumn, selectUsers string
+	padded                                     bool // The hash column is CHAR(n).
+	costs                                      atomic.Pointer[[]string]
+}
+
+// OpenTable checks that a table and its columns can be read.
+func OpenTable(ctx context.Context, spec TableSpec) (*Table, error) {
+	mode := readOnly
+	if spec.Writable {
+		mode = readWrite
+	}
+	d, err := openDatabase(spec.Database, mode, false)
+	if err != nil {
+		return nil, inDatabase(spec.Database, err)
+	}
+	t := &Table{database: d, spec: spec, table: d.quoted(spec.Name), nameColumn: d.quoted(spec.NameColumn), hashColumn: d.quoted(spec.HashColumn)}
+	if schema, name, found := strings.Cut(spec.Name, "."); found {
+		t.table = d.quoted(schema) + "." + d.quoted(name)
+	}
+	active := "1"
+	if spec.ActiveColumn != "" {
+		active = d.quoted(spec.ActiveColumn)
+	}
+	t.selectUsers = fmt.Sprintf(`SELECT %s, %s, %s FROM %s`, t.nameColumn, t.hashColumn, active, t.table)
+	if err = d.connect(ctx); err == nil {
+		err = t.checkColumns(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(inDatabase(spec.Database, err), d.Close())
+	}
+	return t, nil
+}
+
+func (t *Table) columnTypes(ctx context.Context, query string) ([]*sql.ColumnType, error) {
+	rows, err := t.readers.QueryContext(ctx, query+` WHERE 1 = 0`)
+	if err != nil {
+		return nil, err
+	}
+	types, err := rows.ColumnTypes()
+	return types, errors.Join(err, rows.Err(), rows.Close())
+}
+
+var notText = regexp.MustCompile(`INT|DECIMAL|NUMERIC|FLOAT|DOUBLE|BOOL|DATE|TIME|UUID`)
+
+func (t *Table) checkColumns(ctx context.Context) error {
+	types, err := t.columnTypes(ctx, t.selectUsers)
+	if err != nil {
+		all, tableErr := t.columnTypes(ctx, `SELECT * FROM `+t.table)
+		if tableErr != nil {
+			return fmt.Errorf("the table %q cannot be read: %w", t.spec.Name, err)
+		}
+		var names []string
+		for _, column := range all {
+			names = append(names, column.Name())
+		}
+		return fmt.Errorf("%w; the columns of %q are %q", err, t.spec.Name, names)
+	}
+	// MySQL would find the number 0 equal to any name.
+	for _, column := range types[:2] {
+		if kind := column.DatabaseTypeName(); notText.MatchString(kind) && !strings.HasSuffix(kind, "TEXT") {
+			return fmt.Errorf("the column %q holds %s, not text", column.Name(), kind)
+		}
+	}
+	if strings.EqualFold(t.spec.NameColumn, t.spec.HashColumn) {
+		return errors.New("the username and the hash cannot be one column")
+	}
+	t.padded = types[1].DatabaseTypeName() == "BPCHAR"
+	return nil
+}
+
+// Width returns the most characters that the hash column holds, or 0 for any number.
+func (t *Table) Width(ctx context.Context) (int, error) {
+	var width sql.NullInt64
+	var err error
+	switch t.dialect {
+	case postgres:
+		var types []*sql.ColumnType
+		if types, err = t.columnTypes(ctx, t.selectUsers); err == nil {
+			width.Int64, _ = types[1].Length()
+		}
+	case mysql:
+		schema, name, found := strings.Cut(t.spec.Name, ".")
+		if !found {
+			schema, name = "", schema
+		}
+		err = t.queryRow(ctx, `SELECT min(character_maximum_length) FROM information_schema.columns
+			WHERE table_schema = coalesce(nullif(?, ''), DATABASE()) AND table_name = ? AND column_name = ?`, schema, name, t.spec.HashColumn).Scan(&width)
+	}
+	if width.Int64 < 0 || width.Int64 > 1<<20 {
+		return 0, err
+	}
+	return int(width.Int64), err
+}
+
+// scan reads a row of selectUsers. A NULL is empty, or not active.
+func (t *Table) scan(rows *sql.Rows) (u User, active bool, err error) {
+	var name, hash, flag sql.NullString
+	if err = rows.Scan(&name, &u.stored, &flag); err == nil {
+		err = hash.Scan(u.stored)
+	}
+	if u.Name, u.Hash = name.String, hash.String; t.padded {
+		u.Hash = strings.TrimRight(u.Hash, " ")
+	}
+	return u, slices.Contains([]string{"1", "\x01", "t", "true", "y", "yes", "active"}, strings.ToLower(flag.String)), err
+}
+
+func (t *Table) user(ctx context.Context, name string) (found User, err error) {
+	matches := 0
+	err = t.eachRow(ctx, func(rows *sql.Rows) error {
+		u, active, err := t.scan(rows)
+		if active && u.Hash != "" {
+			found = u
+			matches++
+		}
+		return err
+	}, t.selectUsers+` WHERE `+t.nameColumn+` = ?`, name)
+	switch {
+	case err != nil:
+		return User{}, t.notFound(err)
+	case matches == 0:
+		return User{}, ErrNotFound
+	case matches > 1:
+		return User{Name: found.Name}, ErrAmbiguous
+	}
+	return found, nil
+}
+
+// EachUser visits the active rows, in no order. A NULL is empty.
+func (t *Table) EachUser(ctx context.Context, visit func(name, hash string) error) error {
+	return t.eachRow(ctx, func(rows *sql.Rows) error {
+		u, active, err := t.scan(rows)
+		if err != nil || !active {
+			return err
+		}
+		return visit(u.Name, u.Hash)
+	}, t.selectUsers)
+}
+
+// checkFits asks the width each time, since the application may migrate its table.
+func (t *Table) checkFits(ctx context.Context, hash string) error {
+	if !t.spec.Writable {
+		return errors.New("the table is read-only")
+	}
+	width, err := t.Width(ctx)
+	if width > 0 && len(hash) > width {
+		return fmt.Errorf("the new hash has %d characters and the column holds %d", len(hash), width)
+	}
+	return err
+}
+
+// swapHash writes hash only where the row still has the one that u was read with.
+func (t *Table) swapHash(ctx context.Context, u User, hash string) error {
+	// An application that stored bytes, as Flask-Bcrypt's users do, expects bytes back.
+	var value any = hash
+	if _, isBytes := u.stored.([]byte); isBytes {
+		value = []byte(hash)
+	}
+	return t.change(ctx, fmt.Sprintf(`UPDATE %s SET %s = ? WHERE %s = ? AND %s`, t.table, t.hashColumn, t.nameColumn, fmt.Sprintf(t.exactly, t.hashColumn)), value, u.Name, u.stored)
+}

@@ -1,0 +1,42 @@
+package throttle
+
+import "time"
+
+const (
+	sets = 1 << 15
+	ways = 8
+)
+
+// A table maps hashes to times. A full set forgets its earliest time, so a flood
+// of names that fail once cannot push out an account that has failed often, as
+// it would from a list of the most recent.
+type table [][ways]entry
+
+type entry struct {
+	key   uint64
+	until time.Duration
+}
+
+func newTable() table { return make(table, sets) }
+
+func (t table) get(key uint64) time.Duration {
+	for _, e := range &t[key%sets] {
+		if e.key == key {
+			return e.until
+		}
+	}
+	return 0
+}
+
+func (t table) set(key uint64, until time.Duration) {
+	set, chosen := &t[key%sets], 0
+	for i, e := range set {
+		if e.key == key {
+			chosen = i
+			break
+		} else if e.until < set[chosen].until {
+			chosen = i
+		}
+	}
+	set[chosen] = entry{key, until}
+}
