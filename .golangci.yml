@@ -20,7 +20,7 @@ linters:
       - path: _test\.go
         linters: [gosec]
       # avo's instructions read as assembly only when dot-imported.
-      - path: (shani|wide)\.go
+      - source: mmcloughlin/avo
         text: dot-imports
 formatters:
   enable: [gofmt, goimports]

@@ -79,7 +79,7 @@ func BenchmarkLoad(b *testing.B) {
 	if runtime.NumCPU() < 2 {
 		b.Skip("needs two cores")
 	}
-	g := generators{taskset: testenv.Program(b, "taskset"), hotpath: build(b, "..", "./cmd/hotpath")}
+	g := generators{taskset: testenv.Program(b, "taskset"), hotpath: buildProgram(b, "..", "./cmd/hotpath")}
 	bare := []string{g.hotpath, "baseline", "--addr", "127.0.0.1:0"}
 	cpu := func(cost bill) float64 { return 1e6 * cost.cpuSeconds / cost.requests }
 
@@ -96,6 +96,6 @@ func BenchmarkLoad(b *testing.B) {
 		alternate(b, "MB", lasting("short", *loadTime), lasting("long", 10**loadTime))
 	})
 	b.Run("Delay", func(b *testing.B) {
-		g.against(b, build(b, ".", "./delayed")).compare("us/reply", 200, func(cost bill) float64 { return 1e6 / cost.qps })
+		g.against(b, buildProgram(b, ".", "./delayed")).compare("us/reply", 200, func(cost bill) float64 { return 1e6 / cost.qps })
 	})
 }

@@ -22,7 +22,7 @@ var floodTime = flag.Duration("flood", time.Minute, "length of one turn of Bench
 // BenchmarkLogin floods POST /login with wrk, on each engine in turn, for a
 // user whose hash is pbkdf2:sha256:260000.
 func BenchmarkLogin(b *testing.B) {
-	wrk, binary := testenv.Program(b, "wrk"), build(b, "..", "./cmd/hotpath")
+	wrk, binary := testenv.Program(b, "wrk"), buildProgram(b, "..", "./cmd/hotpath")
 
 	healthz := map[string][]float64{}
 	engine := func(name string) rival {
@@ -57,9 +57,13 @@ func BenchmarkLogin(b *testing.B) {
 
 // serve starts the service on loopback, on a new database of the sample users.
 func serve(b *testing.B, binary, engine string) (url string, stop func()) {
+	return listen(b, binary, "serve", "--addr", "127.0.0.1:0", "--db", sampleDatabase(b, binary), "--engine", engine)
+}
+
+func sampleDatabase(b *testing.B, binary string) string {
 	database := filepath.Join(b.TempDir(), "bench.db")
 	must(exec.CommandContext(b.Context(), binary, "users", "import", "../examples/users.csv", "--db", database).Output())
-	return listen(b, binary, "serve", "--addr", "127.0.0.1:0", "--db", database, "--engine", engine)
+	return database
 }
 
 // probe returns latencies in milliseconds. It sends on a clock, without waiting

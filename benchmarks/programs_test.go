@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// build returns the path of a package's program.
-func build(b *testing.B, module, pkg string) string {
+// buildProgram returns the path of a package's program.
+func buildProgram(b *testing.B, module, pkg string) string {
 	binary := filepath.Join(b.TempDir(), filepath.Base(pkg))
 	must(exec.CommandContext(b.Context(), "go", "build", "-C", module, "-o", binary, pkg).Output())
 	return binary

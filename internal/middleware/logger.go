@@ -16,9 +16,9 @@ import (
 const redacted = "[redacted]"
 
 var harmlessHeaders = map[string]bool{
-	"Accept": true, "Accept-Encoding": true, "Accept-Language": true, "Access-Control-Allow-Origin": true, "Access-Control-Request-Method": true,
-	"Allow": true, "Cache-Control": true, "Connection": true, "Content-Length": true, "Content-Type": true, "Origin": true,
-	"Retry-After": true, "User-Agent": true, "X-Forwarded-For": true, "X-Forwarded-Proto": true,
+	"Accept": true, "Accept-Encoding": true, "Accept-Language": true, "Access-Control-Request-Method": true,
+	"Cache-Control": true, "Connection": true, "Content-Length": true, "Content-Type": true, "Origin": true,
+	"User-Agent": true, "X-Forwarded-For": true, "X-Forwarded-Proto": true,
 }
 
 // route returns the path that the mux matched, once it has run.
@@ -65,7 +65,7 @@ func (c Config) logger(next http.Handler) http.Handler {
 	})
 }
 
-// dump writes the headers of each request and its reply, and the sizes of their bodies.
+// dump writes each request's headers, which are what varies, and the sizes of both bodies.
 func (c Config) dump(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reply := record(w)
@@ -74,7 +74,7 @@ func (c Config) dump(next http.Handler) http.Handler {
 			c.write(r, time.Now(), "dump", slog.String("request_id", replyID(w)),
 				slog.GroupAttrs("request", slog.String("method", method(r)), slog.String("path", route(r)), slog.String("protocol", r.Proto),
 					slog.Int64("bytes", r.ContentLength), slog.String("headers", describe(r.Header))),
-				slog.GroupAttrs("reply", slog.Int("status", reply.status(true)), slog.Int("bytes", reply.bytes), slog.String("headers", describe(w.Header()))))
+				slog.GroupAttrs("reply", slog.Int("status", reply.status(true)), slog.Int("bytes", reply.bytes)))
 		}
 	})
 }

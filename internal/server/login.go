@@ -1,89 +1,141 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"strconv"
 	"time"
 
 	"github.com/hotpath/hotpath/internal/store"
 	"github.com/hotpath/hotpath/password"
 )
 
-var errRefused = errors.New("wrong username or password")
+const refusal = "wrong username or password"
 
 func (s *Server) login(w http.ResponseWriter, r *http.Request) {
+	given, status, err := readCredentials(w, r)
+	if err != nil {
+		refuse(w, status, err.Error())
+		return
+	}
+	attempt := s.throttle.Attempt(given.username, s.client(r))
+	if throttled(w, s.throttle.Wait(attempt, s.Now())) {
+		return
+	}
+	// A full queue is refused here, before it can cost the database anything.
+	if !s.enterQueue() {
+		s.unavailable(w, r, password.ErrBusy)
+		return
+	}
+	defer s.pending.Add(-1)
+	s.noteLogin()
+
+	user, right, err := s.authenticate(r.Context(), given)
+	switch {
+	case err != nil:
+		s.unavailable(w, r, err)
+	case throttled(w, s.throttle.Settle(attempt, right, s.Now())):
+	case !right:
+		refuse(w, http.StatusUnauthorized, refusal)
+	default:
+		s.upgrade(r.Context(), user, given.password)
+		s.startSession(w, r, user)
+	}
+}
+
+func readCredentials(w http.ResponseWriter, r *http.Request) (given credentials, status int, err error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than %d bytes", maxBody))
-		return
+		return given, http.StatusRequestEntityTooLarge, fmt.Errorf("the body is larger than %d bytes", maxBody)
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return given, http.StatusRequestTimeout, errors.New("the body came too slowly")
 	} else if err != nil {
-		refuse(w, http.StatusBadRequest, "the body did not arrive whole")
-		return
+		return given, http.StatusBadRequest, errors.New("the body did not arrive whole")
 	}
-	given, err := parseCredentials(r.Header.Get("Content-Type"), body)
-	if err != nil {
-		refuse(w, http.StatusBadRequest, err.Error())
-		return
-	}
+	given, err = parseCredentials(r.Header.Get("Content-Type"), body)
+	return given, http.StatusBadRequest, err
+}
 
-	var session struct {
-		Token     string    `json:"token"`
-		ExpiresAt time.Time `json:"expires_at"`
+func throttled(w http.ResponseWriter, wait time.Duration) bool {
+	if wait > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
+		refuse(w, http.StatusTooManyRequests, "too many failed logins; try again later")
 	}
-	user, err := s.authenticate(r.Context(), given)
+	return wait > 0
+}
+
+func (s *Server) enterQueue() bool {
+	for {
+		pending := s.pending.Load()
+		if s.MaxPending > 0 && pending >= int64(s.MaxPending) {
+			return false
+		} else if s.pending.CompareAndSwap(pending, pending+1) {
+			return true
+		}
+	}
+}
+
+// authenticate does the same hashing whether or not the user can log in.
+func (s *Server) authenticate(ctx context.Context, given credentials) (user store.User, right bool, err error) {
+	user, err = fromStore(ctx, s, func(ctx context.Context) (store.User, error) { return s.Store.User(ctx, given.username) })
 	if err == nil {
-		session.ExpiresAt = s.Now().Add(s.SessionTTL).UTC().Round(time.Second)
-		session.Token, err = s.Store.StartSession(r.Context(), user, session.ExpiresAt)
+		var info password.Info
+		if info, err = s.Hasher.Check(user.Hash); err == nil && info.Algorithm != "none" {
+			defer s.metrics.hashed(user.Hash, time.Now())
+			right, err = s.Hasher.Verify(ctx, user.Hash, given.password)
+			return user, right, err
+		}
+	}
+	switch {
+	case err == nil, errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, store.ErrAmbiguous), errors.Is(err, password.ErrMalformed), errors.Is(err, password.ErrUnsupported), errors.Is(err, password.ErrTooCostly):
+		// To the client this user looks like one who does not exist.
+		s.Log.Error("a stored hash cannot be checked", "username", user.Name, "cause", err)
+	default:
+		return user, false, err
+	}
+	decoy, err := fromStore(ctx, s, func(ctx context.Context) (string, error) { return s.Store.DecoyHash(ctx, given.username) })
+	if err == nil {
+		defer s.metrics.hashed(decoy, time.Now())
+		err = s.Hasher.VerifyUnknownLike(ctx, decoy, given.password)
+	}
+	return user, false, err
+}
+
+// upgrade never fails a login: what cannot be done now is left for the next.
+func (s *Server) upgrade(ctx context.Context, user store.User, given string) {
+	if !s.Rehash || !s.Hasher.NeedsRehash(user.Hash) {
+		return
+	}
+	hash, err := s.Hasher.Hash(ctx, given)
+	if err == nil {
+		err = inStore(ctx, s, func(ctx context.Context) error { return s.Store.Rehash(ctx, user, hash) })
 	}
 	switch {
 	case err == nil:
-		reply(w, http.StatusOK, session)
-	case errors.Is(err, errRefused), errors.Is(err, store.ErrNotFound):
-		refuse(w, http.StatusUnauthorized, errRefused.Error())
+		s.metrics.rehashes.Inc()
+	case errors.Is(err, store.ErrNotFound), ctx.Err() != nil: // Another login, or a new password, came first.
+	default:
+		s.Log.Warn("a hash was not upgraded", "username", user.Name, "cause", err)
+	}
+}
+
+func (s *Server) startSession(w http.ResponseWriter, r *http.Request, user store.User) {
+	expires := s.Now().Add(s.SessionTTL).UTC().Round(time.Second)
+	token, err := fromStore(r.Context(), s, func(ctx context.Context) (string, error) { return s.Store.StartSession(ctx, user, expires) })
+	switch {
+	case err == nil:
+		reply(w, http.StatusOK, struct {
+			Token     string    `json:"token"`
+			ExpiresAt time.Time `json:"expires_at"`
+		}{token, expires})
+	case errors.Is(err, store.ErrNotFound):
+		refuse(w, http.StatusUnauthorized, refusal)
 	default:
 		s.unavailable(w, r, err)
 	}
-}
-
-func (s *Server) authenticate(ctx context.Context, given credentials) (store.User, error) {
-	user, err := s.Store.User(ctx, given.username)
-	known := err == nil
-	if !known && !errors.Is(err, store.ErrNotFound) {
-		return user, err
-	}
-	if known {
-		ok, err := s.verify(ctx, user, given.password)
-		switch {
-		case ok:
-			return user, nil
-		case errors.Is(err, password.ErrMalformed), errors.Is(err, password.ErrUnsupported), errors.Is(err, password.ErrTooCostly):
-			// To the client this user looks like one who does not exist.
-			s.Log.Error("a stored hash cannot be checked", "username", user.Name, "cause", err)
-		default:
-			return user, cmp.Or(err, errRefused)
-		}
-	}
-	decoy, err := s.Store.DecoyHash(ctx, given.username)
-	if err == nil {
-		err = s.Hasher.VerifyUnknownLike(ctx, decoy, given.password)
-	}
-	return user, cmp.Or(err, errRefused)
-}
-
-func (s *Server) verify(ctx context.Context, user store.User, given string) (bool, error) {
-	if !s.Rehash {
-		return s.Hasher.Verify(ctx, user.Hash, given)
-	}
-	ok, upgraded, err := s.Hasher.VerifyAndUpgrade(ctx, user.Hash, given)
-	if upgraded != "" {
-		// Not found means that another login, or a new password, came first.
-		if err := s.Store.Rehash(ctx, user, upgraded); err != nil && !errors.Is(err, store.ErrNotFound) && ctx.Err() == nil {
-			s.Log.Warn("an upgraded hash was not stored", "username", user.Name, "cause", err)
-		}
-	}
-	return ok, err
 }

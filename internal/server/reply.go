@@ -3,18 +3,12 @@ package server
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 
 	"github.com/hotpath/hotpath/password"
 )
 
 // A write fails only when the client has gone, so no reply checks for it.
-
-func healthz(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = io.WriteString(w, `{"status":"ok"}`)
-}
 
 func reply(w http.ResponseWriter, status int, body any) {
 	header := w.Header()
@@ -38,8 +32,8 @@ func (s *Server) unavailable(w http.ResponseWriter, r *http.Request, err error) 
 	cause := "the service is unavailable; try again"
 	if errors.Is(err, password.ErrBusy) {
 		cause = "too many logins are waiting; try again"
-	} else if r.Context().Err() == nil {
-		s.Log.Error("request failed", "route", r.Pattern, "cause", err)
+	} else if second := s.Now().Unix(); r.Context().Err() == nil && s.lastFailure.Swap(second) != second {
+		s.Log.Error("requests are failing", "route", r.Pattern, "cause", err) // once a second
 	}
 	w.Header().Set("Retry-After", "1")
 	refuse(w, http.StatusServiceUnavailable, cause)

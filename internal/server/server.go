@@ -1,87 +1,89 @@
-// Package server is the login service: /login, /session, /logout and /healthz.
+// Package server is the login service: /login, /session, /logout, /healthz and /readyz.
 package server
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"net"
 	"net/http"
-	"sync"
+	"net/netip"
+	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/hotpath/hotpath/internal/middleware"
 	"github.com/hotpath/hotpath/internal/store"
+	"github.com/hotpath/hotpath/internal/throttle"
 	"github.com/hotpath/hotpath/password"
 )
 
-const (
-	sweepInterval = time.Minute
-	drainTimeout  = 15 * time.Second
-)
-
-// A Server answers logins from a store. Set every field before use.
-type Server struct {
+// Config is what a Server is made from. The first six fields are required.
+type Config struct {
 	Store      *store.Store
 	Hasher     *password.Hasher
 	SessionTTL time.Duration
-	Rehash     bool // upgrade a user's hash to the Hasher's method at login
-	Log        *slog.Logger
-	Now        func() time.Time
+	// StoreTimeout is how long the database may take before the answer is 503.
+	StoreTimeout time.Duration
+	Log          *slog.Logger
+	Now          func() time.Time
+
+	Rehash bool // upgrade a user's hash to the Hasher's method at login
+	// MaxPending is the most logins in progress, or 0 for any number.
+	MaxPending int
+	Throttle   throttle.Limits
+	// TrustedProxies are the networks whose X-Forwarded-For is believed.
+	TrustedProxies []netip.Prefix
+	// Middlewares must pass [middleware.Check].
+	Middlewares, Origins []string
+	// Profiling puts pprof on the admin listener.
+	Profiling bool
 }
 
-// Handler returns the routes.
-func (s *Server) Handler() http.Handler {
+// A Server answers logins from a store.
+type Server struct {
+	Config
+	public   http.Handler
+	throttle *throttle.Throttle
+	registry *prometheus.Registry
+	metrics  metrics
+
+	pending     atomic.Int64
+	loginBegan  chan struct{}
+	draining    atomic.Bool
+	lastFailure atomic.Int64 // the Unix second in which one was last logged
+}
+
+// New returns a Server.
+func New(config Config) *Server {
+	s := &Server{Config: config, throttle: throttle.New(config.Throttle, config.Now()), registry: prometheus.NewRegistry(), loginBegan: make(chan struct{}, 1)}
+	s.registerMetrics()
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /login", s.login)
-	mux.HandleFunc("GET /session", s.session)
-	mux.HandleFunc("POST /logout", s.logout)
-	mux.HandleFunc("GET /healthz", healthz)
-	return mux
+	for pattern, handler := range s.routes() {
+		mux.Handle(pattern, handler)
+	}
+	s.public = middleware.Config{
+		Log: s.Log, Metrics: s.registry, Origins: s.Origins, Client: func(r *http.Request) string { return s.client(r).String() },
+	}.Wrap(mux, s.Middlewares)
+	return s
 }
 
-// Serve answers on listener until ctx ends, then lets the requests in progress
-// finish.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	server := &http.Server{
-		Handler:           s.Handler(),
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       30 * time.Second,
-		WriteTimeout:      5 * time.Minute, // includes the wait in a full queue
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+func (s *Server) routes() map[string]http.HandlerFunc {
+	return map[string]http.HandlerFunc{
+		"POST /login": s.login, "GET /session": s.session, "POST /logout": s.logout, "GET /healthz": healthz, "GET /readyz": s.readyz,
 	}
-	ctx, stop := context.WithCancel(ctx)
-	var background sync.WaitGroup
-	var drainErr error
-	background.Go(func() { s.sweep(ctx) })
-	background.Go(func() {
-		<-ctx.Done()
-		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-		defer cancel()
-		if server.Shutdown(drain) != nil {
-			s.Log.Warn("closing connections that were still busy", "after", drainTimeout)
-			drainErr = server.Close()
-		}
-	})
-	err := server.Serve(listener)
-	stop()
-	background.Wait()
-	if errors.Is(err, http.ErrServerClosed) {
-		return drainErr
-	}
+}
+
+// Handler returns the public routes, inside their middlewares.
+func (s *Server) Handler() http.Handler { return s.public }
+
+// fromStore bounds a use of the database, which may neither answer nor refuse.
+func fromStore[T any](ctx context.Context, s *Server, use func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.StoreTimeout)
+	defer cancel()
+	return use(ctx)
+}
+
+func inStore(ctx context.Context, s *Server, use func(context.Context) error) error {
+	_, err := fromStore(ctx, s, func(ctx context.Context) (struct{}, error) { return struct{}{}, use(ctx) })
 	return err
-}
-
-func (s *Server) sweep(ctx context.Context) {
-	for {
-		if err := s.Store.SweepSessions(ctx, s.Now()); err != nil && ctx.Err() == nil {
-			s.Log.Warn("expired sessions were not swept", "cause", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(sweepInterval):
-		}
-	}
 }

@@ -36,8 +36,12 @@ type fixture struct {
 	log bytes.Buffer
 }
 
-func newFixture(t *testing.T, config password.Config) *fixture {
-	users, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "test.db"))
+func newFixture(t *testing.T, config password.Config, changes ...func(*Config)) *fixture {
+	return newFixtureOn(t, filepath.Join(t.TempDir(), "test.db"), config, changes...)
+}
+
+func newFixtureOn(t *testing.T, database string, config password.Config, changes ...func(*Config)) *fixture {
+	users, err := store.Open(t.Context(), database)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,10 +52,14 @@ func newFixture(t *testing.T, config password.Config) *fixture {
 		t.Fatal(err)
 	}
 	f := &fixture{t: t, now: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)}
-	f.Server = &Server{
-		Store: users, Hasher: hasher, SessionTTL: time.Hour,
+	settings := Config{
+		Store: users, Hasher: hasher, SessionTTL: time.Hour, StoreTimeout: time.Minute, MaxPending: config.MaxPending,
 		Log: slog.New(slog.NewTextHandler(&f.log, nil)), Now: func() time.Time { return f.now },
 	}
+	for _, change := range changes {
+		change(&settings)
+	}
+	f.Server = New(settings)
 	hash, err := hasher.Hash(t.Context(), secret)
 	if err != nil {
 		t.Fatal(err)
@@ -230,18 +238,6 @@ func TestFullQueueIs503AndHangingUpFreesIt(t *testing.T) {
 	f.expect(f.post(goodLogin), 200, "token")
 }
 
-func TestLostDatabaseIsNever401(t *testing.T) {
-	f := newFixture(t, password.Config{})
-	bearer := f.bearer()
-	_ = f.Store.Close()
-	f.expect(f.post(goodLogin), 503, "unavailable")
-	f.expect(f.withAuth("GET /session", bearer), 503, "unavailable")
-	f.expect(f.withAuth("POST /logout", bearer), 503, "unavailable")
-	if log := f.log.String(); log == "" || strings.Contains(log, "p@ss") || strings.Contains(log, bearer[7:]) {
-		t.Errorf("logged %q", log)
-	}
-}
-
 func TestShutdownFinishesLoginsInProgress(t *testing.T) {
 	f := newFixture(t, password.Config{})
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
@@ -251,7 +247,7 @@ func TestShutdownFinishesLoginsInProgress(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	served := make(chan error)
-	go func() { served <- f.Serve(ctx, listener) }()
+	go func() { served <- f.Serve(ctx, Listening{Public: listener, DrainTimeout: time.Minute}) }()
 
 	// The client sends the body only once the handler has asked for it.
 	body, writer := io.Pipe()

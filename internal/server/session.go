@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/hotpath/hotpath/internal/store"
@@ -11,7 +12,10 @@ import (
 
 func (s *Server) session(w http.ResponseWriter, r *http.Request) {
 	s.withToken(w, r, func(token string) (any, error) {
-		name, err := s.Store.SessionUser(r.Context(), token, s.Now())
+		name, err := fromStore(r.Context(), s, func(ctx context.Context) (string, error) { return s.Store.SessionUser(ctx, token, s.Now()) })
+		if err == nil { // nginx's auth_request reads headers alone.
+			w.Header().Set("X-Username", url.PathEscape(name))
+		}
 		return map[string]string{"username": name}, err
 	})
 }
@@ -19,7 +23,9 @@ func (s *Server) session(w http.ResponseWriter, r *http.Request) {
 func (s *Server) logout(w http.ResponseWriter, r *http.Request) {
 	s.withToken(w, r, func(token string) (any, error) {
 		// A client that sends a logout and leaves still means it.
-		return map[string]string{"status": "ok"}, s.Store.EndSession(context.WithoutCancel(r.Context()), token, s.Now())
+		return map[string]string{"status": "ok"}, inStore(context.WithoutCancel(r.Context()), s, func(ctx context.Context) error {
+			return s.Store.EndSession(ctx, token, s.Now())
+		})
 	})
 }
 

@@ -6,6 +6,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -343,12 +346,18 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 }
 
 func TestErrorsQuoteNoPassword(t *testing.T) {
+	notADatabase := httptest.NewUnstartedServer(nil)
+	notADatabase.Config.ConnState = func(conn net.Conn, _ http.ConnState) { _ = conn.Close() }
+	notADatabase.Start()
+	defer notADatabase.Close()
 	for _, address := range []string{
 		"oracle://app:hunter2@127.0.0.1/app", "postgres://app:hunter2@127.0.0.1:port/app", "postgres://app:1/hunter2@127.0.0.1/app",
 		"postgres://app:1#hunter2@127.0.0.1/app", "postgres://127.0.0.1/app?password=hunter2&sslmode=sometimes",
+		"postgres://app:hunter2@127.0.0.1/app", "mysql://app:hunter2@127.0.0.1/app",
 		"mysql://app:hunter2%@127.0.0.1/app", "mysql://app:hunter2@127.0.0.1/", "mysql+pymysql://app:hunter2@127.0.0.1/app?tls=sometimes",
 	} {
-		if _, err := Open(t.Context(), address); err == nil || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "dial") {
+		address = strings.Replace(address, "127.0.0.1", notADatabase.Listener.Addr().String(), 1)
+		if _, err := Open(t.Context(), address); err == nil || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s: got %v", address, err)
 		}
 	}

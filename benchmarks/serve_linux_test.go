@@ -1,0 +1,70 @@
+package benchmarks
+
+import (
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/hotpath/hotpath/internal/testenv"
+)
+
+// measureLevel runs `hotpath load` for one level of -load seconds, after a second of warm-up.
+func measureLevel(b *testing.B, command ...string) (level struct {
+	QPS      float64
+	Attempts int
+	Statuses map[int]int
+}) {
+	out := must(exec.CommandContext(b.Context(), command[0], append(command[1:], "-d", loadTime.String(), "--json", "--out", b.TempDir())...).Output())
+	if err := json.Unmarshal(out, &struct{ Levels *[1]any }{&[1]any{&level}}); err != nil || level.Statuses[200]+level.Statuses[503] != level.Attempts {
+		b.Fatalf("%v: %s", err, out)
+	}
+	return level
+}
+
+// BenchmarkMiddleware loads /healthz with the client on core 0 and each server on
+// core 1. A rival's "x" is its time for a reply over the bare server's, so its share of the bare QPS is 1/x.
+func BenchmarkMiddleware(b *testing.B) {
+	if runtime.NumCPU() < 2 {
+		b.Skip("needs two cores")
+	}
+	taskset, hotpath := testenv.Program(b, "taskset"), buildProgram(b, "..", "./cmd/hotpath")
+	database := sampleDatabase(b, hotpath)
+	for _, connections := range []string{"200", "10000"} {
+		b.Run("connections="+connections, func(b *testing.B) {
+			server := func(name string, arguments ...string) rival {
+				return rival{name, func() float64 {
+					url, stop := listen(b, append([]string{taskset, "-c", "1", hotpath}, append(arguments, "--addr", "127.0.0.1:0")...)...)
+					defer stop()
+					if name != "bare" {
+						url += "/healthz"
+					}
+					return 1e6 / measureLevel(b, taskset, "-c", "0", hotpath, "load", url, "-c", connections).QPS
+				}}
+			}
+			alternate(b, "us/reply", server("bare", "baseline"),
+				server("none", "serve", "--db", database, "--middlewares", "none"),
+				server("default", "serve", "--db", database),
+				server("all", "serve", "--db", database, "--log-file", filepath.Join(b.TempDir(), "log"),
+					"--middlewares", "recovery,requestid,logger,metrics,secure,nocache,cors,options,dump"))
+		})
+	}
+}
+
+// BenchmarkOverload compares good logins a second at 64 connections, which is the
+// peak, with those when ten times that rate is sent. The client shares the cores.
+func BenchmarkOverload(b *testing.B) {
+	hotpath := buildProgram(b, "..", "./cmd/hotpath")
+	logins := func(arguments ...string) float64 {
+		url, stop := serve(b, hotpath, "hotpath")
+		defer stop()
+		return measureLevel(b, append([]string{hotpath, "load", url + "/login", "--body", "username=demo&password=demo-password"}, arguments...)...).QPS
+	}
+	peak := logins("-c", "64")
+	alternate(b, "ms/login",
+		rival{"peak", func() float64 { return 1e3 / logins("-c", "64") }},
+		// The warm-up lets the queue fill and turn over.
+		rival{"overload", func() float64 { return 1e3 / logins("-c", "3000", "--warmup", "10s", "--rate", fmt.Sprintf("%.0f", 10*peak)) }})
+}

@@ -1,0 +1,98 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	sweepInterval  = time.Minute
+	sampleInterval = 24 * time.Hour
+	maxHeaderBytes = 32 << 10
+)
+
+// Listening says where and how a Server runs.
+type Listening struct {
+	Public net.Listener
+	Admin  net.Listener // optional
+	TLS    *tls.Config  // optional, for Public
+	// ReadTimeout is how long a client has to send a request.
+	ReadTimeout time.Duration
+	// On shutdown, /readyz fails for DrainDelay while all else goes on, and then
+	// the requests in progress have DrainTimeout.
+	DrainDelay, DrainTimeout time.Duration
+}
+
+// Serve answers until ctx ends, then shuts down gracefully.
+func (s *Server) Serve(ctx context.Context, l Listening) error {
+	tasks, ctx := errgroup.WithContext(ctx)
+	public, admin := s.httpServer(s.public, l), s.httpServer(s.AdminHandler(), l)
+	public.WriteTimeout = 5 * time.Minute // includes the wait in a full queue
+	tasks.Go(func() error {
+		if public.TLSConfig = l.TLS; l.TLS != nil {
+			return unlessClosed(public.ServeTLS(l.Public, "", ""))
+		}
+		return unlessClosed(public.Serve(l.Public))
+	})
+	if l.Admin != nil {
+		tasks.Go(func() error { return unlessClosed(admin.Serve(l.Admin)) })
+	}
+	for _, task := range []func(context.Context){s.keepHouse, s.keepSpareProc} {
+		tasks.Go(func() error {
+			task(ctx)
+			return nil
+		})
+	}
+	tasks.Go(func() error {
+		<-ctx.Done()
+		s.draining.Store(true)
+		time.Sleep(l.DrainDelay)
+		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.DrainTimeout)
+		defer cancel()
+		if public.Shutdown(drain) != nil {
+			s.Log.Warn("closing connections that were still busy", "after", l.DrainTimeout.String())
+		}
+		return errors.Join(public.Close(), admin.Close())
+	})
+	return tasks.Wait()
+}
+
+func (s *Server) httpServer(handler http.Handler, l Listening) *http.Server {
+	return &http.Server{ //nolint:gosec // ReadTimeout covers the headers, with one timer less for each request.
+		Handler: handler, ReadTimeout: l.ReadTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes,
+		// Any client can cause these, by failing a handshake.
+		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelInfo),
+	}
+}
+
+func unlessClosed(err error) error {
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+func (s *Server) keepHouse(ctx context.Context) {
+	warn := func(message string, err error) {
+		if err != nil && ctx.Err() == nil {
+			s.Log.Warn(message, "cause", err)
+		}
+	}
+	for sampled := time.Now(); ctx.Err() == nil; {
+		round, cancel := context.WithTimeout(ctx, sweepInterval)
+		warn("expired sessions were not swept", s.Store.SweepSessions(round, s.Now()))
+		if time.Since(sampled) > sampleInterval {
+			sampled = time.Now()
+			warn("the costs of the users' hashes were not sampled", s.Store.ResampleCosts(round))
+		}
+		<-round.Done()
+		cancel()
+	}
+}
