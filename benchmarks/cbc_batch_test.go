@@ -2,6 +2,7 @@ package benchmarks
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"math/rand/v2"
@@ -16,6 +17,9 @@ type batchWork struct {
 	name    string
 	streams int
 	size    int
+	// turnMiB is the work in a turn. After the other rivals' turns, a batch takes
+	// about a millisecond to reach its sustained speed.
+	turnMiB int
 	// mixed draws each key's size, and each message's from 16 to twice size.
 	mixed bool
 	// shuffled takes the streams in an order unrelated to their places in memory.
@@ -65,7 +69,7 @@ func (w batchWork) run(b *testing.B) {
 		mode := cipher.NewCBCEncrypter(must(aes.NewCipher(key)), iv)
 		return func(dst, src []byte) stdlibJob { return stdlibJob{mode, dst, src} }
 	})
-	passes := max(1, 2<<20/(w.streams*w.size))
+	passes := max(1, w.turnMiB<<20/(w.streams*w.size))
 	alternate(b, "ns/stream",
 		timed("hotpath", passes*w.streams, func() {
 			for range passes {
@@ -96,6 +100,7 @@ func (w batchWork) run(b *testing.B) {
 func BenchmarkCBCBatch(b *testing.B) {
 	for _, w := range []batchWork{
 		{name: "64x1KiB", streams: 64, size: 1024},
+		{name: "64x1KiB-burst", streams: 64, size: 1024, turnMiB: 2},
 		{name: "64x16KiB", streams: 64, size: 16 << 10},
 		{name: "8x144B", streams: 8, size: 144},
 		{name: "1000x144B", streams: 1000, size: 144},
@@ -104,6 +109,7 @@ func BenchmarkCBCBatch(b *testing.B) {
 		{name: "100000x144B", streams: 100_000, size: 144},
 		{name: "100000x144B-shuffled", streams: 100_000, size: 144, shuffled: true},
 	} {
+		w.turnMiB = cmp.Or(w.turnMiB, 64)
 		b.Run(w.name, w.run)
 	}
 }
