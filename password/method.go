@@ -140,9 +140,9 @@ func (m method) covers(target method) bool {
 
 // withCosts parses one text for each of m's parameters, and checks the whole.
 func (m method) withCosts(limits caps, texts ...string) (_ method, err error) {
-	names := parameterNames[m.algorithm]
-	for i, parameter := range m.parameters() {
-		if *parameter, err = parseCount(names[i], texts[i]); err != nil {
+	names, parameters := parameterNames[m.algorithm], m.parameters()
+	for i, text := range texts {
+		if *parameters[i], err = parseCount(names[i], text); err != nil {
 			return m, err
 		}
 	}

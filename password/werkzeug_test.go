@@ -106,7 +106,10 @@ func randomPassword(random *rand.Rand) string {
 func TestWerkzeugAcceptsOurHashes(t *testing.T) {
 	for _, version := range []string{"2.2.3", "3.1.9"} {
 		t.Run(version, func(t *testing.T) {
-			methods := []string{"pbkdf2", "pbkdf2:SHA-256:1_000"}
+			methods := []string{"pbkdf2:SHA-256:1_000"}
+			if !testing.Short() {
+				methods = append(methods, "pbkdf2")
+			}
 			for _, d := range digests {
 				methods = append(methods, "pbkdf2:"+d.name+":900")
 			}

@@ -84,7 +84,7 @@ func (k sharedKernel[W]) key(ctx context.Context, h hash.Hash, password string, 
 	for first := 0; first < blocks; first += len(chains) {
 		chains = chains[:min(atOnce, blocks-first)]
 		for i := range chains {
-			k.Start(&chains[i], h, key, salt, uint32(first+i+1)) //nolint:gosec // validLength bounds it.
+			k.Start(&chains[i], h, key, salt, uint32(first+i+1))
 		}
 		err := k.pool.RunAll(ctx, chains, iter-1)
 		for i := range chains {

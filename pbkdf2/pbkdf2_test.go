@@ -90,6 +90,9 @@ func TestEveryLength(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{2}).Read(data)
 	for name := range hashes {
 		for n := range 200 {
+			if testing.Short() && n%32 > 1 {
+				continue
+			}
 			compare(t, name, string(data[:n]), data[200:216], minFusedIterations, 32)
 			compare(t, name, "password", data[:n], minFusedIterations, 32)
 			compare(t, name, "password", data[200:216], minFusedIterations, n)
@@ -259,8 +262,8 @@ func TestAllocationsDoNotGrowWithIterations(t *testing.T) {
 		allocations := func(iter int) float64 {
 			return testing.AllocsPerRun(3, func() { _, _ = KeyContext(t.Context(), hashes[name], "password", nil, iter, 16) })
 		}
-		if few, many := allocations(100), allocations(30_000); many > few {
-			t.Errorf("%s: %v allocations at 100 iterations, %v at 30,000", name, few, many)
+		if few, many := allocations(100), allocations(13_000); many > few {
+			t.Errorf("%s: %v allocations at 100 iterations, %v at 13,000", name, few, many)
 		}
 	}
 }

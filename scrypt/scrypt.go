@@ -24,13 +24,13 @@ var memory = arena.New(0)
 // golang.org/x/crypto/scrypt panics, as on a keyLen below 1, it returns an error.
 //
 // Key puts no cap on the cost, so do not pass it parameters that others control.
-func Key(password, salt []byte, N, r, p, keyLen int) ([]byte, error) {
+func Key(password, salt []byte, N, r, p, keyLen int) ([]byte, error) { //nolint:gocritic // RFC 7914 and x/crypto call it N.
 	return KeyContext(context.Background(), password, salt, N, r, p, keyLen)
 }
 
 // KeyContext is [Key], but stops and returns ctx.Err() soon after ctx ends: at
 // once if it is waiting for memory, and otherwise when it has wiped its table.
-func KeyContext(ctx context.Context, password, salt []byte, N, r, p, keyLen int) ([]byte, error) {
+func KeyContext(ctx context.Context, password, salt []byte, N, r, p, keyLen int) ([]byte, error) { //nolint:gocritic // RFC 7914 and x/crypto call it N.
 	return romix.Shared.Key(ctx, memory, string(password), salt, N, r, p, keyLen)
 }
 

@@ -74,10 +74,11 @@ func main() {
 // word is the i-th word of an array of 8-byte slots.
 func (f *family) word(slots Mem, i int) Mem { return slots.Offset(8*i + 8 - f.bits/8) }
 
-// named returns the working variables a to h as they stand at round t.
-func named(state [8]Op, t int) (a, b, c, d, e, f, g, h Op) {
+// named returns the working variables as they stand at round t. A round has c
+// only through b XOR c, which the round before leaves it.
+func named(state [8]Op, t int) (a, b, d, e, f, g, h Op) {
 	at := func(i int) Op { return state[(i-t)&7] }
-	return at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)
+	return at(0), at(1), at(3), at(4), at(5), at(6), at(7)
 }
 
 // sigma returns the steps that set the vector dst to the XOR of three rotations

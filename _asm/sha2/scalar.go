@@ -112,7 +112,7 @@ func (l scalarLoop) loadMessage(state [8]GPPhysical) {
 }
 
 func (l scalarLoop) round(t int, schedule bool) {
-	a, b, _, d, e, f, g, h := named(l.state, t)
+	a, b, d, e, f, g, h := named(l.state, t)
 	ab, bc, x, y := l.carried[t%2], l.carried[1-t%2], l.scratch[0], l.scratch[1]
 	steps := []func(){
 		func() { l.add(l.word(l.addends, t), h); l.andn(g, e, ab) },

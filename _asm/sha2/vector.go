@@ -66,7 +66,7 @@ func generateVector(f *family) {
 }
 
 func (l vectorLoop) round(t int, schedule bool) {
-	a, b, _, d, e, f, g, h := named(l.state, t)
+	a, b, d, e, f, g, h := named(l.state, t)
 	ab, bc := l.carried[t%2], l.carried[1-t%2]
 	w := func(i int) Mem { return l.message.At((t + i) % 16) }
 	steps := slices.Concat(

@@ -30,12 +30,8 @@ func allocate(blocks int) (*Table, error) {
 		table = mapping[-uintptr(unsafe.Pointer(&mapping[0]))%hugePage:][:size] //nolint:gosec // Only the alignment is read.
 		_ = unix.Madvise(table, unix.MADV_HUGEPAGE)
 	}
-	return &Table{Blocks: unsafe.Slice((*salsa.Block)(unsafe.Pointer(&table[0])), blocks), mapping: mapping}, nil //nolint:gosec // table has that size.
-}
-
-// free returns how much garbage it leaves on the Go heap.
-func (t *Table) free() int64 {
-	t.Blocks = nil
-	_ = unix.Munmap(t.mapping) // it fails only for a range that was never mapped
-	return 0
+	return &Table{
+		Blocks: unsafe.Slice((*salsa.Block)(unsafe.Pointer(&table[0])), blocks), //nolint:gosec // table has that size.
+		unmap:  func() { _ = unix.Munmap(mapping) },                             // it fails only for a range that was never mapped
+	}, nil
 }

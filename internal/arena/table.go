@@ -14,12 +14,22 @@ type Table struct {
 	Blocks []salsa.Block
 
 	arena     *Arena // nil if the table is not shared
-	mapping   []byte // nil if it is on the Go heap
+	unmap     func() // nil if it is on the Go heap
 	dirty     int    // blocks at the start that may not be zero
 	idleSince time.Time
 }
 
 func (t *Table) size() int64 { return int64(len(t.Blocks)) * salsa.BlockSize }
+
+// free returns how much garbage it leaves on the Go heap.
+func (t *Table) free() int64 {
+	size := t.size()
+	if t.Blocks = nil; t.unmap == nil {
+		return size
+	}
+	t.unmap()
+	return 0
+}
 
 // Borrow waits until a table of so many blocks fits the budget and fewer than
 // most are on loan. The caller must Return it.

@@ -37,13 +37,13 @@ func medianTime(ctx context.Context, config password.Config, callers int) (time.
 // proportion to the rest of the cost.
 func CoreSeconds(ctx context.Context, info password.Info) (float64, error) {
 	var method string
-	perCore := 1
+	var perCore int // callers, enough to fill the lanes
 	switch info.Algorithm {
 	case "pbkdf2":
 		info.Iterations, perCore = 40_000, 16
 		method = fmt.Sprintf("pbkdf2:%s:%d", info.Digest, info.Iterations)
 	case "scrypt":
-		info.N, info.R, info.P, perCore = 1<<bits.Len(uint(max(info.N*info.R/8, 1024)/2)), 8, 1, 12 //nolint:gosec // It is positive.
+		info.N, info.R, info.P, perCore = 1<<bits.Len(uint(max(info.N*info.R/8, 1024)/2)), 8, 1, 12
 		method = fmt.Sprintf("scrypt:%d:8:1", info.N)
 	case "bcrypt":
 		info.Cost, perCore = 8, 4

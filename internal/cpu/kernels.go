@@ -28,9 +28,10 @@ type Choice struct {
 	Chosen Kernel
 }
 
-// The environment variables HOTPATH_SHA1, HOTPATH_SHA256, HOTPATH_SHA512 and
-// HOTPATH_SCRYPT each force a kernel by name, if this CPU can run it.
-var PBKDF2SHA1, PBKDF2SHA256, PBKDF2SHA512, Scrypt = chooseKernels(detect(), fips140.Enabled(), os.Getenv)
+// The kernels of each algorithm. The environment variables HOTPATH_SHA1,
+// HOTPATH_SHA256, HOTPATH_SHA512 and HOTPATH_SCRYPT each force one by name, if
+// this CPU can run it.
+var PBKDF2SHA1, PBKDF2SHA256, PBKDF2SHA512, Scrypt = chooseKernels(detect(), fips140.Enabled(), os.Getenv) //nolint:revive // One pass chooses them all.
 
 func chooseKernels(f features, fips bool, getenv func(string) string) (sha1, sha256, sha512, scrypt Choice) {
 	godebug := getenv("GODEBUG")

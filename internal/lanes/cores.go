@@ -6,7 +6,10 @@ import (
 	"time"
 )
 
-var spareProcs atomic.Int64
+var (
+	spareProcs atomic.Int64
+	hashing    atomic.Int64 // goroutines that lead, in any pool, or run solo
+)
 
 // Cores is how many goroutines should hash at once.
 func Cores() int { return max(1, runtime.GOMAXPROCS(0)-int(spareProcs.Load())) }
@@ -28,7 +31,7 @@ func AddSpareProc() (undo func()) {
 
 // crowded reports whether so many goroutines hash that they must yield for
 // others to run. With a P idle, a yield only wakes a thread for nothing.
-func crowded(hashing int) bool { return hashing >= runtime.GOMAXPROCS(0) }
+func crowded() bool { return hashing.Load() >= int64(runtime.GOMAXPROCS(0)) }
 
 // InSynctestBubble reports whether the caller runs under testing/synctest,
 // whose clock has no monotonic reading. The runtime stops a program that uses

@@ -120,18 +120,19 @@ func (p *Pool[S]) sleep(j *job[S]) bool {
 
 // lead runs a core until own is over.
 func (p *Pool[S]) lead(own *job[S]) {
+	hashing.Add(1)
+	defer hashing.Add(-1)
 	most := max(p.kernel.Width, p.kernel.Wide)
 	batch, states := append(make([]*job[S], 0, most), own), make([]*S, 0, most)
 	for {
-		var leaders int
-		if batch, leaders = p.exchange(batch); batch == nil {
+		if batch = p.exchange(batch); batch == nil {
 			return
 		}
 		states = states[:0]
 		for _, j := range batch {
 			states = append(states, &j.state)
 		}
-		p.turn(batch, states, crowded(leaders))
+		p.turn(batch, states, crowded())
 	}
 }
 
@@ -164,9 +165,8 @@ func (p *Pool[S]) turn(batch []*job[S], states []*S, yield bool) {
 }
 
 // exchange gives back the jobs that a leader borrowed, and returns its next
-// batch and the number of leaders. The batch is nil once the leader's own job,
-// batch[0], is over.
-func (p *Pool[S]) exchange(batch []*job[S]) ([]*job[S], int) {
+// batch, which is nil once the leader's own job, batch[0], is over.
+func (p *Pool[S]) exchange(batch []*job[S]) []*job[S] {
 	cores := Cores()
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -189,12 +189,12 @@ func (p *Pool[S]) exchange(batch []*job[S]) ([]*job[S], int) {
 		p.queue.popCheapest().wake <- true
 	}
 	if leaving {
-		return nil, 0
+		return nil
 	}
 	share := min((p.jobs+p.leaders-1)/p.leaders, 1+int(p.queue.size.Load()))
 	size := min(share, p.kernel.Width)
 	if share >= p.kernel.Wide {
 		size = max(size, p.kernel.Wide)
 	}
-	return p.queue.fill(batch[:1], size), p.leaders
+	return p.queue.fill(batch[:1], size)
 }

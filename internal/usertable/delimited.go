@@ -12,8 +12,9 @@ import (
 	"github.com/hotpath/hotpath/internal/wrapping"
 )
 
-// footer matches what psql and mysql print below a table.
-var footer = regexp.MustCompile(`^\s*(\(\d+ \pL+\)|\d+ rows? in set.*|COPY \d+|\\\.)\s*$`)
+// footer matches what psql and mysql print below a table, and the end of a
+// Markdown code block.
+var footer = regexp.MustCompile(`^\s*(\(\d+ \pL+\)|\d+ rows? in set.*|COPY \d+|\\\.|\x60{3})\s*$`)
 
 func (r *reader) readDelimited(text io.Reader, head []byte) error {
 	l, err := r.findLayout(head)

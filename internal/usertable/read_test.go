@@ -84,6 +84,7 @@ var goodTables = []struct {
 	{name: "padded", text: " hash , user \n HASH , a \n \"HASH\" , \"b\" \n"},
 	{name: "joined files", text: "\ufeffuser,hash\na,HASH\n\ufeffuser,hash\nb,HASH\n"},
 	{name: "username before email", text: "email,password,users.username,password_hash\nx,y,a,HASH\nx,y,b,HASH\n"},
+	{name: "Markdown", text: "```csv\nuser,hash\na,HASH\nb,HASH\n```\n"},
 	{name: "ragged", text: "user,hash,note\na,HASH\nb,HASH,,,\n"},
 	{name: "no header", text: "a,HASH\nb,HASH\n"},
 	{name: "a user called user", text: "user,HASH\nb,HASH\n", want: "user b"},
