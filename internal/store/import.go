@@ -57,9 +57,11 @@ func (s *Store) BeginImport(ctx context.Context, replace bool) (*Import, error) 
 		return nil, err
 	}
 	i := &Import{conn: conn, replace: replace}
-	// A deferred transaction that touches only temp locks nothing.
+	// A deferred transaction that touches only temp locks nothing. Names come in
+	// no order, so with the usual 2 MiB of cache most miss the index of a large table.
 	_, err = conn.ExecContext(ctx, `
 		PRAGMA synchronous = FULL;
+		PRAGMA main.cache_size = -16384;
 		CREATE TEMP TABLE staged (line INTEGER NOT NULL, username TEXT NOT NULL, password_hash TEXT NOT NULL);
 		BEGIN DEFERRED`)
 	if err == nil {
