@@ -60,9 +60,10 @@ func writeUsers(b *testing.B, rows int, methods ...string) (path string, names [
 // BenchmarkBurst sends the service 500 logins at once.
 func BenchmarkBurst(b *testing.B) {
 	binary := buildHotpath(b)
-	for _, methods := range [][]string{{"scrypt"}, {"argon2id"}, {"scrypt", "django:scrypt", "django:argon2", "scrypt:65536:8:1"}} {
+	// argon2 makes one pass, since more would take longer and no more memory.
+	for mix, methods := range map[string][]string{"scrypt": {"scrypt"}, "mixed": {"scrypt", "django:scrypt", "argon2id:65536:1:4"}} {
 		for _, budget := range []string{"128", "512"} {
-			b.Run(strings.Join(methods, ",")+"/budget="+budget, func(b *testing.B) {
+			b.Run(mix+"/budget="+budget, func(b *testing.B) {
 				table, names := writeUsers(b, 500, methods...)
 				database := filepath.Join(b.TempDir(), "users.db")
 				must(exec.CommandContext(b.Context(), binary, "users", "import", table, "--db", database).Output())
