@@ -18,7 +18,8 @@ var sqlite = &dialect{
 	name: "sqlite", goose: goose.DialectSQLite3,
 	quote:  "`", // In double quotes, a misspelt column would be taken as a string.
 	random: "random()",
-	createStaged: `PRAGMA synchronous = FULL;
+	// Names come in no order, so with the usual 2 MiB of cache most miss the index of a large table.
+	createStaged: `PRAGMA synchronous = FULL; PRAGMA main.cache_size = -16384;
 		CREATE TEMP TABLE staged (place INTEGER PRIMARY KEY, line INTEGER NOT NULL, username TEXT NOT NULL, password_hash TEXT NOT NULL)`,
 	indexStaged:      []string{`CREATE INDEX temp.staged_by_name ON staged (username)`},
 	begin:            `BEGIN IMMEDIATE`,
