@@ -22,9 +22,6 @@ const (
 	defaultMaxBcryptCost = 16
 	defaultMaxArgon2Work = 1 << 22
 	defaultMaxMemory     = 320 << 20 // admits scrypt:262144:8:1
-
-	minDefaultPending     = 1024
-	defaultPendingPerCore = 64
 )
 
 // Config configures a [Hasher]. A zero field takes its default.
@@ -117,7 +114,7 @@ func (c Config) withDefaults() (Config, error) {
 	c.MaxScryptWork = cmp.Or(c.MaxScryptWork, defaultMaxScryptWork)
 	c.MemoryBudget = cmp.Or(c.MemoryBudget, max(arena.DefaultBudget(), c.MaxMemory))
 	c.MaxMemory = min(cmp.Or(c.MaxMemory, defaultMaxMemory), c.MemoryBudget)
-	c.MaxPending = cmp.Or(c.MaxPending, max(minDefaultPending, lanes.Cores()*defaultPendingPerCore))
+	c.MaxPending = cmp.Or(c.MaxPending, lanes.DefaultMaxPending())
 	return c, nil
 }
 

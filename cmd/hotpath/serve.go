@@ -1,102 +1,154 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hotpath/hotpath/internal/cpu"
-	"github.com/hotpath/hotpath/internal/lanes"
+	"github.com/hotpath/hotpath/internal/logging"
 	"github.com/hotpath/hotpath/internal/server"
 	"github.com/hotpath/hotpath/internal/store"
-	"github.com/hotpath/hotpath/password"
 )
 
-type serveOptions struct {
-	address, engine string
-	database        *string
-	sessionTTL      time.Duration
-	rehash          bool
-	memoryMiB       uint32
-	hashing         password.Config
-	newHasher       func(password.Config) (*password.Hasher, error)
-}
-
 func serveCommand() *cobra.Command {
-	var o serveOptions
+	o := new(serveOptions)
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Serve /login, /session, /logout and /healthz", Args: exactly(0),
-		Example: "  hotpath serve --db users.db --rehash --method pbkdf2:sha256:600000",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return serve(cmd, o) },
+		Use: "serve", Short: "Serve /login, /session, /logout, /healthz and /readyz", Args: exactly(0),
+		Example: "  hotpath serve --db users.db --rehash --method pbkdf2:sha256:600000\n" +
+			"  HOTPATH_DB=postgres://app@127.0.0.1/app hotpath serve --users-table user --admin-addr 127.0.0.1:9090",
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.serve(cmd) },
 	}
-	o.database = databaseFlag(cmd)
-	methodFlag(cmd, &o.hashing.Method)
-	o.newHasher = prehashFlags(cmd)
-	flags := cmd.Flags()
-	flags.StringVar(&o.address, "addr", "127.0.0.1:8080", "`address` to listen on")
-	flags.StringVar(&o.engine, "engine", "hotpath", "hotpath, or stdlib to compare with a plain port")
-	flags.DurationVar(&o.sessionTTL, "session-ttl", 24*time.Hour, "how long a session lasts")
-	flags.BoolVar(&o.rehash, "rehash", false, "at login, upgrade older hashes to --method")
-	flags.IntVar(&o.hashing.ColumnWidth, "hash-width", 0, "write no hash of more `characters` than this (default no limit)")
-	flags.IntVar(&o.hashing.MaxPending, "max-pending", 0, "answer 503 when this many logins are waiting (default 64 a core, at least 1024)")
-	flags.Uint32Var(&o.memoryMiB, "memory-budget", 0, "`MiB` for all scrypt and argon2 hashes at once (default 128 a core, at least 512)")
+	o.addFlags(cmd)
 	return cmd
 }
 
-func serve(cmd *cobra.Command, o serveOptions) (err error) {
-	if o.engine != "hotpath" && o.engine != "stdlib" {
-		return fmt.Errorf("unknown engine %q; use hotpath or stdlib", o.engine)
-	}
-	if o.sessionTTL < time.Second {
-		return errors.New("--session-ttl must be at least 1s")
-	}
-	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	o.hashing.Logger, o.hashing.Stdlib, o.hashing.MemoryBudget = log, o.engine == "stdlib", int64(o.memoryMiB)<<20
-	hasher, err := o.newHasher(o.hashing)
-	if err != nil {
+func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
+	if err := o.resolve(cmd); err != nil {
 		return err
 	}
+	// Closing is in reverse, so the log is last.
+	var opened []interface{ Close() error }
+	defer func() {
+		for _, resource := range slices.Backward(opened) {
+			if closing := resource.Close(); !errors.Is(closing, net.ErrClosed) {
+				err = errors.Join(err, closing)
+			}
+		}
+	}()
+	log, err := logging.Open(o.logPaths, cmd.OutOrStdout(), cmd.ErrOrStderr(), o.logLevel, o.mode != "debug")
+	if err != nil {
+		return fmt.Errorf("--log-file: %w", err)
+	}
+	opened, o.service.Log = append(opened, log), log.Logger
 
 	ctx, stop := untilInterrupted(cmd)
 	defer stop()
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.address)
-	if err != nil {
-		return fmt.Errorf("%w; choose another address with --addr", err)
-	}
-	defer listener.Close() //nolint:errcheck // Serve has closed it, unless the store failed to open.
-	users, err := store.Open(ctx, *o.database)
-	if err != nil {
+	if o.listening.Public, err = listen(ctx, o.address, "--addr"); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, users.Close()) }()
-	if hasUsers, err := users.HasUsers(ctx); err != nil {
-		return err
-	} else if !hasUsers {
-		sayHowToAddUsers(cmd, *o.database)
+	opened = append(opened, o.listening.Public)
+	if o.adminAddress != "" {
+		if o.listening.Admin, err = listen(ctx, o.adminAddress, "--admin-addr"); err != nil {
+			return err
+		}
+		opened = append(opened, o.listening.Admin)
 	}
 
-	kernels := fmt.Sprintf("PBKDF2-SHA256 kernel %s, SHA-1 %s, SHA-512 %s, scrypt %s",
-		cpu.PBKDF2SHA256.Chosen, cpu.PBKDF2SHA1.Chosen, cpu.PBKDF2SHA512.Chosen, cpu.Scrypt.Chosen)
-	if o.hashing.Stdlib {
-		kernels = "PBKDF2-SHA256 kernel stdlib, scrypt x/crypto"
+	table, err := o.openTable(ctx, *o.database, o.service.Rehash)
+	if err != nil {
+		return err
+	} else if table != nil {
+		opened = append(opened, table)
 	}
-	defer lanes.AddSpareProc()()
-	say(cmd, "listening on http://%s (engine %s, %s)", listener.Addr(), o.engine, kernels)
-	service := server.Server{Store: users, Hasher: hasher, SessionTTL: o.sessionTTL, Rehash: o.rehash, Log: log, Now: time.Now}
-	return service.Serve(ctx, listener)
+	if err := o.fitRehashes(ctx, table, log.Logger); err != nil {
+		return err
+	}
+	if o.service.Store, err = store.Open(ctx, *o.database); err != nil {
+		return err
+	}
+	opened = append(opened, o.service.Store)
+	if table != nil {
+		err = o.service.Store.UseTable(ctx, table)
+	} else {
+		err = sayIfEmpty(ctx, cmd, o.service.Store, *o.database)
+	}
+	if err != nil {
+		return err
+	}
+
+	service := server.New(o.service)
+	o.announce(cmd)
+	return service.Serve(ctx, o.listening)
 }
 
-func sayHowToAddUsers(cmd *cobra.Command, database string) {
+func listen(ctx context.Context, address, flag string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
+	}
+	return listener, nil
+}
+
+// fitRehashes turns rehashing off if new hashes would not fit their column.
+func (o *serveOptions) fitRehashes(ctx context.Context, table *store.Table, log *slog.Logger) (err error) {
+	if !o.service.Rehash {
+		return nil
+	}
+	width := o.hashWidth
+	if table != nil {
+		column, err := table.Width(ctx)
+		if err != nil {
+			return err
+		}
+		width = cmp.Or(min(width, column), max(width, column))
+	}
+	sample, err := o.service.Hasher.Hash(ctx, "")
+	if width > 0 && len(sample) > width {
+		o.service.Rehash = false
+		log.Warn("hashes are not being upgraded", "cause", fmt.Sprintf("a new hash has %d characters and the column holds %d; widen it, or choose a shorter --method", len(sample), width))
+	}
+	return err
+}
+
+func (o *serveOptions) announce(cmd *cobra.Command) {
+	kernels := fmt.Sprintf("PBKDF2-SHA256 kernel %s, SHA-1 %s, SHA-512 %s, scrypt %s",
+		cpu.PBKDF2SHA256.Chosen, cpu.PBKDF2SHA1.Chosen, cpu.PBKDF2SHA512.Chosen, cpu.Scrypt.Chosen)
+	if o.engine == "stdlib" {
+		kernels = "PBKDF2-SHA256 kernel stdlib, scrypt x/crypto"
+	}
+	scheme := "http"
+	if o.listening.TLS != nil {
+		scheme = "https"
+	}
+	line := fmt.Sprintf("listening on %s://%s (engine %s, %s)", scheme, o.listening.Public.Addr(), o.engine, kernels)
+	if o.listening.Admin != nil {
+		line += fmt.Sprintf("; admin on http://%s", o.listening.Admin.Addr())
+	}
+	say(cmd, "%s", line)
+	o.service.Log.Debug("settings", "database", store.Label(*o.database), "users_table", o.spec.Name, "middlewares", strings.Join(o.service.Middlewares, ","),
+		"rehash", o.service.Rehash, "max_pending", o.service.MaxPending)
+}
+
+func sayIfEmpty(ctx context.Context, cmd *cobra.Command, users *store.Store, database string) error {
+	if hasUsers, err := users.HasUsers(ctx); hasUsers || err != nil {
+		return err
+	}
 	flag := ""
-	if database != defaultDatabase {
+	if store.IsURL(database) {
+		flag = " --db URL"
+	} else if database != defaultDatabase {
 		flag = " --db '" + strings.ReplaceAll(database, "'", `'\''`) + "'"
 	}
 	say(cmd, `%s has no users yet. Add some; the service sees them at once:
     hotpath users add NAME%s
-    hotpath users import FILE%[2]s`, database, flag)
+    hotpath users import FILE%[2]s`, store.Label(database), flag)
+	return nil
 }

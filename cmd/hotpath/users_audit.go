@@ -21,6 +21,7 @@ import (
 )
 
 type auditOptions struct {
+	existingTable
 	database                *string
 	table                   func() (usertable.Options, error)
 	method                  string
@@ -39,6 +40,7 @@ func usersAuditCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, arguments []string) error { return runAudit(cmd, arguments, o) },
 	}
 	o.database, o.table = databaseFlag(cmd), tableFlags(cmd)
+	o.addFlags(cmd)
 	methodFlag(cmd, &o.method)
 	flags := cmd.Flags()
 	flags.BoolVar(&o.list, "list", false, "print every row that has a problem, instead of the summary")
@@ -48,8 +50,8 @@ func usersAuditCommand() *cobra.Command {
 }
 
 func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error) {
-	if len(arguments) == 1 && cmd.Flags().Changed("db") {
-		return withHelpHint(cmd, errors.New("give a file or --db, not both"))
+	if len(arguments) == 1 && (cmd.Flags().Changed("db") || o.spec != store.TableSpec{}) {
+		return withHelpHint(cmd, errors.New("give a file or a database, not both"))
 	}
 	ctx := cmd.Context()
 	a, err := audit.New(ctx, o.method)
@@ -74,7 +76,7 @@ func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error
 		Source *usertable.Summary `json:"file,omitempty"`
 	}
 	if len(arguments) == 0 {
-		err = auditDatabase(ctx, *o.database, add)
+		err = auditDatabase(ctx, o, add)
 	} else {
 		// If the columns are mixed up, a name in a file is a hash.
 		result.Source, err = auditFile(cmd, arguments[0], o, func(row usertable.Row) error { return add(row, "") })
@@ -97,16 +99,32 @@ func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error
 	return printAudit(out, result.Report)
 }
 
-// auditDatabase numbers the users by their lines in the CSV of `users export`.
-func auditDatabase(ctx context.Context, path string, add func(row usertable.Row, username string) error) error {
-	users, err := store.OpenExisting(ctx, path)
+// auditDatabase numbers hotpath's users by their lines in the CSV of `users export`,
+// and an application's likewise in the order that they come.
+func auditDatabase(ctx context.Context, o auditOptions, add func(row usertable.Row, username string) error) error {
+	columns, err := o.table()
+	if err != nil {
+		return err
+	}
+	o.spec.NameColumn, o.spec.HashColumn = columns.UsernameColumn, columns.HashColumn
+	var users interface {
+		EachUser(context.Context, func(name, hash string) error) error
+		Close() error
+	}
+	if users, err = o.openTable(ctx, *o.database, false); err == nil && !o.named() {
+		users, err = store.OpenExisting(ctx, *o.database)
+	}
 	if err != nil {
 		return err
 	}
 	line := 1
 	err = users.EachUser(ctx, func(name, hash string) error {
 		line++
-		return add(usertable.Row{Line: line, Name: name, Hash: hash}, name)
+		row := usertable.Row{Line: line, Name: name, Hash: hash}
+		if hash == "" {
+			row.Err = usertable.ErrNoHash
+		}
+		return add(row, name)
 	})
 	return errors.Join(err, users.Close())
 }

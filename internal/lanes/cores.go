@@ -14,8 +14,11 @@ var (
 // Cores is how many goroutines should hash at once.
 func Cores() int { return max(1, runtime.GOMAXPROCS(0)-int(spareProcs.Load())) }
 
+// DefaultMaxPending is how many hashes to admit at once, which is well above what fills every lane.
+func DefaultMaxPending() int { return max(1024, 64*Cores()) }
+
 // AddSpareProc raises GOMAXPROCS by one that is kept from hashing, until undo
-// is called. It is for a server's main function.
+// is called. It is for a server, not a library.
 //
 // While every P is busy the runtime polls the network only every 10 to 20 ms,
 // however often goroutines yield. A spare P waits in the poller instead, and

@@ -142,6 +142,8 @@ func (p *Pool[S]) turn(batch []*job[S], states []*S, yield bool) {
 	if len(batch) == p.kernel.Wide {
 		slice = p.kernel.WideSlice
 	}
+	slices := 0
+	defer func() { countSlices(slices, len(batch), p.kernel.Width) }()
 	for range slicesPerTurn {
 		steps := slice
 		for _, j := range batch {
@@ -151,6 +153,7 @@ func (p *Pool[S]) turn(batch []*job[S], states []*S, yield bool) {
 			steps = min(steps, j.left)
 		}
 		p.kernel.Advance(states, steps)
+		slices++
 		for _, j := range batch {
 			j.left -= steps
 		}

@@ -14,6 +14,3 @@ func countSlices(slices, jobs, width int) {
 	filled.Add(uint64(slices * jobs))              //nolint:gosec // They are counts.
 	offered.Add(uint64(slices * max(jobs, width))) //nolint:gosec // They are counts.
 }
-
-// DefaultMaxPending is how many hashes to admit at once, which is well above what fills every lane.
-func DefaultMaxPending() int { return max(1024, 64*Cores()) }

@@ -42,6 +42,11 @@ func read(data []byte, options Options) (users []user, problems []string, summar
 
 func table(text string) []byte { return []byte(strings.ReplaceAll(text, "HASH", sampleHash)) }
 
+var (
+	utf16LE = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	utf16BE = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+)
+
 func encode(e encoding.Encoding, text string) string {
 	encoded, err := e.NewEncoder().Bytes(table(text))
 	if err != nil {

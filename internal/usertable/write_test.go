@@ -2,7 +2,6 @@ package usertable
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -18,10 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// A fixed seed keeps CI repeatable; -rapid.seed=0 draws a new one.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
+	testenv.SeedRapid()
 	m.Run()
 }
 
