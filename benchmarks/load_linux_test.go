@@ -15,7 +15,7 @@ import (
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
-var loadTime = flag.Duration("load", 10*time.Second, "length of one turn of BenchmarkLoad, in whole seconds")
+var loadTime = flag.Duration("load", 10*time.Second, "length of one turn of the benchmarks that run hotpath load; whole seconds against wrk")
 
 // A bill is what one run of a load generator did and cost, from its start to its exit.
 type bill struct{ requests, qps, cpuSeconds, peakMB float64 }

@@ -6,12 +6,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
-// measureLevel runs `hotpath load` for one level of -load seconds, after a second of warm-up.
+// measureLevel runs `hotpath load` for one level of -load seconds.
 func measureLevel(b *testing.B, command ...string) (level struct {
 	QPS      float64
 	Attempts int
@@ -32,16 +33,14 @@ func BenchmarkMiddleware(b *testing.B) {
 	}
 	taskset, hotpath := testenv.Program(b, "taskset"), buildProgram(b, "..", "./cmd/hotpath")
 	database := sampleDatabase(b, hotpath)
-	for _, connections := range []string{"200", "10000"} {
+	for connections, warmup := range map[string]string{"200": "100ms", "10000": "1.5s"} {
 		b.Run("connections="+connections, func(b *testing.B) {
 			server := func(name string, arguments ...string) rival {
+				url, stop := listen(b, append([]string{taskset, "-c", "1", hotpath}, append(arguments, "--addr", "127.0.0.1:0")...)...)
+				b.Cleanup(stop)
+				url = strings.TrimSuffix(url, "/healthz") + "/healthz"
 				return rival{name, func() float64 {
-					url, stop := listen(b, append([]string{taskset, "-c", "1", hotpath}, append(arguments, "--addr", "127.0.0.1:0")...)...)
-					defer stop()
-					if name != "bare" {
-						url += "/healthz"
-					}
-					return 1e6 / measureLevel(b, taskset, "-c", "0", hotpath, "load", url, "-c", connections).QPS
+					return 1e6 / measureLevel(b, taskset, "-c", "0", hotpath, "load", url, "-c", connections, "--warmup", warmup).QPS
 				}}
 			}
 			alternate(b, "us/reply", server("bare", "baseline"),
