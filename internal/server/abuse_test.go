@@ -127,7 +127,7 @@ func rawLogin(body string) string {
 
 func TestSlowAndHugeRequestsAreCutOff(t *testing.T) {
 	f := newFixture(t, password.Config{})
-	address, _ := f.listen(Listening{ReadTimeout: 500 * time.Millisecond})
+	address, _ := f.listen(Listening{ReadTimeout: 2*deadlineSweep + 100*time.Millisecond})
 	whole := rawLogin(goodLogin)
 	for request, want := range map[string]string{
 		"":                   "",

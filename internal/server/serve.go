@@ -32,14 +32,19 @@ type Listening struct {
 
 // Serve answers until ctx ends, then shuts down gracefully.
 func (s *Server) Serve(ctx context.Context, l Listening) error {
+	listener := newLazyListener(l.Public)
+	untilDrained, drained := context.WithCancel(context.WithoutCancel(ctx))
+	defer drained()
+	go listener.sweepUntil(untilDrained)
+
 	tasks, ctx := errgroup.WithContext(ctx)
 	public, admin := s.httpServer(s.public, l), s.httpServer(s.AdminHandler(), l)
 	public.WriteTimeout = 5 * time.Minute // includes the wait in a full queue
 	tasks.Go(func() error {
 		if public.TLSConfig = l.TLS; l.TLS != nil {
-			return unlessClosed(public.ServeTLS(l.Public, "", ""))
+			return unlessClosed(public.ServeTLS(listener, "", ""))
 		}
-		return unlessClosed(public.Serve(l.Public))
+		return unlessClosed(public.Serve(listener))
 	})
 	if l.Admin != nil {
 		tasks.Go(func() error { return unlessClosed(admin.Serve(l.Admin)) })
