@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotpath/hotpath/internal/load"
+	"github.com/hotpath/hotpath/internal/profile"
 	"github.com/hotpath/hotpath/internal/report"
 	"github.com/hotpath/hotpath/internal/result"
 	"github.com/hotpath/hotpath/internal/textfile"
@@ -27,6 +28,7 @@ type loadOptions struct {
 	sweep                                       load.Sweep
 	spec                                        load.Spec
 	connections, rates, body, bodies, shard, at string
+	pprof                                       string
 	thresholds                                  []string
 	findCapacity, baseline                      bool
 }
@@ -63,6 +65,7 @@ func loadCommand() *cobra.Command {
 	flags.StringArrayVar(&o.thresholds, "threshold", nil, "exit 1 unless every level meets these `limits`, such as 'p99<500ms,success>=99.9'")
 	flags.BoolVar(&o.findCapacity, "find-capacity", false, "search for the highest rate that meets --threshold (default "+defaultCapacityAim+")")
 	flags.BoolVar(&o.baseline, "baseline", false, "alternate with a bare net/http server, and give QPS as a share of its")
+	flags.StringVar(&o.pprof, "pprof", "", "profile the target at each level, through its net/http/pprof at this `URL`")
 	flags.StringVar(&o.shard, "shard", "", "make part `I/N` of the load; N alone takes I from JOB_COMPLETION_INDEX")
 	flags.StringVar(&o.at, "start-at", "", "run the levels on a timetable from this `time`, in RFC 3339 or Unix seconds")
 	flags.IntVarP(&o.sweep.Threads, "threads", "t", 0, "at most `N` threads (default one a core, or half as many towards loopback)")
@@ -106,6 +109,7 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 		}
 		return o.saveRun(stem, run)
 	}
+	o.sweep.Profiled = o.profileSaver(cmd, stem, progress)
 	run, err := o.sweep.Run(ctx)
 	progress.clear()
 	if err != nil {
@@ -151,6 +155,11 @@ func (o *loadOptions) prepare(ctx context.Context, cmd *cobra.Command) (goal res
 	}
 	if s.StartAt, err = parseStart(o.at); err != nil {
 		return nil, err
+	}
+	if cmd.Flags().Changed("pprof") {
+		if s.Pprof, err = profile.NewEndpoint(o.pprof, o.spec.Insecure); err != nil {
+			return nil, fmt.Errorf("--pprof: %w", err)
+		}
 	}
 	if o.spec.Bodies, err = o.readBodies(cmd); err != nil {
 		return nil, err

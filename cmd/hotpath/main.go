@@ -28,7 +28,8 @@ func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
 func run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := group("hotpath", "Fast logins on a Python application's password hashes, and load tests that prove it",
-		serveCommand(), usersCommand(), passwordCommand(), loadCommand(), reportCommand(), diffCommand(), baselineCommand())
+		serveCommand(), usersCommand(), passwordCommand(), loadCommand(), reportCommand(), diffCommand(), baselineCommand(),
+		profileCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(arguments)
 	root.SetIn(stdin)

@@ -18,7 +18,7 @@ import (
 	"github.com/hotpath/hotpath/internal/result"
 )
 
-// output is where and how load, report and diff give their results.
+// output is where and how a command gives its results.
 type output struct {
 	folder        string
 	asJSON, extra bool
@@ -75,6 +75,11 @@ func (o *output) claim(stem string, inputs ...string) error {
 			return fmt.Errorf("%s is a folder; choose another --name", o.path(name))
 		}
 	}
+	return o.checkFolder()
+}
+
+// checkFolder makes the folder, and checks that it can be written to.
+func (o *output) checkFolder() error {
 	if err := os.MkdirAll(o.folder, 0o777); err != nil { //nolint:gosec // Results are for sharing, within the umask.
 		return fmt.Errorf("--out: %w", err)
 	}
@@ -116,14 +121,17 @@ func (o *output) saveRun(stem string, run *result.Run) error {
 	return o.write(stem+".dat", run.Dat())
 }
 
-// present prints a page, or its data as JSON, and draws its files.
-func (o *output) present(cmd *cobra.Command, page *report.Page, data any, files drawings) (err error) {
+// print prints a page, or its data as JSON.
+func (o *output) print(cmd *cobra.Command, page *report.Page, data any) error {
 	if o.asJSON {
-		err = json.NewEncoder(cmd.OutOrStdout()).Encode(data)
-	} else {
-		err = page.WriteText(cmd.OutOrStdout(), o.extra)
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(data)
 	}
-	if err != nil {
+	return page.WriteText(cmd.OutOrStdout(), o.extra)
+}
+
+// present prints a page and draws its files.
+func (o *output) present(cmd *cobra.Command, page *report.Page, data any, files drawings) (err error) {
+	if err = o.print(cmd, page, data); err != nil {
 		return err
 	}
 	fonts := report.NewFonts(report.SystemFonts())

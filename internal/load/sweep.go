@@ -1,12 +1,14 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/hotpath/hotpath/internal/profile"
 	"github.com/hotpath/hotpath/internal/result"
 )
 
@@ -26,13 +28,18 @@ type Sweep struct {
 	Goal result.Goal
 	// StartAt, if set, puts the levels on a timetable, which shards share without talking.
 	StartAt time.Time
+	// Pprof, if set, is asked for the target's profiles during each level.
+	Pprof *profile.Endpoint
 
 	// Begin is told of each measurement before it starts, and Save is given the run after it.
 	Begin func(Step)
 	Save  func(*result.Run, *result.Level) error
+	// Profiled, if set, is given a level's profiles so far after each repeat, and why any is missing.
+	Profiled func(load result.Load, capture profile.Capture, missing error) error
 
-	run   *result.Run
-	steps int
+	run     *result.Run
+	steps   int
+	capture profile.Capture // of the level in hand
 }
 
 // A Step is one measurement of a sweep.
@@ -124,13 +131,20 @@ func (s *Sweep) step(ctx context.Context, load result.Load, baseline bool) error
 	if (step.Number-1)%(s.Repeats*s.targets()) >= s.targets() {
 		earlier = &(*levels)[len(*levels)-1]
 	}
-	if s.Begin(step); !sleep(ctx, time.Until(step.At)) {
+	s.Begin(step)
+	recording := s.record(ctx, step, earlier)
+	defer recording.Cancel()
+	if !sleep(ctx, time.Until(step.At)) {
 		return errNothingMeasured
 	}
 	if earlier != nil && earlier.Skipped != "" {
 		return nil
 	}
+	recording.Start(s.Warmup, s.Duration)
 	level, err := target.measure(ctx, load, s.Options)
+	if err == nil && recording != nil && level.Skipped == "" && ctx.Err() == nil {
+		err = s.addProfiles(&level, recording)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -142,6 +156,7 @@ func (s *Sweep) step(ctx context.Context, load result.Load, baseline bool) error
 		if *earlier, err = result.Pool(*earlier, level); err != nil {
 			return err
 		}
+		earlier.CPU, earlier.Allocations = cmp.Or(level.CPU, earlier.CPU), cmp.Or(level.Allocations, earlier.Allocations)
 	}
 	if own, bare := result.Measured(s.run.Levels, load), result.Measured(s.run.Baseline, load); own != nil && bare != nil && bare.QPS > 0 {
 		own.BaselinePercent = 100 * own.QPS / bare.QPS

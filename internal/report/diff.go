@@ -37,6 +37,12 @@ func OfComparison(c result.Comparison) *Page {
 			page.Notes = append(page.Notes, letter+": "+note)
 		}
 	}
+	for i, run := range []*result.Run{c.A, c.B} {
+		for _, section := range levelSections(run) {
+			section.Title, section.TextTables = "AB"[i:i+1]+": "+section.Title, 0
+			page.Sections = append(page.Sections, section)
+		}
+	}
 
 	both := func(table *Table, name string, m measure, change func(result.Pair) result.Change) {
 		table.extend("A "+name, func(i int) string { return a.cell(i, m) })

@@ -2,24 +2,40 @@ package report
 
 import (
 	"bytes"
+	"crypto/sha256"
 	_ "embed"
+	"encoding/base64"
 	"fmt"
 	"html/template"
 	"math"
+	"slices"
 	"strings"
 )
 
 var (
 	//go:embed page.html
 	pageSource string
+	//go:embed flame.js
+	flameScript string
 
 	pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{"draw": Chart.draw}).Parse(pageSource))
 )
 
-// HTML returns the page as one file, with no script and nothing to fetch.
+// HTML returns the page as one file, with nothing to fetch. Only a flame graph needs a script.
 func (p *Page) HTML() ([]byte, error) {
+	data := struct {
+		*Page
+		Script     template.JS
+		ScriptHash string // lets that script run, and no other
+	}{Page: p}
+	if slices.ContainsFunc(p.Sections, func(s Section) bool { return s.Flame != nil }) {
+		// Browsers hash a script with its line ends made plain, whatever a checkout did to them.
+		script := strings.ReplaceAll(flameScript, "\r\n", "\n")
+		hash := sha256.Sum256([]byte(script))
+		data.Script, data.ScriptHash = template.JS(script), base64.StdEncoding.EncodeToString(hash[:]) //nolint:gosec // It is our own file.
+	}
 	var out bytes.Buffer
-	err := pageTemplate.Execute(&out, p)
+	err := pageTemplate.Execute(&out, data)
 	return out.Bytes(), err
 }
 

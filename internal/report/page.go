@@ -12,7 +12,7 @@ import (
 	"unicode"
 )
 
-// A Page is everything to be said of a run or a comparison, in no particular medium.
+// A Page is everything to be said of a run, a profile or a comparison, in no particular medium.
 type Page struct {
 	Title   string
 	Facts   []string
@@ -23,7 +23,8 @@ type Page struct {
 	Table   Table
 	Details []Table
 	// Charts starts with the two that are also drawn as PNG.
-	Charts []Chart
+	Charts   []Chart
+	Sections []Section
 }
 
 // A Table has a header row. Its cells are figures, unless Prose is set.
@@ -31,6 +32,8 @@ type Table struct {
 	Title string
 	Rows  [][]string
 	Prose bool
+	// Named is set if the last cell of each row is a name.
+	Named bool
 }
 
 // WriteText prints the page for a terminal.
@@ -39,14 +42,21 @@ func (p *Page) WriteText(w io.Writer, details bool) error {
 	for _, line := range append([]string{p.Title}, p.Facts...) {
 		fmt.Fprintln(&out, Printable(line))
 	}
-	p.Table.writeText(&out)
+	if p.Table.Rows != nil {
+		p.Table.writeText(&out)
+	}
 	for _, table := range p.Details {
 		if details && !table.Prose {
 			fmt.Fprint(&out, "\n", table.Title)
 			table.writeText(&out)
 		}
 	}
-	fmt.Fprintln(&out)
+	for _, section := range p.Sections {
+		section.writeText(&out)
+	}
+	if len(p.Summary)+len(p.Notes) > 0 {
+		fmt.Fprintln(&out)
+	}
 	for _, line := range p.Summary {
 		fmt.Fprintln(&out, Printable(line))
 	}
@@ -61,7 +71,15 @@ func (t Table) writeText(out *bytes.Buffer) {
 	fmt.Fprintln(out)
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	for _, row := range t.Rows {
-		_, _ = io.WriteString(columns, strings.Join(row, "\t")+"\t\n") // It writes to memory.
+		for i, cell := range row {
+			// The writer is on memory, and aligns only the cells that end in a tab.
+			if t.Named && i == len(row)-1 {
+				_, _ = io.WriteString(columns, strings.TrimRight("  "+Printable(cell), " "))
+			} else {
+				_, _ = io.WriteString(columns, Printable(cell)+"\t")
+			}
+		}
+		_, _ = io.WriteString(columns, "\n")
 	}
 	_ = columns.Flush()
 }

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,6 +47,8 @@ func (l *Level) addCounts(part *Level) {
 			l.Notes = append(l.Notes, note)
 		}
 	}
+	// Shards profile one server, so their profiles do not add.
+	l.CPU, l.Allocations = cmp.Or(l.CPU, part.CPU), cmp.Or(l.Allocations, part.Allocations)
 	l.ClientBusyPercent = max(l.ClientBusyPercent, part.ClientBusyPercent)
 	l.ClientBound = l.ClientBound || part.ClientBound
 	l.FallingBehind = l.FallingBehind || part.FallingBehind

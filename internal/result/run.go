@@ -128,6 +128,9 @@ type Level struct {
 	Notes          []string   `json:"notes,omitempty"`
 	Repeats        []Repeat   `json:"repeats,omitempty"`
 	Histograms     Histograms `json:"histograms,omitzero"`
+	// CPU and Allocations are the target's own profiles, over all repeats.
+	CPU         *Profile `json:"cpu_profile,omitempty"`
+	Allocations *Profile `json:"alloc_profile,omitempty"`
 }
 
 // Errors counts failed attempts by kind.

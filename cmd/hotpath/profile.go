@@ -1,0 +1,148 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	pprof "github.com/google/pprof/profile"
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/internal/profile"
+	"github.com/hotpath/hotpath/internal/report"
+	"github.com/hotpath/hotpath/internal/result"
+)
+
+type profileOptions struct {
+	output
+	sample, asm string
+	top         int
+	duration    time.Duration
+	insecure    bool
+}
+
+// A namedProfile has a name to show and a stem for files, neither of which holds a secret.
+type namedProfile struct {
+	*pprof.Profile
+	name, stem string
+}
+
+func profileCommand() *cobra.Command {
+	o := &profileOptions{duration: 10 * time.Second}
+	cmd := &cobra.Command{
+		Use: "profile FILE|URL [NEW]", Short: "Say where a Go program's time or memory goes, or how two profiles differ", RunE: o.run,
+		Example: `  hotpath profile cpu.pprof
+  hotpath profile http://127.0.0.1:6060 --duration 30s
+  hotpath profile before.pprof after.pprof
+  hotpath profile --asm main.encrypt ./program cpu.pprof`,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.folder, "out", filepath.FromSlash("_output/profile"), "`folder` for the HTML report and a fetched profile")
+	flags.BoolVar(&o.asJSON, "json", false, "print JSON, with every function, instead of the tables")
+	flags.IntVar(&o.top, "top", 20, "show `N` rows of each table")
+	flags.StringVar(&o.sample, "sample", "", "`type` of sample, such as alloc_objects (default the profile's own)")
+	flags.Var((*seconds)(&o.duration), "duration", "how long to profile a URL's CPU for")
+	flags.BoolVarP(&o.insecure, "insecure", "k", false, "accept any TLS certificate")
+	flags.StringVar(&o.asm, "asm", "", "list the hot instructions of this `function`; the arguments are then BINARY FILE|URL")
+	return cmd
+}
+
+func (o *profileOptions) run(cmd *cobra.Command, arguments []string) error {
+	listing := cmd.Flags().Changed("asm")
+	switch {
+	case listing && (len(arguments) != 2 || profile.IsURL(arguments[0])):
+		return withHelpHint(cmd, errors.New("write it as `hotpath profile --asm FUNC BINARY FILE`"))
+	case listing && o.sample != "":
+		return errors.New("--asm counts CPU samples, so it cannot go with --sample")
+	case len(arguments) < 1 || len(arguments) > 2:
+		return withHelpHint(cmd, errors.New("name one profile, or two to compare"))
+	case o.top < 1:
+		return errors.New("--top must be at least 1")
+	case o.duration < time.Second || o.duration > profile.MaxDuration:
+		return errors.New("--duration must be from 1s to 1h")
+	}
+	sources := arguments
+	if listing {
+		if _, err := os.Stat(arguments[0]); err != nil {
+			return err
+		}
+		sources = arguments[1:]
+	}
+	var profiles []namedProfile
+	for _, source := range sources {
+		p, err := o.open(cmd.Context(), cmd, source)
+		if err != nil {
+			return err
+		}
+		profiles = append(profiles, p)
+	}
+	first := profiles[0]
+	switch {
+	case listing:
+		code, err := profile.List(cmd.Context(), first.Profile, arguments[0], o.asm)
+		if err != nil {
+			return err
+		}
+		return o.print(cmd, report.OfListing(code), code)
+	case len(profiles) == 2:
+		diff, err := profile.Diff(first.Profile, profiles[1].Profile, o.sample)
+		if err != nil {
+			return err
+		}
+		page := report.OfProfileDiff(first.name, profiles[1].name, diff, o.top)
+		diff.Old.Flame, diff.New.Flame = result.Flame{}, result.Flame{}
+		return o.show(cmd, page, diff, first.stem+"_"+profiles[1].stem+".profile.diff.html")
+	}
+	analysis, err := profile.Analyse(first.Profile, o.sample)
+	if err != nil {
+		return err
+	}
+	page := report.OfProfile(first.name, analysis, o.top)
+	analysis.Flame = result.Flame{}
+	return o.show(cmd, page, analysis, first.stem+".profile.html")
+}
+
+// open reads a file, or fetches a profile and saves it, since it cannot be had again.
+func (o *profileOptions) open(ctx context.Context, cmd *cobra.Command, source string) (named namedProfile, err error) {
+	if _, missing := os.Stat(source); missing == nil || !profile.IsURL(source) {
+		named.name, named.stem = source, fileStem(strings.TrimSuffix(filepath.Base(source), filepath.Ext(source)))
+		named.Profile, err = profile.Read(source)
+		return named, err
+	}
+	endpoint, err := profile.NewEndpoint(source, o.insecure)
+	if err != nil {
+		return named, err
+	} else if err := o.checkFolder(); err != nil {
+		return named, err
+	}
+	// A quick failure should be the only line.
+	waiting := time.AfterFunc(500*time.Millisecond, func() { say(cmd, "waiting for the profile from %s", endpoint) })
+	named.Profile, err = endpoint.Fetch(ctx, o.duration)
+	if waiting.Stop(); err != nil {
+		return named, err
+	}
+	named.name = endpoint.String()
+	named.stem = fileStem(strings.ReplaceAll(endpoint.Host(), ":", "_")) + time.Now().Format("-20060102-150405.000")
+	if err = o.saveProfile(named.stem+".pprof", named.Profile); err == nil {
+		say(cmd, "saved it as %s", o.path(named.stem+".pprof"))
+	}
+	return named, err
+}
+
+func (o *profileOptions) show(cmd *cobra.Command, page *report.Page, data any, name string) error {
+	html, err := page.HTML()
+	if err == nil {
+		err = o.write(name, html)
+	}
+	if err != nil {
+		return fmt.Errorf("the report cannot be written: %w", err)
+	}
+	if err = o.print(cmd, page, data); err == nil {
+		say(cmd, "wrote %s, with the flame graph", o.path(name))
+	}
+	return err
+}

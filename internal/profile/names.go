@@ -1,0 +1,47 @@
+package profile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A module's name need have no dot, so only a list tells the standard library from it.
+var standardRoots = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed encoding
+	errors expvar flag fmt go hash html image index internal io iter log maps math mime net os path plugin reflect regexp
+	runtime slices sort strconv strings structs sync syscall testing text time unicode unique uuid vendor weak`)
+
+// packageOf returns the import path in a function's name.
+func packageOf(name string) string {
+	name, _, _ = strings.Cut(name, "[") // Type arguments hold paths too.
+	slash := strings.LastIndexByte(name, '/') + 1
+	last, _, _ := strings.Cut(name[slash:], ".")
+	return name[:slash+len(last)]
+}
+
+// isStandard counts the runtime's assembly, whose names have no package.
+func isStandard(name string) bool {
+	root, _, _ := strings.Cut(packageOf(name), "/")
+	return slices.Contains(standardRoots, root) || !strings.Contains(name, ".")
+}
+
+func isRuntime(name string) bool {
+	return strings.HasPrefix(name, "runtime.") || strings.HasPrefix(name, "internal/runtime/") || !strings.Contains(name, ".")
+}
+
+var closureSuffix = regexp.MustCompile(`\.(func)?\d+$`)
+
+func isClosure(name string) bool { return closureSuffix.MatchString(name) }
+
+// isWithin reports whether a function is a closure written inside another.
+func isWithin(name, outer string) bool {
+	return len(name) > len(outer) && name[len(outer)] == '.' && strings.HasPrefix(name, outer)
+}
+
+// lastName returns a function's name as its callers write it, without package or receiver.
+func lastName(name string) string {
+	if start, end := strings.IndexByte(name, '['), strings.LastIndexByte(name, ']'); 0 <= start && start < end {
+		name = name[:start] + name[end+1:]
+	}
+	return name[strings.LastIndexByte(name, '.')+1:]
+}

@@ -1,0 +1,43 @@
+package profile
+
+import (
+	"cmp"
+	"go/build"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	maxSourceSize  = 4 << 20
+	maxSourceDepth = 30 // folders in a path
+)
+
+// findSource returns the places on this machine that may hold a file that a profile
+// names, likeliest first. The program may have been built elsewhere, or with -trimpath.
+func findSource(name string) (found []string) {
+	if extension := path.Ext(name); extension != ".go" && extension != ".s" || strings.Count(name, "/") > maxSourceDepth {
+		return nil
+	}
+	places := []string{name}
+	if strings.Contains(name, "@") {
+		parts := strings.Split(name, "/pkg/mod/")
+		cache := cmp.Or(os.Getenv("GOMODCACHE"), filepath.Join(build.Default.GOPATH, "pkg", "mod"))
+		places = append(places, filepath.Join(cache, parts[len(parts)-1]))
+	} else {
+		for _, rest, more := strings.Cut(name, "/"); more; _, rest, more = strings.Cut(rest, "/") {
+			places = append(places, rest)
+		}
+	}
+	for _, place := range places {
+		// On Windows such a path would reach out to another machine.
+		if strings.HasPrefix(filepath.ToSlash(place), "//") {
+			continue
+		}
+		if info, err := os.Stat(place); err == nil && info.Mode().IsRegular() && info.Size() <= maxSourceSize {
+			found = append(found, place)
+		}
+	}
+	return found
+}
