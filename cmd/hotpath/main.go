@@ -1,5 +1,5 @@
 // Command hotpath serves logins on the password hashes of a Flask application,
-// manages its users, and load-tests and compares HTTP services.
+// manages its users, and load-tests, profiles and compares Go services.
 package main
 
 import (
@@ -29,7 +29,7 @@ func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 func run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := group("hotpath", "Fast logins on a Python application's password hashes, and load tests that prove it",
 		serveCommand(), usersCommand(), passwordCommand(), loadCommand(), reportCommand(), diffCommand(), baselineCommand(),
-		profileCommand())
+		profileCommand(), benchCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(arguments)
 	root.SetIn(stdin)

@@ -30,12 +30,18 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	target, _ := mockTarget(t)
+	pprofServer, goEnvironment := profiledTarget(t), goSettings(t)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SAMPLE", sample)
 			env.Setenv("RESULTS", filepath.Join(filepath.Dir(sample), "../internal/result/testdata"))
 			env.Setenv("TARGET", target)
+			env.Setenv("PPROF", strings.TrimPrefix(pprofServer, "http://"))
+			env.Setenv("SAVED", filepath.Join(filepath.Dir(sample), "../internal/bench/testdata"))
+			for name, value := range goEnvironment {
+				env.Setenv(name, value)
+			}
 			env.Setenv("ADDRESS", strings.TrimPrefix(target, "http://"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/internal/bench"
+	"github.com/hotpath/hotpath/internal/report"
+	"github.com/hotpath/hotpath/internal/result"
+)
+
+type benchOptions struct {
+	output
+	plan            bench.Plan
+	files, markdown bool
+}
+
+func benchCommand() *cobra.Command {
+	o := &benchOptions{plan: bench.Plan{Package: ".", Tolerance: 5}}
+	cmd := &cobra.Command{
+		Use: "bench [PKG]", Short: "Compare benchmarks between Go toolchains or commits, and fail on a regression", RunE: o.run,
+		Example: `  hotpath bench ./digest --go local,go1.27.3
+  hotpath bench ./... --ref main --markdown
+  hotpath bench --files old.txt new.txt`,
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringSliceVar(&o.plan.Toolchains, "go", nil, "`toolchains`: GOTOOLCHAIN names, local, or paths; a lone one is compared with local")
+	flags.StringSliceVar(&o.plan.Refs, "ref", nil, "`commits`, or . for the work tree; a lone one is compared with the work tree")
+	flags.BoolVar(&o.files, "files", false, "compare the saved output in the arguments OLD NEW")
+	flags.StringVar(&o.plan.Pattern, "bench", ".", "run the benchmarks that match this `regexp`, as in go test")
+	flags.IntVar(&o.plan.Count, "count", 10, "run each benchmark `N` times on each side")
+	flags.StringVar(&o.plan.Benchtime, "benchtime", "200ms", "`length` of a run, as in go test")
+	flags.Var((*percent)(&o.plan.Tolerance), "tolerance", "exit 1 on a significant slowdown of more than this")
+	flags.BoolVar(&o.plan.Counters, "counters", false, "add instructions, branches, branch misses and cache misses, from Linux perf")
+	flags.StringVar(&o.folder, "out", "", "save each side's output in this `folder`, for --files or benchstat")
+	flags.BoolVar(&o.asJSON, "json", false, "print JSON instead of the tables")
+	flags.BoolVar(&o.markdown, "markdown", false, "print Markdown instead of the tables")
+	return cmd
+}
+
+func (o *benchOptions) run(cmd *cobra.Command, arguments []string) (err error) {
+	var outcome *result.Benchmarks
+	switch {
+	case o.asJSON && o.markdown:
+		return errors.New("choose --json or --markdown")
+	case o.files:
+		outcome, err = o.compareFiles(cmd, arguments)
+	default:
+		outcome, err = o.measure(cmd, arguments)
+	}
+	// Names in these errors come from files, compilers and benchmarks.
+	switch {
+	case errors.Is(err, context.Canceled):
+		return failedCheck{errors.New("interrupted")}
+	case errors.Is(err, bench.ErrFailed):
+		return failedCheck{errors.New(report.Printable(err.Error()))}
+	case err != nil:
+		return errors.New(report.Printable(err.Error()))
+	case o.markdown:
+		err = report.OfBenchmarks(outcome).WriteMarkdown(cmd.OutOrStdout())
+	default:
+		err = o.print(cmd, report.OfBenchmarks(outcome), outcome)
+	}
+	if err == nil && outcome.Regressions > 0 {
+		return failedCheck{errors.New(count(int64(outcome.Regressions), "benchmark") + " regressed")}
+	}
+	return err
+}
+
+func (o *benchOptions) compareFiles(cmd *cobra.Command, paths []string) (*result.Benchmarks, error) {
+	if len(paths) != 2 {
+		return nil, withHelpHint(cmd, errors.New("--files needs two files, OLD and NEW"))
+	}
+	for _, flag := range []string{"go", "ref", "bench", "count", "benchtime", "counters", "out"} {
+		if cmd.Flags().Changed(flag) {
+			return nil, fmt.Errorf("--files runs nothing, so it cannot go with --%s", flag)
+		}
+	}
+	return bench.CompareFiles(paths[0], paths[1], o.plan.Tolerance)
+}
+
+func (o *benchOptions) measure(cmd *cobra.Command, packages []string) (*result.Benchmarks, error) {
+	switch {
+	case len(packages) > 1:
+		return nil, withHelpHint(cmd, errors.New("name one package or pattern, such as ./..., or compare saved output with --files"))
+	case cmd.Flags().Changed("go") && len(o.plan.Toolchains) == 0, cmd.Flags().Changed("ref") && len(o.plan.Refs) == 0:
+		// An unset variable in a CI job must not turn the check off.
+		return nil, errors.New("--go and --ref cannot be empty")
+	case len(packages) == 1:
+		o.plan.Package = packages[0]
+	}
+	if o.folder != "" {
+		if err := o.checkFolder(); err != nil {
+			return nil, err
+		}
+	}
+	ctx, stop := untilInterrupted(cmd)
+	defer stop()
+	o.plan.Progress = func(step string) { say(cmd, "%s", report.Printable(step)) }
+	outcome, sets, err := o.plan.Run(ctx)
+	for i := 0; i < len(sets) && err == nil && o.folder != ""; i++ {
+		err = o.write(fmt.Sprintf("%d-%s.txt", i+1, fileStem(strings.ReplaceAll(sets[i].Label, " ", "-"))), sets[i].Text)
+	}
+	return outcome, err
+}

@@ -1,0 +1,75 @@
+package result
+
+// The units of a benchmark that can fail a check.
+const (
+	TimeUnit   = "ns/op"
+	AllocsUnit = "allocs/op"
+	BytesUnit  = "B/op"
+)
+
+// What can be said of a metric's change.
+const (
+	Regressed = "regression"
+	Improved  = "improvement"
+	// Unchanged covers noise, and changes within the tolerance.
+	Unchanged = "unchanged"
+	// Changed is a significant change in a unit that fails no check.
+	Changed = "changed"
+	// TooFewRuns means that no difference between so few runs could be significant.
+	TooFewRuns = "too_few_runs"
+)
+
+// Benchmarks is the outcome of `hotpath bench`.
+type Benchmarks struct {
+	TolerancePercent float64 `json:"tolerance_percent"`
+	// Comparisons sets each later side against the first. With one side, the only one has no old side.
+	Comparisons []BenchmarkComparison `json:"comparisons"`
+	// Regressions counts the benchmarks that have a metric with that verdict.
+	Regressions int      `json:"regressions"`
+	Notes       []string `json:"notes,omitempty"`
+}
+
+// A BenchmarkComparison holds the benchmarks that two sides share.
+type BenchmarkComparison struct {
+	Old        string      `json:"old,omitempty"`
+	New        string      `json:"new"`
+	Benchmarks []Benchmark `json:"benchmarks"`
+}
+
+// A Benchmark is one line of `go test -bench`, over all its runs.
+type Benchmark struct {
+	Package string   `json:"package,omitempty"`
+	Name    string   `json:"name"`
+	Metrics []Metric `json:"metrics"`
+	// Allocations are the lines that allocate more than they did, most first.
+	Allocations []AllocationSite `json:"allocation_sites,omitempty"`
+}
+
+// A Metric is one unit of a benchmark on both sides.
+type Metric struct {
+	Unit string   `json:"unit"`
+	Old  Estimate `json:"old,omitzero"`
+	New  Estimate `json:"new"`
+	// ChangePercent is absent for a rise from zero.
+	ChangePercent *float64 `json:"change_percent,omitempty"`
+	P             *float64 `json:"p,omitempty"`
+	Verdict       string   `json:"verdict,omitempty"`
+}
+
+// An Estimate summarises the runs of one side.
+type Estimate struct {
+	Median float64 `json:"median"`
+	// SpreadPercent is the reach of the median's 95% confidence interval, which needs six runs.
+	SpreadPercent *float64 `json:"spread_percent,omitempty"`
+	Runs          int      `json:"runs"`
+}
+
+// An AllocationSite is the innermost line of the user's code on an allocating stack.
+type AllocationSite struct {
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Function string `json:"function"`
+	Source   string `json:"source,omitempty"`
+	// Within is the function outside the user's code that allocates, if the line does not do so itself.
+	Within string `json:"within,omitempty"`
+}
