@@ -12,7 +12,11 @@ import (
 	"github.com/hotpath/hotpath/internal/result"
 )
 
-const confidence = 0.95
+const (
+	confidence = 0.95
+	// strayBytes is about the most that the runtime allocates for itself during a run.
+	strayBytes = 64 << 10
+)
 
 func isGated(unit string) bool {
 	return unit == result.TimeUnit || unit == result.AllocsUnit || unit == result.BytesUnit
@@ -152,11 +156,13 @@ func (c *comparer) pair(old, latest *Set) map[id]id {
 
 func (c *comparer) benchmark(key id, old, latest *samples) result.Benchmark {
 	b := result.Benchmark{Package: key.pkg, Name: key.name, Metrics: []result.Metric{}}
-	fewer := false
+	countVerdict := ""
 	for _, unit := range latest.units {
 		if old.values[unit] != nil {
 			b.Metrics = append(b.Metrics, judge(unit, old.values[unit], latest.values[unit], c.TolerancePercent))
-			fewer = fewer || unit == result.AllocsUnit && b.Metrics[len(b.Metrics)-1].Verdict == result.Improved
+			if unit == result.AllocsUnit {
+				countVerdict = b.Metrics[len(b.Metrics)-1].Verdict
+			}
 		}
 	}
 	counts := latest.values[result.AllocsUnit]
@@ -166,7 +172,9 @@ func (c *comparer) benchmark(key id, old, latest *samples) result.Benchmark {
 	for i := range b.Metrics {
 		m := &b.Metrics[i]
 		// Bytes without allocations are set-up spread over the run, and fewer but larger allocations are a trade.
-		if m.Unit == result.BytesUnit && m.Verdict == result.Regressed && (fewer || counts != nil && slices.Max(counts) == 0) {
+		stray := m.P == nil && (m.New.Median-m.Old.Median)*float64(latest.iterations) < strayBytes
+		if m.Unit == result.BytesUnit && m.Verdict == result.Regressed && countVerdict != result.Regressed &&
+			(stray || countVerdict == result.Improved || counts != nil && slices.Max(counts) == 0) {
 			m.Verdict = result.Changed
 		}
 		if m.Verdict == result.TooFewRuns && m.Unit == result.TimeUnit {

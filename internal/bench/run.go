@@ -209,6 +209,9 @@ func perOperation[K comparable](n int, measure func(benchtime string) (map[K]flo
 	long, err := measure(strconv.Itoa(2*n) + "x")
 	for key := range long {
 		long[key] = (long[key] - short[key]) / float64(n)
+		if _, inBoth := short[key]; !inBoth {
+			delete(long, key) // What happens in every operation happens in both runs.
+		}
 	}
 	return long, err
 }

@@ -45,7 +45,7 @@ func (p *Plan) findAllocations(ctx context.Context, outcome *result.Benchmarks, 
 }
 
 func risenSites(ctx context.Context, old, latest *side, key id, unit string) ([]result.AllocationSite, error) {
-	n := min(max(latest.benchmarks[key].iterations/slowdown, 16), latest.benchmarks[key].iterations, mostIterations)
+	n := min(max(latest.benchmarks[key].iterations/slowdown, 64), latest.benchmarks[key].iterations, mostIterations)
 	after, err := latest.allocations(ctx, key, unit, max(n, 2))
 	if err != nil {
 		return nil, err
@@ -113,6 +113,9 @@ func (s *side) siteOf(sample *pprof.Sample, files map[string][]string) (site res
 	for _, location := range sample.Location {
 		for _, line := range location.Line {
 			name := line.Function.Name
+			if strings.HasPrefix(name, "testing.") || strings.HasPrefix(name, "runtime/pprof.") {
+				return site, false // It is the harness's own.
+			}
 			if strings.HasPrefix(name, "runtime.") || strings.HasPrefix(name, "internal/runtime/") {
 				continue
 			}
@@ -131,7 +134,7 @@ func (s *side) siteOf(sample *pprof.Sample, files map[string][]string) (site res
 			}
 		}
 	}
-	return site, site.Function != "" && !strings.HasPrefix(site.Function, "testing.") && !strings.HasPrefix(site.Function, "runtime/pprof.")
+	return site, site.Function != ""
 }
 
 // inModule returns a file's path within the module, or "" for any other.

@@ -100,7 +100,14 @@ func (b *Browser) Evaluate(expression string) any {
 }
 
 // Hover moves the mouse to the middle of the element that an expression gives.
-func (b *Browser) Hover(element string) {
+func (b *Browser) Hover(element string) { b.mouse(element, "none", "mouseMoved") }
+
+// Click presses and releases the mouse's button there.
+func (b *Browser) Click(element string) { b.mouse(element, "left", "mousePressed", "mouseReleased") }
+
+func (b *Browser) mouse(element, button string, events ...string) {
 	at, _ := b.Evaluate(`(e => (e.scrollIntoView(), (r => ({x: r.x + r.width/2, y: r.y + r.height/2}))(e.getBoundingClientRect())))(` + element + `)`).(map[string]any)
-	b.Call("Input.dispatchMouseEvent", map[string]any{"type": "mouseMoved", "x": at["x"], "y": at["y"]})
+	for _, event := range events {
+		b.Call("Input.dispatchMouseEvent", map[string]any{"type": event, "x": at["x"], "y": at["y"], "button": button, "clickCount": 1})
+	}
 }

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotpath/hotpath/internal/load"
+	"github.com/hotpath/hotpath/internal/profile"
+	"github.com/hotpath/hotpath/internal/result"
+)
+
+func TestMain(m *testing.M) {
+	if len(os.Args) == 2 && frameworks[os.Args[1]] != nil {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// serve starts this program on a framework, and returns a function that loads and profiles it.
+func serve(tb testing.TB, framework string) func(time.Duration) profile.Capture {
+	server := exec.CommandContext(tb.Context(), must(os.Executable()), framework)
+	banner := bufio.NewReader(must(server.StderrPipe()))
+	must(0, server.Start())
+	tb.Cleanup(func() { _ = server.Wait() })
+	urls := regexp.MustCompile(`http://\S+`).FindAllString(must(banner.ReadString('\n')), 2)
+	return func(duration time.Duration) (capture profile.Capture) {
+		sweep := load.Sweep{
+			Options: load.Options{Duration: duration, Timeout: time.Minute}, Loads: []result.Load{{Connections: 4}}, Repeats: 1,
+			Target: must(load.NewTarget(tb.Context(), load.Spec{URL: urls[0]})), Pprof: must(profile.NewEndpoint(urls[1], false)),
+			Begin: func(load.Step) {}, Save: func(*result.Run, *result.Level) error { return nil },
+			Profiled: func(_ result.Load, c profile.Capture, missing error) error {
+				capture = c
+				return missing
+			},
+		}
+		must(0, sweep.Prepare())
+		must(sweep.Run(tb.Context()))
+		return capture
+	}
+}
+
+// worstError returns how many points the furthest link is from its share, or infinity if the order is wrong.
+func worstError(a *result.Profile) (points float64) {
+	want := []struct {
+		name  string
+		share float64
+	}{{"auth", authShare}, {"quota", quotaShare}, {"trace", traceShare}, {"recover", 0}, {"handler", handlerShare}}
+	if len(a.Middlewares) != len(want)-1 || len(a.Handlers) == 0 {
+		return math.Inf(1)
+	}
+	for i, link := range append(a.Middlewares, a.Handlers[0]) {
+		if !strings.Contains(strings.ToLower(link.Name), want[i].name) {
+			return math.Inf(1)
+		}
+		points = max(points, math.Abs(link.OwnPercent-want[i].share))
+	}
+	return points
+}
+
+func TestOwnCosts(t *testing.T) {
+	for framework := range frameworks {
+		t.Run(framework, func(t *testing.T) {
+			measure := serve(t, framework)
+			var all profile.Capture
+			var a *result.Profile
+			// Sampling alone can miss by five points in a short profile, so a miss earns more samples, up to where it cannot.
+			for a == nil || a.Samples < 150 || a.Samples < 2500 && worstError(a) > 5 {
+				all = must(all.Add(measure(time.Second)))
+				a = must(profile.Analyse(all.CPU, ""))
+			}
+			if worstError(a) > 5 {
+				t.Fatalf("got %v and %v", a.Middlewares, a.Handlers)
+			}
+
+			for _, function := range all.CPU.Function {
+				function.Filename = ""
+			}
+			blind := must(profile.Analyse(all.CPU, ""))
+			mustBeExact := framework == "nethttp" || framework == "chi" || framework == "echo5"
+			if worstError(blind) > 5 && (mustBeExact || !strings.Contains(fmt.Sprint(blind.Notes), "source was not found")) {
+				t.Errorf("without the source: got %v and %v, with notes %q", blind.Middlewares, blind.Handlers, blind.Notes)
+			}
+		})
+	}
+}
+
+func BenchmarkOwnCosts(b *testing.B) {
+	for framework := range frameworks {
+		b.Run(framework, func(b *testing.B) {
+			measure, worst := serve(b, framework), 0.0
+			for b.Loop() {
+				worst = max(worst, worstError(must(profile.Analyse(measure(10*time.Second).CPU, ""))))
+			}
+			b.ReportMetric(worst, "points-off")
+		})
+	}
+}

@@ -1,0 +1,95 @@
+package profile
+
+import (
+	"math"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hotpath/hotpath/internal/result"
+)
+
+func runCBCLoop(t *testing.T) (binary, profile string) {
+	binary, profile = filepath.Join(t.TempDir(), "cbcloop.exe"), filepath.Join(t.TempDir(), "cbcloop.pprof")
+	must(exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../benchmarks/cbcloop/main.go").Output())
+	must(exec.CommandContext(t.Context(), binary, "-o", profile, "-duration", "1500ms").Output())
+	return binary, profile
+}
+
+func TestListingOfACBCLoop(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds go tool objdump")
+	}
+	binary, path := runCBCLoop(t)
+	p := must(Read(path))
+	listing := must(List(t.Context(), p, binary, "encrypt"))
+	total, onKind, inLoop := 0.0, map[string]float64{}, map[string]int{}
+	for _, instruction := range listing.Instructions {
+		total += instruction.Percent
+		onKind[instruction.Kind] += instruction.Percent
+		if instruction.Source == "dst[at+i] = src[at+i] ^ iv[i]" {
+			inLoop[instruction.Kind]++
+		}
+	}
+	// Three indexes, each with a comparison and a branch.
+	if math.Abs(total-100) > 1e-6 || inLoop[result.BoundsCheck] != 6 || inLoop[result.StackReload] == 0 {
+		t.Errorf("shares add up to %v, and the loop has %v", total, inLoop)
+	}
+	for kind, overhead := range listing.Overheads {
+		if overhead.Percent != onKind[kind] {
+			t.Errorf("%s: got %v, want %v", kind, overhead, onKind[kind])
+		}
+	}
+
+	// Position-independent programs are loaded whole pages away.
+	for _, location := range p.Location {
+		location.Address += 0x5500_0000_1000
+	}
+	if moved := must(List(t.Context(), p, binary, "main.encrypt")); moved.Overheads[result.BoundsCheck] != listing.Overheads[result.BoundsCheck] {
+		t.Errorf("got %v", moved.Overheads)
+	}
+	for _, location := range p.Location {
+		location.Address += 64
+	}
+	for want, arguments := range map[string][2]string{
+		"not what was profiled":  {binary, "main.encrypt"},
+		"cannot be disassembled": {path, "main.encrypt"}, "no sample fell": {binary, "decrypt"},
+	} {
+		if _, err := List(t.Context(), p, arguments[0], arguments[1]); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestChoosingAFunction(t *testing.T) {
+	p := cpuProfile(map[string]int64{"a.f+a.small": 1, "b.f": 1})
+	for name, want := range map[string]string{"f": "could be any of", "small": `was inlined; ask for "a.f"`} {
+		if _, err := List(t.Context(), p, "binary", name); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestKindsOfInstruction(t *testing.T) {
+	for _, program := range []string{
+		// amd64, where either way out of a branch may be the panic
+		`CMPQ SP, 0x10(R14); JBE 0xf; MOVQ AX, 0x70(SP) =stack_store; LEAQ 0x8(SP), AX; ADDQ 0x8(SP), AX =stack_reload; CMPQ AX, 0x8(SP) =stack_reload; JLE 0xb;
+		CMPQ R9, R13 =bounds_check; NOPL; JA 0x2 =bounds_check; JMP 0xc; RET; MOVQ R13, AX; CALL runtime.panicIndex(SB); NOPL; CALL runtime.morestack(SB)`,
+		// arm64
+		`MOVD R0, 8(RSP) =stack_store; LDP 16(RSP), (R1, R2) =stack_reload; CMP R1, R0 =bounds_check; BLS 3(PC) =bounds_check; CBZ R0, -3(PC); RET; CALL runtime.panicBounds(SB)`,
+	} {
+		var code []result.Instruction
+		var want []string
+		for i, line := range strings.Split(program, ";") {
+			text, kind, _ := strings.Cut(strings.TrimSpace(line), " =")
+			code, want = append(code, result.Instruction{Address: uint64(i), Text: text}), append(want, kind)
+		}
+		classify(code)
+		for i := range code {
+			if code[i].Kind != want[i] {
+				t.Errorf("%s: got %q, want %q", code[i].Text, code[i].Kind, want[i])
+			}
+		}
+	}
+}
