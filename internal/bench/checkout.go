@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +16,9 @@ const WorkTree = "."
 // an index of its own: `git worktree` would write to the repository and run its hooks, and
 // `git archive` leaves out files marked export-ignore.
 func checkOut(ctx context.Context, folder, ref, scratch string) (string, error) {
+	if filepath.IsAbs(os.Getenv("GOWORK")) {
+		return "", errors.New("--ref cannot go with a GOWORK file, which would lead every side back to the work tree; unset it")
+	}
 	git := func(folder string, environment []string, arguments ...string) (string, error) {
 		out, err := command{folder, environment, append([]string{"git", "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false",
 			"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, arguments...)}.output(ctx)

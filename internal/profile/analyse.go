@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -35,8 +36,11 @@ func analyse(p *pprof.Profile, sampleType string, boxes int) (*result.Profile, *
 	}
 	a := &result.Profile{
 		Type: p.SampleType[index].Type, Unit: p.SampleType[index].Unit, Total: s.total, Seconds: float64(max(p.DurationNanos, 0)) / 1e9,
-		Functions: s.table(), Flame: s.flame(boxes),
 	}
+	var drawing sync.WaitGroup
+	defer drawing.Wait()
+	drawing.Go(func() { a.Flame = s.flame(boxes) })
+	a.Functions = s.table()
 	if counts, err := sampleIndex(p, "samples"); err == nil && isCPU(p) {
 		for _, sample := range p.Sample {
 			a.Samples += sample.Value[counts]

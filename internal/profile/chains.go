@@ -71,7 +71,7 @@ type link struct {
 	unsure bool
 }
 
-// A call is an edge from one frame to the next.
+// A call is an edge from a frame or a function to the function that it calls.
 type call struct{ from, to int32 }
 
 func findChains(s *stacks) *chains {
@@ -90,12 +90,17 @@ func findChains(s *stacks) *chains {
 	if slices.ContainsFunc(c.roles, func(r role) bool { return r > server }) {
 		c.findMarked(add)
 	}
-	// Only the links found so far can lead to more, so most profiles need no further pass.
-	if len(found) > 0 {
-		calls := c.directCalls()
-		for i := 0; i < len(found); i++ {
-			c.followDirectCalls(c.links[found[i]], calls[found[i]], add)
+	// Each search reads every stack, so it takes in all the closures, which are most of what it may find.
+	calls := map[int32]map[int32][]int32{}
+	for i := 0; i < len(found); i++ {
+		l := c.links[found[i]]
+		if len(l.passLines) == 0 && (l.read || !isClosure(l.name)) {
+			continue
 		}
+		if calls[found[i]] == nil {
+			c.findCalls(calls)
+		}
+		c.followDirectCalls(l, calls[found[i]], add)
 	}
 	c.attribute()
 	return c
@@ -123,7 +128,7 @@ func (c *chains) findMarked(add func(int32) *link) {
 			case c.roles[f] == ordinary && caller >= 0 && c.roles[caller] >= adapter && c.roles[caller] <= echo && !judged[call{caller, f}]:
 				if judged[call{caller, f}] = true; c.isDispatched(caller, frame) {
 					l := add(f)
-					l.unsure = l.unsure || c.roles[caller] != adapter
+					l.unsure = l.unsure || c.roles[caller] != adapter || isClosure(l.name) && !isStandard(l.name)
 				}
 			}
 			caller = f
@@ -145,32 +150,28 @@ func (c *chains) mayBeCalledAsLink(callee, caller int32) bool {
 	return !isStandard(name) && !isWithin(name, c.functions[caller].name)
 }
 
-// directCalls returns, for each function, the functions that each of its frames was seen to call.
-func (c *chains) directCalls() map[int32]map[int32][]int32 {
-	standard := make([]bool, len(c.functions))
-	for f := range standard {
-		standard[f] = isStandard(c.functions[f].name)
+// findCalls adds, for the closures and links that calls lacks, the functions that each of their frames was seen to call.
+func (c *chains) findCalls(calls map[int32]map[int32][]int32) {
+	wanted := make([]bool, len(c.functions))
+	for i, function := range c.functions {
+		if f := narrow(i); calls[f] == nil && (c.links[f] != nil || isClosure(function.name) && !isStandard(function.name)) {
+			wanted[f], calls[f] = true, map[int32][]int32{}
+		}
 	}
-	const plenty = 256 // of functions from one call: more routes than that add nothing but time
-	callees := make([][]int32, len(c.frames))
+	seen := map[call]bool{}
 	for _, sample := range c.samples {
 		for i := 1; i < len(sample.frames); i++ {
-			from, to := sample.frames[i-1], c.frames[sample.frames[i]]
-			if !standard[to.function] && !to.inlined && len(callees[from]) < plenty && !slices.Contains(callees[from], to.function) {
-				callees[from] = append(callees[from], to.function)
+			from := sample.frames[i-1]
+			if !wanted[c.functionAt(from)] {
+				continue
+			}
+			if to := c.frames[sample.frames[i]]; !to.inlined && !seen[call{from, to.function}] {
+				if seen[call{from, to.function}] = true; !isStandard(c.functions[to.function].name) {
+					calls[c.functionAt(from)][from] = append(calls[c.functionAt(from)][from], to.function)
+				}
 			}
 		}
 	}
-	calls := map[int32]map[int32][]int32{}
-	for from, to := range callees {
-		if f := c.frames[from].function; to != nil {
-			if calls[f] == nil {
-				calls[f] = map[int32][]int32{}
-			}
-			calls[f][narrow(from)] = to
-		}
-	}
-	return calls
 }
 
 // followDirectCalls finds the links that l calls as next(w, r), which leaves no frame between them.

@@ -133,26 +133,21 @@ func weigh(listing *result.Listing, counts []int64) {
 
 // addSource takes the paths of files from the profile, since the disassembler gives only their last names.
 func addSource(listing *result.Listing, samples map[*pprof.Location]int64, binary string) {
-	paths := map[string]string{}
+	functions := map[string][]*pprof.Function{}
 	for location := range samples {
 		for _, line := range location.Line {
-			file := line.Function.Filename
-			if other, seen := paths[path.Base(file)]; seen && other != file {
-				file = "" // Two files have this name, and a wrong line is worse than none.
-			}
-			paths[path.Base(line.Function.Filename)] = file
+			name := path.Base(line.Function.Filename)
+			functions[name] = append(functions[name], line.Function)
 		}
 	}
 	lines := map[string][]string{}
-	for _, name := range slices.Sorted(maps.Keys(paths)) {
-		places := findSource(paths[name])
-		if len(places) == 0 {
-			listing.Notes = append(listing.Notes, name+" was not found; run hotpath in the program's module to see its lines")
+	for _, name := range slices.Sorted(maps.Keys(functions)) {
+		var place string
+		if place, lines[name] = fileHolding(functions[name]); place == "" {
+			listing.Notes = append(listing.Notes, name+" was not found as it was built; run hotpath in the program's module to see its lines")
 			continue
 		}
-		text, _ := os.ReadFile(places[0])
-		lines[name] = strings.Split(string(text), "\n")
-		source, err1 := os.Stat(places[0])
+		source, err1 := os.Stat(place)
 		built, err2 := os.Stat(binary)
 		if err1 == nil && err2 == nil && source.ModTime().After(built.ModTime()) {
 			listing.Notes = append(listing.Notes, name+" is newer than the binary, so its lines may have moved")
@@ -163,4 +158,22 @@ func addSource(listing *result.Listing, samples map[*pprof.Location]int64, binar
 			instruction.Source = strings.TrimSpace(lines[instruction.File][instruction.Line-1])
 		}
 	}
+}
+
+// fileHolding returns a file in which each function starts where the profile says. A wrong line is worse than none.
+func fileHolding(functions []*pprof.Function) (place string, lines []string) {
+	for _, place := range findSource(functions[0].Filename) {
+		text, _ := os.ReadFile(place) //nolint:gosec // It is source code that the user's profile names.
+		lines := strings.Split(string(text), "\n")
+		if !slices.ContainsFunc(functions, func(f *pprof.Function) bool {
+			mark := lastName(f.Name)
+			if isClosure(f.Name) || strings.Contains(mark, "-range") {
+				mark = ""
+			}
+			return f.Filename != functions[0].Filename || f.StartLine < 1 || f.StartLine > int64(len(lines)) || !strings.Contains(lines[f.StartLine-1], mark)
+		}) {
+			return place, lines
+		}
+	}
+	return "", nil
 }

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"math"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -40,6 +41,15 @@ func TestListingOfACBCLoop(t *testing.T) {
 		if overhead.Percent != onKind[kind] {
 			t.Errorf("%s: got %v, want %v", kind, overhead, onKind[kind])
 		}
+	}
+
+	t.Chdir(t.TempDir())
+	must(0, os.WriteFile("main.go", []byte(strings.Repeat("// another program\n", 99)), 0o600))
+	for _, f := range p.Function {
+		f.Filename = "example.com/elsewhere/main.go"
+	}
+	if other := must(List(t.Context(), p, binary, "encrypt")); other.Instructions[0].Source != "" || len(other.Notes) != 2 {
+		t.Errorf("with another main.go: %+v, %q", other.Instructions[0], other.Notes)
 	}
 
 	// Position-independent programs are loaded whole pages away.

@@ -35,7 +35,8 @@ func findSource(name string) (found []string) {
 		if strings.HasPrefix(filepath.ToSlash(place), "//") {
 			continue
 		}
-		if info, err := os.Stat(place); err == nil && info.Mode().IsRegular() && info.Size() <= maxSourceSize {
+		info, err := os.Stat(place) //nolint:gosec // It is source code that the user's profile names.
+		if err == nil && info.Mode().IsRegular() && info.Size() <= maxSourceSize {
 			found = append(found, place)
 		}
 	}

@@ -90,7 +90,7 @@ func (s *stacks) addLocations(locations []*pprof.Location) map[*pprof.Location][
 }
 
 // narrow halves the memory of stacks. The limit on a profile's size keeps indexes in range.
-func narrow[T int | int64](n T) int32 { return int32(n) } //nolint:gosec // See above.
+func narrow[T int | int64](n T) int32 { return int32(n) }
 
 func (s *stacks) functionAt(frame int32) int32 { return s.frames[frame].function }
 

@@ -16,7 +16,7 @@ for (const figure of document.querySelectorAll(".flame")) {
 
   const percent = share => share.toFixed(2) + "%";
   const describe = box => `${box.name}: ${percent(box.width)}` + (box.old === undefined ? "" : `, was ${percent(box.old)}`);
-  const shorten = name => name.replace(/^[^[(]*\//, "");
+  const shorten = name => name.replace(/^([^[(]*)\/v\d+\./, "$1.").replace(/^[^[(]*\//, "");
   function colour(box) {
     if (box.old !== undefined) {
       const change = (box.width - box.old) / Math.max(box.width, box.old);

@@ -1,0 +1,81 @@
+package profile
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	pprof "github.com/google/pprof/profile"
+)
+
+func TestEveryFormOfURLFindsTheProfiles(t *testing.T) {
+	for address, want := range map[string]string{
+		"127.0.0.1:6060":                                 "http://127.0.0.1:6060/debug/pprof/heap",
+		"https://host/debug/pprof":                       "https://host/debug/pprof/heap",
+		"[::1]:1/admin/pprof/?key=k":                     "http://[::1]:1/admin/pprof/heap?key=k",
+		"http://a:b@host/debug/pprof/profile?seconds=30": "http://a:b@host/debug/pprof/heap",
+	} {
+		if got := must(NewEndpoint(address, false)).sibling("heap", nil).String(); got != want || !IsURL(address) {
+			t.Errorf("%s: got %s", address, got)
+		}
+	}
+}
+
+func TestErrorsQuoteNoSecret(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/redirect":
+			http.Redirect(w, r, "/next?"+r.URL.RawQuery, http.StatusFound)
+		case "/garbage":
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			_, _ = io.WriteString(conn, r.RequestURI+"\r\n\r\n")
+			_ = conn.Close()
+		default:
+			http.Error(w, r.RequestURI, http.StatusInternalServerError)
+		}
+	}))
+	defer server.Close()
+	for _, path := range []string{"/redirect", "/garbage", "/echo"} {
+		endpoint := must(NewEndpoint("ann:hunter2@"+server.Listener.Addr().String()+path+"?key=hunter2", false))
+		if _, err := endpoint.Fetch(t.Context(), time.Second); err == nil || strings.Contains(err.Error()+endpoint.String(), "hunter2") {
+			t.Errorf("%s: got %v from %s", path, err, endpoint)
+		}
+	}
+}
+
+func TestAnInterruptEndsARecording(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/profile") {
+			interrupt()
+			<-r.Context().Done()
+		}
+	}))
+	defer server.Close()
+	recording := must(NewEndpoint(server.URL, false)).Record(ctx)
+	recording.Start(0, time.Hour)
+	if _, err := recording.Finish(); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyTheLevelsAllocationsCount(t *testing.T) {
+	heap := func(counts map[string]int64) *pprof.Profile {
+		p := cpuProfile(counts)
+		p.SampleType, p.PeriodType = []*pprof.ValueType{{Type: "alloc_objects"}, {Type: "alloc_space"}}, &pprof.ValueType{}
+		return p
+	}
+	early, late := map[string]int64{"m.start": 50, "m.serve": 1}, map[string]int64{"m.start": 50, "m.serve": 4, "runtime/pprof.profileWriter m.zip": 9}
+	a := must(Analyse(must(allocatedBetween(heap(early), heap(late), time.Second)), ""))
+	if len(a.Functions) != 1 || a.Functions[0].Name != "m.serve" || a.Total != 3e7 || a.Seconds != 1 {
+		t.Errorf("got %+v", a)
+	}
+	if _, err := allocatedBetween(heap(late), heap(early), time.Second); err == nil {
+		t.Error("a restart went unnoticed")
+	}
+}
