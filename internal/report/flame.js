@@ -6,6 +6,7 @@ for (const figure of document.querySelectorAll(".flame")) {
   const rowHeight = 18, thinnest = 0.1;
 
   const root = { name: "all", depth: 0, left: 0, width: 100, used: 0 };
+  if (rows[0].length > 3) root.old = 100;
   const boxes = [root], path = [root];
   for (const [depth, name, width, old] of rows) {
     const parent = path[depth];
