@@ -9,6 +9,7 @@ require (
 	github.com/labstack/echo/v5 v5.4.7
 	github.com/minio/sha256-simd v1.0.1
 	github.com/hotpath/hotpath v0.0.0
+	golang.org/x/crypto v0.62.0
 )
 
 require (
@@ -43,13 +44,12 @@ require (
 	github.com/valyala/fasttemplate v1.2.2 // indirect
 	go.mongodb.org/mongo-driver/v2 v2.5.0 // indirect
 	golang.org/x/arch v0.22.0 // indirect
-	golang.org/x/crypto v0.62.0 // indirect
 	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/perf v0.0.0-20260908200009-22c9c6c9d4da // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
-	google.golang.org/protobuf v1.36.10 // indirect
+	google.golang.org/protobuf v1.36.12 // indirect
 )
 
 replace github.com/hotpath/hotpath => ../

@@ -1,8 +1,9 @@
-// Command hotpath serves logins on the password hashes of a Flask application,
+// Command hotpath serves logins on the password hashes of a Flask or Django application,
 // manages its users, and load-tests, profiles and compares Go services.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,9 +96,12 @@ func untilInterrupted(cmd *cobra.Command) (context.Context, context.CancelFunc) 
 const defaultDatabase = "hotpath.db"
 
 func databaseFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("db", defaultDatabase, "SQLite `file` of users and sessions")
+	database := cmd.Flags().String("db", defaultDatabase, "SQLite `file`, or postgres:// or mysql:// URL, of users and sessions; also $HOTPATH_DB")
+	// Not as the flag's default, which --help would print with its password.
+	*database = cmp.Or(os.Getenv("HOTPATH_DB"), *database)
+	return database
 }
 
 func methodFlag(cmd *cobra.Command, method *string) {
-	cmd.Flags().StringVar(method, "method", password.DefaultMethod, "werkzeug `method` for new hashes, such as pbkdf2:sha256:600000")
+	cmd.Flags().StringVar(method, "method", password.DefaultMethod, "`method` for new hashes, such as pbkdf2:sha256:600000, django, bcrypt:12 or argon2id")
 }

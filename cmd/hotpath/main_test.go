@@ -105,16 +105,25 @@ func startListener(t *testing.T, command string, arguments ...string) service {
 	return s
 }
 
-func (s service) call(t *testing.T, method, path, token string, form url.Values) (status int, reply map[string]string) {
+// try is call for a service that may be killed. Its status is 0 if no whole reply came.
+func (s service) try(t *testing.T, method, path, token string, form url.Values) (status int, reply map[string]string) {
 	request, _ := http.NewRequestWithContext(t.Context(), method, s.url+path, strings.NewReader(form.Encode()))
 	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := http.DefaultClient.Do(request)
-	if err == nil {
-		status, err = response.StatusCode, json.NewDecoder(response.Body).Decode(&reply)
-		_ = response.Body.Close()
-	}
 	if err != nil {
-		t.Error(err)
+		return 0, nil
+	}
+	defer response.Body.Close() //nolint:errcheck // It was only read.
+	if json.NewDecoder(response.Body).Decode(&reply) != nil {
+		return 0, nil
+	}
+	return response.StatusCode, reply
+}
+
+func (s service) call(t *testing.T, method, path, token string, form url.Values) (status int, reply map[string]string) {
+	if status, reply = s.try(t, method, path, token, form); status == 0 {
+		t.Errorf("%s %s got no reply in JSON", method, path)
 	}
 	return status, reply
 }

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"net/url"
 	"os/exec"
 	"strings"
@@ -15,22 +13,6 @@ import (
 
 	"github.com/hotpath/hotpath/internal/store/storetest"
 )
-
-// try is call for a service that may be killed. Its status is 0 if no whole reply came.
-func (s service) try(t *testing.T, method, path, token string, form url.Values) (status int, reply map[string]string) {
-	request, _ := http.NewRequestWithContext(t.Context(), method, s.url+path, strings.NewReader(form.Encode()))
-	request.Header.Set("Authorization", "Bearer "+token)
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 0, nil
-	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
-	if json.NewDecoder(response.Body).Decode(&reply) != nil {
-		return 0, nil
-	}
-	return response.StatusCode, reply
-}
 
 func importing(t *testing.T, database, prefix string, users int) *exec.Cmd {
 	rows := []string{"username,password_hash"}
