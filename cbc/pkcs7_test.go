@@ -169,7 +169,7 @@ func TestAgreesWithOpenSSL(t *testing.T) {
 }
 
 func TestAgreesWithPythonCryptography(t *testing.T) {
-	python, all := testenv.Python(t, "testdata/oracle.py"), messages(append(upTo(70), 4096)...)
+	python, all := testenv.Python(t, "testdata/cbc_oracle.py"), messages(append(upTo(70), 4096)...)
 	var input bytes.Buffer
 	for _, m := range all {
 		fmt.Fprintf(&input, "%x %x %x %x\n", m.key, m.iv, m.plaintext, must(must(cbc.NewKey(m.key)).Encrypt(nil, m.iv, m.plaintext)))

@@ -20,7 +20,7 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-var serveSettings = settings.Keys{
+var serveSettings = settings.Keys{ //nolint:gosec // They are names, not secrets.
 	"db": "db", "db-timeout": "db-timeout", "session.ttl": "session-ttl",
 
 	"server.addr": "addr", "server.admin-addr": "admin-addr", "server.mode": "mode", "server.middlewares": "middlewares",

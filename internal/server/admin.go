@@ -2,7 +2,7 @@ package server
 
 import (
 	"net/http"
-	"net/http/pprof" //nolint:gosec // Nothing serves the default mux.
+	"net/http/pprof" // Nothing serves the default mux.
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )

@@ -70,7 +70,7 @@ func (s *Server) Serve(ctx context.Context, l Listening) error {
 }
 
 func (s *Server) httpServer(handler http.Handler, l Listening) *http.Server {
-	return &http.Server{ //nolint:gosec // ReadTimeout covers the headers, with one timer less for each request.
+	return &http.Server{
 		Handler: handler, ReadTimeout: l.ReadTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes,
 		// Any client can cause these, by failing a handshake.
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelInfo),

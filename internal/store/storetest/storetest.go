@@ -52,7 +52,7 @@ func New(tb testing.TB, kind string) Database {
 	server, name := connect(tb, kind, address.String()), "test_"+strings.ToLower(rand.Text())
 	server.Run(tb, "CREATE DATABASE "+name)
 	tb.Cleanup(func() {
-		if _, err := server.ExecContext(context.Background(), "DROP DATABASE "+name+map[string]string{Postgres: " WITH (FORCE)"}[kind]); err != nil { //nolint:gosec // The name is ours.
+		if _, err := server.ExecContext(context.Background(), "DROP DATABASE "+name+map[string]string{Postgres: " WITH (FORCE)"}[kind]); err != nil {
 			tb.Error(err)
 		}
 	})
