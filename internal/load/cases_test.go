@@ -269,6 +269,14 @@ func TestTheServerSeesExactlyTheConnectionsAskedFor(t *testing.T) {
 	})
 }
 
+func TestEveryConnectionHasATurnInTheShortestLevel(t *testing.T) {
+	onEveryEngine(t, func(t *testing.T, run runner) {
+		server := startMock(t, always(okReply))
+		level := run(setup{Spec: Spec{URL: server.url}, Load: result.Load{Connections: 400}, Options: Options{Duration: 10 * time.Millisecond}})
+		expect(t, level, server.connections.Load() == 400 && level.OK >= 400, "400 connections")
+	})
+}
+
 func TestEverySocketIsClosedWhenItsRequestTimesOut(t *testing.T) {
 	onEveryEngine(t, func(t *testing.T, run runner) {
 		var open, most atomic.Int64

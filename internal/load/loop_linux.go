@@ -41,6 +41,7 @@ type loop struct {
 	idle, busy, paused queue
 	// At a fixed rate, this loop sends requests next, next+stride and so on.
 	next, stride int64
+	begun        int
 }
 
 func newPoller(engine Engine, l *loop) (poller, error) {
@@ -118,7 +119,7 @@ func (l *loop) run(ctx context.Context, engine Engine) (err error) {
 
 func (l *loop) hasMore(now time.Duration) bool {
 	if l.Rate == 0 {
-		return now < l.end
+		return now < l.end || l.begun < len(l.connections) // However short the level, each connection has a turn.
 	}
 	return l.planned(l.next) < l.end
 }
@@ -176,6 +177,7 @@ func (l *loop) dispatch(now time.Duration) (wake time.Duration) {
 
 func (l *loop) begin(c *connection, planned, now time.Duration) {
 	l.busy.push(c, planned)
+	l.begun = min(l.begun+1, len(l.connections))
 	c.reply.reset(l.template.Method == "HEAD")
 	c.unsent = l.requests[l.nextRequest()]
 	if c.fd >= 0 {

@@ -96,7 +96,8 @@ func (c *client) run(ctx context.Context) {
 		if c.Rate > 0 {
 			planned = c.planned(c.tickets.Add(1) - 1)
 		}
-		if planned >= c.end || !sleep(ctx, planned-c.now()) {
+		firstTurn := c.Rate == 0 && free == 0 // However short the level, each connection has one.
+		if planned >= c.end && !firstTurn || !sleep(ctx, planned-c.now()) {
 			return
 		}
 		if now := c.now(); now-planned >= c.timeout {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -58,11 +59,18 @@ type database struct {
 	writer, readers *sql.DB
 }
 
+// otherForms match the connection strings of libpq and of Go's MySQL driver,
+// which would otherwise become the name of a new file, password and all.
+var otherForms = regexp.MustCompile(`(?i)(^|[\s;])(host|dbname|user|password)=|@(tcp|unix)\(`)
+
 // IsURL reports whether a database's address is not a file's path. A URL may hold a password.
 func IsURL(address string) bool { return strings.Contains(address, "://") }
 
 // Label returns a database's address without its secrets.
 func Label(address string) string {
+	if !IsURL(address) && otherForms.MatchString(address) {
+		return "address"
+	}
 	if !IsURL(address) || strings.HasPrefix(address, "sqlite:") {
 		return address
 	}
@@ -77,7 +85,9 @@ func Label(address string) string {
 // openDatabase connects lazily. Ours says that the database is hotpath's, not an application's.
 func openDatabase(address string, mode access, ours bool) (*database, error) {
 	scheme, rest, isURL := strings.Cut(address, "://")
-	if !isURL {
+	if !isURL && otherForms.MatchString(address) {
+		return nil, errors.New("write it as a postgres:// or mysql:// URL")
+	} else if !isURL {
 		return openSQLite(address, mode, ours)
 	}
 	// SQLAlchemy names the Python driver after a plus.

@@ -113,11 +113,28 @@ func TestManyOpenANewDatabaseAtOnce(t *testing.T) {
 	})
 }
 
-// Each schema version has a file here that it wrote.
-func TestVersion1OpensWhole(t *testing.T) {
+// openFixture opens a copy of the file that a schema version wrote. Each has one.
+func openFixture(t *testing.T, name string) *Store {
 	path := filepath.Join(t.TempDir(), "test.db")
-	check(os.WriteFile(path, must(os.ReadFile("testdata/version1.db")), 0o600))
-	s := openAt(t, path)
+	check(os.WriteFile(path, must(os.ReadFile("testdata/"+name)), 0o600))
+	return openAt(t, path)
+}
+
+func TestVersion2OpensWhole(t *testing.T) {
+	s := openFixture(t, "version2.db")
+	if name, err := s.SessionUser(t.Context(), "j0Iwuwd3mChZfDU8f6LLVJjCsGMXNF_9LsbVRTXVHk8", noon); name != "demo" || !slices.Equal(contents(t, s), []string{"demo=plain$$demo"}) {
+		t.Errorf("its own user's session has %q, %v", name, err)
+	}
+	// This one began before the hash "first" was upgraded.
+	_, spec := application(t, storetest.SQLite, "TEXT", `'ann', 'second', true`)
+	useTable(t, s, spec)
+	if name, err := s.SessionUser(t.Context(), "v97_cfGlVmi-p2Wcod5iTMcPe54xJ8CxwgnEAKKc9ko", noon); name != "ann" {
+		t.Errorf("the application's user's session has %q, %v", name, err)
+	}
+}
+
+func TestVersion1OpensWhole(t *testing.T) {
+	s := openFixture(t, "version1.db")
 	if got := contents(t, s); !slices.Equal(got, []string{"demo=plain$$demo", "示例=plain$$other"}) {
 		t.Errorf("got %q", got)
 	}
@@ -354,6 +371,7 @@ func TestErrorsQuoteNoPassword(t *testing.T) {
 		"oracle://app:hunter2@127.0.0.1/app", "postgres://app:hunter2@127.0.0.1:port/app", "postgres://app:1/hunter2@127.0.0.1/app",
 		"postgres://app:1#hunter2@127.0.0.1/app", "postgres://127.0.0.1/app?password=hunter2&sslmode=sometimes",
 		"postgres://app:hunter2@127.0.0.1/app", "mysql://app:hunter2@127.0.0.1/app",
+		"host=127.0.0.1 password=hunter2", "app:hunter2@tcp(127.0.0.1)/app",
 		"mysql://app:hunter2%@127.0.0.1/app", "mysql://app:hunter2@127.0.0.1/", "mysql+pymysql://app:hunter2@127.0.0.1/app?tls=sometimes",
 	} {
 		address = strings.Replace(address, "127.0.0.1", notADatabase.Listener.Addr().String(), 1)

@@ -23,7 +23,11 @@ func application(t *testing.T, kind, hashType string, rows ...string) (storetest
 }
 
 func storeOn(t *testing.T, kind string, spec TableSpec) *Store {
-	table, s := must(OpenTable(t.Context(), spec)), newStore(t, kind)
+	return useTable(t, newStore(t, kind), spec)
+}
+
+func useTable(t *testing.T, s *Store, spec TableSpec) *Store {
+	table := must(OpenTable(t.Context(), spec))
 	t.Cleanup(func() { check(table.Close()) })
 	check(s.UseTable(t.Context(), table))
 	return s
