@@ -21,6 +21,7 @@ type epoller struct {
 	fd           int
 	milliseconds bool // The kernel has no epoll_pwait2.
 	events       [256]unix.EpollEvent
+	ready        int
 	buffer       [64 << 10]byte
 }
 
@@ -62,12 +63,14 @@ func (e *epoller) send(c *connection) {
 
 func (e *epoller) wait(timeout time.Duration) error {
 	n, err := e.poll(timeout)
-	if err == unix.EINTR { //nolint:errorlint // It is a bare errno.
+	if e.ready = max(n, 0); err == unix.EINTR { //nolint:errorlint // It is a bare errno.
 		return nil
-	} else if err != nil {
-		return os.NewSyscallError("epoll_wait", err)
 	}
-	for _, event := range e.events[:n] {
+	return os.NewSyscallError("epoll_wait", err)
+}
+
+func (e *epoller) deliver() {
+	for _, event := range e.events[:e.ready] {
 		c, generation := &e.connections[event.Fd], uint32(event.Pad) //nolint:gosec // See control.
 		if c.generation == generation && event.Events&(unix.EPOLLIN|hangUps) != 0 {
 			e.receive(c, event.Events&hangUps != 0)
@@ -76,7 +79,6 @@ func (e *epoller) wait(timeout time.Duration) error {
 			e.send(c)
 		}
 	}
-	return nil
 }
 
 func (e *epoller) poll(timeout time.Duration) (int, error) {

@@ -27,7 +27,9 @@ type poller interface {
 	send(*connection)
 	// remove lets go of a socket that is about to be closed.
 	remove(*connection)
+	// wait gathers events, and deliver reports them.
 	wait(time.Duration) error
+	deliver()
 	close()
 }
 
@@ -91,6 +93,7 @@ func (l *loop) run(ctx context.Context, engine Engine) (err error) {
 	defer l.disconnectAll()
 
 	var atStart cpuSample
+	var inWait time.Duration
 	marks := []time.Duration{l.start, l.end}
 	for {
 		now := l.now()
@@ -101,9 +104,11 @@ func (l *loop) run(ctx context.Context, engine Engine) (err error) {
 			wake = l.dispatch(now)
 		}
 		if len(marks) == 2 && now >= l.start {
-			atStart, marks = threadCPU(now), marks[1:]
+			atStart, marks, inWait = threadCPU(now), marks[1:], 0
 		} else if len(marks) == 1 && (now >= l.end || stopping) {
 			l.usage, marks = threadCPU(now).since(atStart, 1), nil
+			// The kernel takes a thread that Go has paused for one that is idle.
+			l.usage.waiting = max(l.usage.waiting, 1-float64(inWait)/float64(max(now-atStart.at, 1))-l.usage.running)
 		}
 		if stopping || len(marks) == 0 && l.busy.first == nil && !l.hasMore(now) {
 			return nil
@@ -111,9 +116,13 @@ func (l *loop) run(ctx context.Context, engine Engine) (err error) {
 		if len(marks) > 0 {
 			wake = min(wake, marks[0])
 		}
-		if err := l.poller.wait(max(wake-l.now(), 0)); err != nil {
+		now = l.now()
+		if err := l.poller.wait(max(wake-now, 0)); err != nil {
 			return err
+		} else if wake > now {
+			inWait += l.now() - now
 		}
+		l.poller.deliver()
 	}
 }
 

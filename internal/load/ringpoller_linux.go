@@ -65,10 +65,11 @@ func (p *ringPoller) remove(c *connection) {
 }
 
 func (p *ringPoller) wait(timeout time.Duration) error {
+	return cmp.Or(p.err, p.ring.submitAndWait(timeout))
+}
+
+func (p *ringPoller) deliver() {
 	r := p.ring
-	if err := cmp.Or(p.err, r.submitAndWait(timeout)); err != nil {
-		return err
-	}
 	tail := r.cqTail.Load()
 	for head := r.cqHead.Load(); head != tail; head++ {
 		done := r.completions[head%ringCompletions]
@@ -85,7 +86,6 @@ func (p *ringPoller) wait(timeout time.Duration) error {
 		}
 	}
 	r.cqHead.Store(tail)
-	return nil
 }
 
 func (p *ringPoller) sent(c *connection, result int32) {

@@ -33,7 +33,10 @@ func TestWhenLinesAreWritten(t *testing.T) {
 			{func() { log.Info("buffered"); _ = log.Close() }, 5},
 		} {
 			step.do()
-			if file, _ := os.ReadFile(path); strings.Count(stdout.String(), "}\n") != step.lines || string(file) != "earlier\n"+stdout.String() {
+			log.out.mu.Lock()
+			printed := stdout.String()
+			log.out.mu.Unlock()
+			if file, _ := os.ReadFile(path); strings.Count(printed, "}\n") != step.lines || string(file) != "earlier\n"+printed {
 				t.Fatalf("step %d: got %.300s", i, file)
 			}
 		}
