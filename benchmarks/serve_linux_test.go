@@ -65,5 +65,7 @@ func BenchmarkOverload(b *testing.B) {
 	alternate(b, "ms/login",
 		rival{"peak", func() float64 { return 1e3 / logins("-c", "64") }},
 		// The warm-up lets the queue fill and turn over.
-		rival{"overload", func() float64 { return 1e3 / logins("-c", "3000", "--warmup", "10s", "--rate", fmt.Sprintf("%.0f", 10*peak)) }})
+		rival{"overload", func() float64 {
+			return 1e3 / logins("-c", "3000", "--warmup", "10s", "--rate", fmt.Sprintf("%.0f", 10*peak))
+		}})
 }

@@ -23,7 +23,7 @@ func files() (limit, open int) {
 		return math.MaxInt32, 0
 	}
 	entries, _ := os.ReadDir("/dev/fd")
-	return int(min(rlimit.Cur, math.MaxInt32)), len(entries)
+	return int(min(rlimit.Cur, math.MaxInt32)), len(entries) //nolint:gosec // It is bounded.
 }
 
 func processCPU(at time.Duration) cpuSample {
