@@ -114,14 +114,16 @@ func (i *Import) Check(ctx context.Context, report func(Conflict)) error {
 	if err := i.flush(ctx); err != nil {
 		return err
 	}
-	if err := i.run(ctx, slices.Concat([]string{`COMMIT`}, i.indexStaged, []string{`CREATE TEMPORARY TABLE disputed AS
-		SELECT username FROM staged GROUP BY username HAVING count(*) > 1 AND min(password_hash) <> max(password_hash)`})...); err != nil {
+	if err := i.run(ctx, slices.Concat([]string{`COMMIT`}, i.indexStaged, []string{
+		`CREATE TEMPORARY TABLE repeated AS SELECT username, min(place) AS first_place FROM staged GROUP BY username HAVING count(*) > 1`,
+		`CREATE INDEX repeated_by_name ON repeated (username)`,
+	})...); err != nil {
 		return err
 	}
 	queries := []string{`
 		SELECT line, username, first_line FROM (
 			SELECT line, username, password_hash, first_value(line) OVER w AS first_line, first_value(password_hash) OVER w AS first_hash
-			FROM staged WHERE username IN (SELECT username FROM disputed) WINDOW w AS (PARTITION BY username ORDER BY place)
+			FROM staged WHERE username IN (SELECT username FROM repeated) WINDOW w AS (PARTITION BY username ORDER BY place)
 		) AS repeats WHERE password_hash <> first_hash ORDER BY line`}
 	if !i.replace {
 		queries = append(queries, `SELECT line, u.username, 0 FROM staged, hotpath_users AS u WHERE `+differs+` ORDER BY line`)
@@ -170,9 +172,10 @@ func (i *Import) Commit(ctx context.Context) (Imported, error) {
 	}
 	result.Added = run(`
 		INSERT INTO hotpath_users (username, password_hash)
-		SELECT username, min(password_hash) FROM staged
+		SELECT username, password_hash FROM staged
 		WHERE NOT EXISTS (SELECT 1 FROM hotpath_users AS u WHERE u.username = staged.username)
-		GROUP BY username ORDER BY min(place)`)
+		AND NOT EXISTS (SELECT 1 FROM repeated WHERE repeated.username = staged.username AND first_place <> staged.place)
+		ORDER BY place`)
 	ctx = context.WithoutCancel(ctx) // a commit must not be reported as cancelled
 	run(`COMMIT`)
 	if err != nil {
