@@ -1,6 +1,7 @@
 package load
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -24,20 +25,26 @@ func ReadBodies(path string) (bodies [][]byte, err error) {
 	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return nil, fmt.Errorf("%s is not text in UTF-8, UTF-16 or GBK; save it as UTF-8, or send one binary body with --body @FILE", path)
 	}
+	number, hasJSON, firstNotJSON := 0, false, 0
 	for line := range strings.Lines(text) {
-		if strings.TrimSpace(line) == "" {
+		number++
+		trimmed := strings.TrimSpace(line)
+		if trimmed == "" {
 			continue
 		} else if len(bodies) == MaxBodies {
 			return nil, fmt.Errorf("%s has more than %d bodies", path, MaxBodies)
 		}
-		bodies = append(bodies, []byte(strings.TrimSuffix(line, "\n")))
+		body := []byte(strings.TrimSuffix(line, "\n"))
+		bodies, hasJSON = append(bodies, body), hasJSON || trimmed[0] == '{' || trimmed[0] == '['
+		if firstNotJSON == 0 && !json.Valid(body) {
+			firstNotJSON = number
+		}
 	}
-	if len(bodies) == 0 {
+	switch {
+	case len(bodies) == 0:
 		return nil, fmt.Errorf("%s has no bodies; write one on each line", path)
-	}
-	// Sent line by line, such a file would only measure the server's refusals.
-	if first := strings.TrimSpace(string(bodies[0])); first == "[" || first == "{" || strings.HasPrefix(first, "[{") && strings.HasSuffix(first, ",") {
-		return nil, fmt.Errorf("%s is JSON spread over several lines; write one body on each line, as `jq -c '.[]'` does", path)
+	case hasJSON && firstNotJSON > 0: // A comment or a stray comma would pass for the server's failure.
+		return nil, fmt.Errorf("%s: line %d is not whole JSON; write one body on each line, as `jq -c` does", path, firstNotJSON)
 	}
 	return bodies, nil
 }
