@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotpath/hotpath/internal/child"
 	"github.com/hotpath/hotpath/internal/load"
 	"github.com/hotpath/hotpath/internal/profile"
 	"github.com/hotpath/hotpath/internal/report"
@@ -91,12 +92,12 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	if o.baseline {
-		address, stop, err := startBaseline(context.WithoutCancel(ctx))
+		baseline, err := child.Start(ctx, nil, "baseline")
 		if err != nil {
 			return err
 		}
-		defer stop()
-		if o.sweep.Baseline, err = load.NewTarget(ctx, load.Spec{URL: address}); err != nil {
+		defer baseline.Stop()
+		if o.sweep.Baseline, err = load.NewTarget(ctx, load.Spec{URL: baseline.URLs[0]}); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -28,15 +29,11 @@ type failedCheck struct{ error }
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
 func run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := group("hotpath", "Fast logins on a Python application's password hashes, and load tests that prove it",
-		serveCommand(), usersCommand(), passwordCommand(), loadCommand(), reportCommand(), diffCommand(), baselineCommand(),
-		profileCommand(), benchCommand())
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root := rootCommand()
 	root.SetArgs(arguments)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	root.SetFlagErrorFunc(withHelpHint)
 
 	err := root.Execute()
 	if err == nil {
@@ -47,6 +44,19 @@ func run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return exitCheckFailed
 	}
 	return exitBadInput
+}
+
+func rootCommand() *cobra.Command {
+	root := group("hotpath", "Fast logins on a Python application's password hashes, and load tests that prove it",
+		demoCommand(), speedCommand(), serveCommand(), usersCommand(), passwordCommand(), loadCommand(), reportCommand(), diffCommand(),
+		baselineCommand(), profileCommand(), benchCommand(), versionCommand(), completionCommand())
+	root.Example = "  hotpath demo\n  hotpath users import users.csv && hotpath serve\n  hotpath load http://127.0.0.1:8080/healthz -c 200"
+	root.Version = describeBuild().Version
+	root.SetVersionTemplate("hotpath {{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(withHelpHint)
+	completeArguments(root)
+	return root
 }
 
 // group returns a command that only holds others. Left to itself, cobra
@@ -62,6 +72,12 @@ func group(name, short string, subcommands ...*cobra.Command) *cobra.Command {
 			return errors.New("no command given")
 		},
 	}
+	var examples []string
+	for _, subcommand := range subcommands {
+		first, _, _ := strings.Cut(subcommand.Example, "\n")
+		examples = append(examples, first)
+	}
+	cmd.Example = strings.Join(examples, "\n")
 	cmd.AddCommand(subcommands...)
 	return cmd
 }
@@ -86,9 +102,9 @@ func say(cmd *cobra.Command, format string, arguments ...any) {
 	cmd.PrintErrf("hotpath: "+format+"\n", arguments...)
 }
 
-// untilInterrupted ends at the first SIGINT or SIGTERM. A second one kills.
-func untilInterrupted(cmd *cobra.Command) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+// untilInterrupted ends at the first SIGINT, SIGTERM or one of others. A second one kills.
+func untilInterrupted(cmd *cobra.Command, others ...os.Signal) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(cmd.Context(), append(others, os.Interrupt, syscall.SIGTERM)...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }

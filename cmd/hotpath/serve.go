@@ -27,6 +27,7 @@ func serveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.serve(cmd) },
 	}
 	o.addFlags(cmd)
+	childFlag(cmd)
 	return cmd
 }
 
@@ -49,7 +50,7 @@ func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
 	}
 	opened, o.service.Log = append(opened, log), log.Logger
 
-	ctx, stop := untilInterrupted(cmd)
+	ctx, stop := untilStopped(cmd)
 	defer stop()
 	if o.listening.Public, err = listen(ctx, o.address, "--addr"); err != nil {
 		return err
@@ -87,14 +88,6 @@ func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
 	service := server.New(o.service)
 	o.announce(cmd)
 	return service.Serve(ctx, o.listening)
-}
-
-func listen(ctx context.Context, address, flag string) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
-	}
-	return listener, nil
 }
 
 // fitRehashes turns rehashing off if new hashes would not fit their column.

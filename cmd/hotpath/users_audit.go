@@ -175,7 +175,7 @@ func printAudit(out io.Writer, r *audit.Report) error {
 		case m.Users:
 			owasp = "below"
 		}
-		lines = append(lines, fmt.Sprintf("%s\t%s\t%d\t%.1f%%\t%s\t%s", m.Format, m.Method, m.Users, 100*float64(m.Users)/float64(r.Rows), speed(m.LoginsPerSecond), owasp))
+		lines = append(lines, fmt.Sprintf("%s\t%s\t%d\t%.1f%%\t%s\t%s", m.Format, m.Method, m.Users, 100*float64(m.Users)/float64(r.Rows), loginRate(m.LoginsPerSecond), owasp))
 	}
 	if len(r.Problems) > 0 {
 		lines = append(lines, "", "PROBLEM\tROWS\tLINES\tCAUSE")
@@ -195,12 +195,12 @@ func printAudit(out io.Writer, r *audit.Report) error {
 	lines = append(lines, "", fmt.Sprintf("A rehash to %s would change %s and needs a column of %d characters; the longest hash now has %d.",
 		r.Rehash.Method, count(int64(r.Rehash.Users), "user"), r.Rehash.Width, r.LongestHash))
 	if r.LoginsPerSecond > 0 {
-		lines = append(lines, fmt.Sprintf("This CPU checks %s logins a second a core for this mix, with every core busy.", speed(r.LoginsPerSecond)))
+		lines = append(lines, fmt.Sprintf("This CPU checks %s logins a second a core for this mix, with every core busy.", loginRate(r.LoginsPerSecond)))
 	}
 	return printTable(out, lines)
 }
 
-func speed(perSecond float64) string {
+func loginRate(perSecond float64) string {
 	if perSecond == 0 {
 		return "-"
 	}

@@ -43,11 +43,8 @@ func usersImportCommand() *cobra.Command {
 		defer func() { err = errors.Join(err, users.Close()) }()
 
 		result, err := importer.Import(ctx, users, file, options)
-		for _, bad := range result.BadRows {
-			say(cmd, "%s: line %d: %s", name, bad.Line, bad.Cause)
-		}
 		if err != nil {
-			return fmt.Errorf("%s: %w; nothing was imported", name, err)
+			return importFailure(cmd, name, result, err)
 		}
 		if *asJSON {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(result)
@@ -55,6 +52,13 @@ func usersImportCommand() *cobra.Command {
 		return printImport(cmd, result)
 	}
 	return cmd
+}
+
+func importFailure(cmd *cobra.Command, name string, result importer.Result, err error) error {
+	for _, bad := range result.BadRows {
+		say(cmd, "%s: line %d: %s", name, bad.Line, bad.Cause)
+	}
+	return fmt.Errorf("%s: %w; nothing was imported", name, err)
 }
 
 func printImport(cmd *cobra.Command, result importer.Result) error {

@@ -17,6 +17,8 @@ type Section struct {
 	Tables   []Table
 	// If TextRows is set, a terminal gets only that many rows of the first TextTables tables.
 	TextTables, TextRows int
+	// Open starts it unfolded, as the first always does. HTMLOnly keeps it from a terminal.
+	Open, HTMLOnly bool
 }
 
 // A Flame is what flame.js draws.
@@ -48,6 +50,9 @@ func flameOf(p *result.Profile, oldPercents []float64) *Flame {
 }
 
 func (s Section) writeText(out *bytes.Buffer) {
+	if s.HTMLOnly {
+		return
+	}
 	if s.Title != "" {
 		fmt.Fprintf(out, "\n== %s\n", Printable(s.Title))
 	}

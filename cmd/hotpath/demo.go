@@ -1,0 +1,111 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/examples"
+	"github.com/hotpath/hotpath/internal/demo"
+	"github.com/hotpath/hotpath/internal/importer"
+	"github.com/hotpath/hotpath/internal/report"
+	"github.com/hotpath/hotpath/internal/store"
+	"github.com/hotpath/hotpath/internal/usertable"
+)
+
+const demoFile = "demo.html"
+
+type demoOptions struct {
+	output
+	demo  demo.Options
+	users string
+	table func() (usertable.Options, error)
+}
+
+func demoCommand() *cobra.Command {
+	o := &demoOptions{demo: demo.Options{Turn: 2 * time.Second}}
+	cmd := &cobra.Command{
+		Use: "demo", Short: "Measure logins on the standard library and on hotpath, and write a report", Args: exactly(0),
+		Long: "Import users into a temporary database, start the service on each engine, load-test logins on\n" +
+			"both with profiles, and write one HTML report. It takes about a minute, and uses only loopback.",
+		Example: "  hotpath demo\n  hotpath demo --users users.csv --rounds 5",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.users, "users", "", "`file` of your own users, as for users import; no password is needed (default the samples)")
+	flags.StringVar(&o.folder, "out", "_output", "`folder` for "+demoFile)
+	flags.BoolVar(&o.asJSON, "json", false, "print JSON instead of the table")
+	flags.IntVar(&o.demo.Rounds, "rounds", 3, "give each engine `N` turns at each level")
+	flags.Var((*seconds)(&o.demo.Turn), "duration", "length of a turn under load")
+	flags.IntVarP(&o.demo.Connections, "connections", "c", 0, "`N` clients under load (default enough to fill this CPU's lanes)")
+	o.table = tableFlags(cmd)
+	return cmd
+}
+
+func (o *demoOptions) run(cmd *cobra.Command) (err error) {
+	options := importer.Options{SkipEmpty: true}
+	if options.Options, err = o.table(); err != nil {
+		return err
+	} else if err := o.demo.Check(); err != nil {
+		return err
+	}
+	var file io.ReadSeeker
+	name := o.users
+	if cmd.Flags().Changed("users") {
+		var closeFile func()
+		if file, closeFile, err = openSeekable(name, cmd.InOrStdin()); err != nil {
+			return err
+		}
+		defer closeFile()
+	} else {
+		file, name = strings.NewReader(examples.Users), "the samples"
+		o.demo.Password = func(user string) string { return user + "-password" }
+	}
+	if err := o.checkFolder(); err != nil {
+		return err
+	}
+
+	// A closed terminal or pipe must not leave the copy of the users' hashes behind.
+	ctx, stop := untilInterrupted(cmd, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
+	o.demo.Say = func(format string, arguments ...any) { say(cmd, format, arguments...) }
+	o.demo.Import = func(users *store.Store) (importer.Result, error) {
+		say(cmd, "importing %s into a temporary database", report.Printable(name))
+		imported, err := importer.Import(ctx, users, file, options)
+		if err != nil {
+			return imported, importFailure(cmd, name, imported, err)
+		}
+		sayHowTableWasRead(cmd, imported.Summary, "repaired")
+		return imported, nil
+	}
+	measured, err := demo.Run(ctx, o.demo)
+	switch {
+	case ctx.Err() != nil:
+		return failedCheck{errors.New("interrupted; no report was written")}
+	case errors.Is(err, demo.ErrLoginFailed):
+		return failedCheck{err}
+	case err != nil:
+		return err
+	}
+
+	measured.Machine = thisMachine()
+	page := report.OfDemo(measured)
+	html, err := page.HTML()
+	if err == nil {
+		err = o.write(demoFile, html)
+	}
+	if err = errors.Join(o.print(cmd, page, measured), err); err != nil {
+		return err
+	}
+	path, err := filepath.Abs(o.path(demoFile))
+	if err == nil {
+		say(cmd, "for the charts, the profiles and the reasons, open %s", path)
+	}
+	return err
+}

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/internal/report"
+	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/speed"
+)
+
+func speedCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "speed", Short: "Time PBKDF2, scrypt, digest and CBC on this CPU, against the standard library", Args: exactly(0),
+		Example: "  hotpath speed\n  HOTPATH_AES=aes-ni hotpath speed --duration 1m --json",
+	}
+	var o output
+	duration := 20 * time.Second
+	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON instead of the table")
+	cmd.Flags().Var((*seconds)(&duration), "duration", "about how long to take; every row gets at least one round")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if duration <= 0 || duration > time.Hour {
+			return errors.New("the duration must be above 0 and at most 1h")
+		}
+		ctx, stop := untilInterrupted(cmd)
+		defer stop()
+		rows, err := speed.Measure(ctx, duration, func(number, of int, work string) { say(cmd, "[%d/%d] %s", number, of, work) })
+		if ctx.Err() != nil {
+			return failedCheck{errors.New("interrupted")}
+		} else if err != nil {
+			return failedCheck{err}
+		}
+		measured := &result.Speed{Machine: thisMachine(), Rows: rows}
+		return o.print(cmd, report.OfSpeed(measured), measured)
+	}
+	return cmd
+}

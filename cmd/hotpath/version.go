@@ -1,0 +1,69 @@
+package main
+
+import (
+	"cmp"
+	"crypto/fips140"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/klauspost/cpuid/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/internal/cpu"
+	"github.com/hotpath/hotpath/internal/result"
+)
+
+// A build is what a bug report needs to say of the program and where it runs.
+type build struct {
+	Version string `json:"version"`
+	result.Machine
+	FIPS140 bool              `json:"fips140"`
+	Kernels map[string]string `json:"kernels"`
+}
+
+func versionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "version", Short: "Print the version, and the kernels chosen for this CPU", Args: exactly(0),
+		Example: "  hotpath version --json",
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		b := describeBuild()
+		if *asJSON {
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(b)
+		}
+		var kernels []string
+		for _, choice := range cpu.Summary() {
+			kernels = append(kernels, choice.Work+" "+choice.Kernel)
+		}
+		if b.FIPS140 {
+			b.Go += " in FIPS 140 mode"
+		}
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "hotpath %s\n%s, %s, %s\nkernels: %s\n", b.Version, b.Go, b.Platform, b.CPU, strings.Join(kernels, ", "))
+		return err
+	}
+	return cmd
+}
+
+// describeBuild takes the version from the go command, which stamps the tag or the commit.
+func describeBuild() build {
+	b := build{Version: "(devel)", Machine: thisMachine(), FIPS140: fips140.Enabled(), Kernels: map[string]string{}}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		b.Version = cmp.Or(info.Main.Version, b.Version)
+	}
+	for _, choice := range cpu.Summary() {
+		b.Kernels[choice.Work] = choice.Kernel
+	}
+	return b
+}
+
+func thisMachine() result.Machine {
+	name := cmp.Or(cpuid.CPU.BrandName, "an unnamed CPU")
+	if cpuid.CPU.Family > 0 && runtime.GOARCH == "amd64" { // A virtual machine's name for it is often just the brand.
+		name += fmt.Sprintf(" (family %d, model %d)", cpuid.CPU.Family, cpuid.CPU.Model)
+	}
+	return result.Machine{CPU: name, Cores: runtime.GOMAXPROCS(0), Platform: runtime.GOOS + "/" + runtime.GOARCH, Go: runtime.Version()}
+}
