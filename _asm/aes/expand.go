@@ -6,13 +6,15 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/hotpath/hotpath/_asm/emit"
 )
 
 // generateExpand writes the key expansion of FIPS 197, 5.2. Each step makes as
 // many words as the key has: four in head and the other two or four in tail.
 func generateExpand(size keySize) {
 	TEXT(fmt.Sprintf("expand%dAESNI", size), NOSPLIT, "func(enc *[240]byte, key *byte)")
-	enc, key := pointer("enc"), pointer("key")
+	enc, key := emit.Pointer("enc"), emit.Pointer("key")
 	head, tail, word, shifted := X0, X1, X2, X3
 
 	// mix XORs each word of r with every word before it, and with one word of
@@ -68,7 +70,7 @@ func double(b U8) U8 { return b<<1 ^ b>>7*0x1b }
 // (FIPS 197, 5.3.5).
 func generateInvert() {
 	TEXT("invertAESNI", NOSPLIT, "func(dec, enc *[240]byte, rounds int)")
-	dec, enc, rounds := pointer("dec"), pointer("enc"), Load(Param("rounds"), GP64())
+	dec, enc, rounds := emit.Pointer("dec"), emit.Pointer("enc"), Load(Param("rounds"), GP64())
 	for _, i := range []int{0, lastSlot} {
 		VMOVDQU(slot(enc, i), X0)
 		VMOVDQU(X0, slot(dec, lastSlot-i))

@@ -6,6 +6,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/hotpath/hotpath/_asm/emit"
 )
 
 const (
@@ -96,12 +98,12 @@ func (l *interleaving) generate() {
 // enter sets the frame up. An idle lane runs on scratch space in it.
 func (l *interleaving) enter() {
 	count, align := l.count*l.blocks, blockSize*l.blocks
-	l.table, l.at, l.stage = pointer("table"), GP64(), Mem{Base: GP64()}
+	l.table, l.at, l.stage = emit.Pointer("table"), GP64(), Mem{Base: GP64()}
 	l.iv, l.dst, l.src = AllocLocal(8*count), AllocLocal(8*count), AllocLocal(8*count)
 	LEAQ(AllocLocal(align*(burst*l.count+1)).Offset(align-1), l.stage.Base)
 	ANDQ(immediate(-align), l.stage.Base)
 
-	lanes, busy, clock, scratch := pointer("lanes"), Load(Param("busy"), GP64()), Load(Param("clock"), GP64()), GP64()
+	lanes, busy, clock, scratch := emit.Pointer("lanes"), Load(Param("busy"), GP64()), Load(Param("clock"), GP64()), GP64()
 	LEAQ(AllocLocal(maxLaneBytes), scratch)
 	for i := range count {
 		lane, iv, dst, src := lanes.Offset(i*laneBytes), GP64(), GP64(), GP64()

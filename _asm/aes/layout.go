@@ -76,8 +76,6 @@ func (w width) leave(used int) {
 	RET()
 }
 
-func pointer(param string) Mem { return Mem{Base: Load(Param(param), GP64())} }
-
 func slot(schedule Mem, i int) Mem { return schedule.Offset(blockSize * i) }
 
 func immediate(n int) Constant { return I32(n) } //nolint:gosec // Offsets and counts are small.

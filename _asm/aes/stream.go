@@ -6,6 +6,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/hotpath/hotpath/_asm/emit"
 )
 
 // generateEncrypt writes the loop for one stream, which is bound by the latency
@@ -14,7 +16,7 @@ import (
 // is left on the chain.
 func generateEncrypt(size keySize) {
 	TEXT(fmt.Sprintf("encrypt%dAESNI", size), NOSPLIT, "func(enc *[240]byte, iv *[16]byte, dst, src *byte, n int)")
-	enc, iv, dst, src := pointer("enc"), pointer("iv"), pointer("dst"), pointer("src")
+	enc, iv, dst, src := emit.Pointer("enc"), emit.Pointer("iv"), emit.Pointer("dst"), emit.Pointer("src")
 	n := Load(Param("n"), GP64())
 	state, out, folded, last, firstAndLast := X0, X1, X2, X3, X4
 
@@ -66,8 +68,8 @@ type decryption struct {
 // smaller power of two. Those do not depend on each other, so they overlap.
 func generateDecrypt(w width) {
 	TEXT("decrypt"+w.name, NOSPLIT, "func(dec *[240]byte, rounds int, iv *[16]byte, dst, src *byte, n int)")
-	d := decryption{pointer("dec"), pointer("dst"), pointer("src"), Load(Param("rounds"), GP64())}
-	iv, n := pointer("iv"), Load(Param("n"), GP64())
+	d := decryption{emit.Pointer("dec"), emit.Pointer("dst"), emit.Pointer("src"), Load(Param("rounds"), GP64())}
+	iv, n := emit.Pointer("iv"), Load(Param("n"), GP64())
 	VMOVDQU(iv, xmm[chainRegister])
 
 	full := inFlight * w.blocks

@@ -4,6 +4,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/hotpath/hotpath/_asm/emit"
 )
 
 // Offsets of the fields of aes.lane.
@@ -29,7 +31,7 @@ const (
 // With VAES it fills the other column of the same register too.
 func generateLoadKeys(w width) {
 	TEXT("loadKeys"+w.name, NOSPLIT, "func(table *byte, lanes *[16][64]byte, mask uint)")
-	table, lanes, mask := pointer("table"), pointer("lanes"), Load(Param("mask"), GP64())
+	table, lanes, mask := emit.Pointer("table"), emit.Pointer("lanes"), Load(Param("mask"), GP64())
 	column, rest, enc := GP64(), GP64(), Mem{Base: GP64()}
 	lane := lanes.Idx(column, laneBytes/blockSize)
 	cell := func(row int) Mem { return table.Idx(column, 1).Offset(row * rowBytes) }
@@ -93,8 +95,8 @@ func transpose(a, b, lows VecPhysical) {
 // generatePrefetch covers a key's encryption schedule and the start of each buffer.
 func generatePrefetch() {
 	TEXT("prefetch", NOSPLIT, "func(later, key, dst, src *byte)")
-	PREFETCHT0(pointer("later"))
-	key, dst, src := pointer("key"), pointer("dst"), pointer("src")
+	PREFETCHT0(emit.Pointer("later"))
+	key, dst, src := emit.Pointer("key"), emit.Pointer("dst"), emit.Pointer("src")
 	for i := range 4 {
 		PREFETCHT0(key.Offset(64 * i))
 	}

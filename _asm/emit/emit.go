@@ -22,6 +22,11 @@ func File(generate func()) {
 	}
 }
 
+// Pointer loads a parameter into a new register, and returns what it points at.
+func Pointer(param string) operand.Mem {
+	return operand.Mem{Base: build.Load(build.Param(param), build.GP64())}
+}
+
 // RowSize is the size of a YMM register.
 const RowSize = 32
 

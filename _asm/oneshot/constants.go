@@ -3,13 +3,13 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
-	"math/big"
 	"slices"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/hotpath/hotpath/_asm/emit"
 )
 
 type constants struct {
@@ -26,21 +26,12 @@ type constants struct {
 }
 
 func newConstants() constants {
-	// The first 32 fractional bits of the cube roots of the first 64 primes
-	// (FIPS 180-4, 4.2.2). A float64 has 18 bits to spare.
-	var rounds []uint32
-	for n := int64(2); len(rounds) < 64; n++ {
-		if big.NewInt(n).ProbablyPrime(0) {
-			_, fraction := math.Modf(math.Cbrt(float64(n)))
-			rounds = append(rounds, uint32(math.Ldexp(fraction, 32)))
-		}
-	}
 	nothing, same, swapped := bytes.Repeat([]byte{0x80}, 16), make([]byte, 16), make([]byte, 16)
 	for i := range byte(16) {
 		same[i], swapped[i] = i, i^3
 	}
 	return constants{
-		rounds:       table("rounds", rounds),
+		rounds:       table("rounds", emit.SHA256Rounds()),
 		byteSwap:     table("byteSwap", swapped),
 		shift:        table("shift", slices.Concat(nothing, same, nothing)).Offset(16),
 		marker:       table("marker", [32]byte{16: 0x80}).Offset(16),

@@ -4,6 +4,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/hotpath/hotpath/_asm/emit"
 )
 
 const (
@@ -29,14 +31,14 @@ func generateHash(c constants) {
 	TEXT("hashSHANI", 0, "func(sum *[32]byte, start, outer *[8]uint32, parts *byte, count, stride int) (ok bool)")
 	count, stride := Load(Param("count"), GP64()), Load(Param("stride"), GP64())
 	refuseLong(count, stride)
-	g := gather(c, pointer("parts"), count, stride)
+	g := gather(c, emit.Pointer("parts"), count, stride)
 
-	outer, before := pointer("outer"), GP64()
+	outer, before := emit.Pointer("outer"), GP64()
 	MOVQ(U32(blockSize), before)
 	TESTQ(outer.Base, outer.Base)
 	CMOVQEQ(outer.Base, before)
 	end := g.pad(before)
-	loadState(pointer("start"))
+	loadState(emit.Pointer("start"))
 
 	Label("block")
 	loadBlock(c, g.buffer)
@@ -62,7 +64,7 @@ func generateHash(c constants) {
 	JMP(LabelRef("compress"))
 
 	Label("done")
-	sum := pointer("sum")
+	sum := emit.Pointer("sum")
 	for i, half := range message[:2] {
 		VPSHUFB(c.byteSwap, half, half)
 		VMOVDQU(half, sum.Offset(16*i))
@@ -73,7 +75,7 @@ func generateHash(c constants) {
 
 // refuseLong returns false unless the message fits the frame.
 func refuseLong(count, stride Register) {
-	header, left, room := pointer("parts"), GP64(), GP64()
+	header, left, room := emit.Pointer("parts"), GP64(), GP64()
 	MOVQ(count, left)
 	MOVQ(U32(maxBytes), room)
 	CMPQ(count, U32(maxParts))
@@ -99,17 +101,15 @@ func answer(ok U8) {
 // generateBlock writes one compression, for HMAC's key blocks.
 func generateBlock(c constants) {
 	TEXT("blockSHANI", NOSPLIT, "func(state *[8]uint32, block *[64]byte)")
-	state := pointer("state")
+	state := emit.Pointer("state")
 	loadState(state)
-	loadBlock(c, pointer("block"))
+	loadBlock(c, emit.Pointer("block"))
 	compress(c)
 	VMOVDQU(abef, state)
 	VMOVDQU(cdgh, state.Offset(16))
 	wipeRegisters()
 	RET()
 }
-
-func pointer(param string) Mem { return Mem{Base: Load(Param(param), GP64())} }
 
 func loadState(state Mem) {
 	VMOVDQU(state, abef)

@@ -41,7 +41,7 @@ type loop struct {
 }
 
 func newLoop(lanes int) *loop {
-	l := &loop{Mem{Base: Load(Param("lanes"), GP64())}, lanes, GP64(), GP64(), GP64(), GP64()}
+	l := &loop{emit.Pointer("lanes"), lanes, GP64(), GP64(), GP64(), GP64()}
 	SHLQ(U8(6), Load(Param("r"), l.otherOut))
 	LEAQ(Mem{Base: l.otherOut, Index: l.otherOut, Scale: 1, Disp: -blockSize}, l.last)
 	XORQ(l.in, l.in)

@@ -4,6 +4,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/hotpath/hotpath/_asm/emit"
 )
 
 // generateSSE2 emits the kernel for one lane. It waits on the latency of each
@@ -52,7 +54,7 @@ func generateSSE2() {
 // line of a table only to clear it.
 func generateWipe() {
 	TEXT("wipeSSE2", NOSPLIT, "func(blocks *[16]uint32, n int)")
-	block, n := Mem{Base: Load(Param("blocks"), GP64())}, Load(Param("n"), GP64())
+	block, n := emit.Pointer("blocks"), Load(Param("n"), GP64())
 	PXOR(X0, X0)
 	Label("block")
 	for i := range blockSize / 16 {

@@ -6,6 +6,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/hotpath/hotpath/_asm/chain"
 )
 
 // Each lane's slots in the stack frame, 16 bytes apiece.
@@ -42,10 +44,10 @@ func generateSHANI(v *variant, count int) {
 	chains := Load(Param("chains"), GP64())
 	lanes := make([]*lane, count)
 	for i := range lanes {
-		chain := GP64()
-		MOVQ(Mem{Base: chains, Disp: 8 * i}, chain)
+		base := GP64()
+		MOVQ(Mem{Base: chains, Disp: 8 * i}, base)
 		lanes[i] = &lane{
-			variant: v, chain: Mem{Base: chain}, frame: Mem{Base: frame, Disp: 16 * slotsPerLane * i},
+			variant: v, chain: Mem{Base: base}, frame: Mem{Base: frame, Disp: 16 * slotsPerLane * i},
 			abef: XMM(), cdgh: XMM(), spills: count > 2,
 		}
 		lanes[i].enter()
@@ -78,8 +80,8 @@ func generateSHANI(v *variant, count int) {
 
 	for _, l := range lanes {
 		low, high := l.digest()
-		VMOVDQU(low, l.field(uWord))
-		VMOVDQU(high, l.field(uWord+4))
+		VMOVDQU(low, l.field(chain.U))
+		VMOVDQU(high, l.field(chain.U+4))
 	}
 	Comment("Wipe the frame and the registers.")
 	VZEROALL()
@@ -95,12 +97,12 @@ func (l *lane) field(word int) Mem { return l.chain.Offset(4 * word) }
 // enter copies the pad states to the frame and leaves U in abef and cdgh,
 // where each compression expects the digest of the one before.
 func (l *lane) enter() {
-	for _, pad := range [][2]int{{innerWord, innerSlot}, {outerWord, outerSlot}} {
+	for _, pad := range [][2]int{{chain.Inner, innerSlot}, {chain.Outer, outerSlot}} {
 		l.loadState(pad[0])
 		VMOVDQA(l.abef, l.slot(pad[1]))
 		VMOVDQA(l.cdgh, l.slot(pad[1]+1))
 	}
-	l.loadState(uWord)
+	l.loadState(chain.U)
 }
 
 func (l *lane) loadState(word int) {
@@ -124,8 +126,8 @@ func (l *lane) digest() (low, high VecVirtual) {
 func (l *lane) accumulate() {
 	low, high := l.digest()
 	for i, half := range []VecVirtual{low, high} {
-		VPXOR(l.field(sumWord+4*i), half, half)
-		VMOVDQU(half, l.field(sumWord+4*i))
+		VPXOR(l.field(chain.Sum+4*i), half, half)
+		VMOVDQU(half, l.field(chain.Sum+4*i))
 	}
 }
 

@@ -7,6 +7,9 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/hotpath/hotpath/_asm/chain"
+	"github.com/hotpath/hotpath/_asm/emit"
 )
 
 // The wide kernel runs sixteen chains. SHA-NI does their rounds, four lanes at
@@ -49,27 +52,27 @@ func generateWide(v *variant) {
 	frame := GP64()
 	LEAQ(AllocLocal(64*(frameRows+1)).Offset(63), frame)
 	ANDQ(I8(-64), frame)
-	l := wideLoop{v, Mem{Base: Load(Param("rows"), GP64())}, Mem{Base: frame}}
+	l := wideLoop{v, emit.Pointer("rows"), Mem{Base: frame}}
 	n := Load(Param("n"), GP64())
 
-	l.storePad(innerWord, innerRow)
-	l.storePad(outerWord, outerRow)
+	l.storePad(chain.Inner, innerRow)
+	l.storePad(chain.Outer, outerRow)
 	for i := range v.words {
-		VMOVDQU32(l.word(uWord+i), ring[i])
+		VMOVDQU32(l.word(chain.U+i), ring[i])
 	}
 
 	Label("iteration")
-	l.compress(innerWord, innerRow)
-	l.compress(outerWord, outerRow)
+	l.compress(chain.Inner, innerRow)
+	l.compress(chain.Outer, outerRow)
 	for i := range v.words {
-		VPXORD(l.word(sumWord+i), ring[i], scratch[0])
-		VMOVDQU32(scratch[0], l.word(sumWord+i))
+		VPXORD(l.word(chain.Sum+i), ring[i], scratch[0])
+		VMOVDQU32(scratch[0], l.word(chain.Sum+i))
 	}
 	DECQ(n)
 	JNZ(LabelRef("iteration"))
 
 	for i := range v.words {
-		VMOVDQU32(ring[i], l.word(uWord+i))
+		VMOVDQU32(ring[i], l.word(chain.U+i))
 	}
 	Comment("Wipe the frame and the registers.")
 	VZEROALL()

@@ -7,6 +7,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 
+	"github.com/hotpath/hotpath/_asm/chain"
 	"github.com/hotpath/hotpath/_asm/emit"
 )
 
@@ -62,10 +63,10 @@ func generateSHANI(count int, padding Mem) {
 	JNZ(LabelRef("iteration"))
 
 	for _, l := range lanes {
-		l.store(uWord)
+		l.store(chain.U)
 		VMOVDQA(l.slot(sumSlot), l.abcd)
 		VMOVDQA(l.slot(sumSlot+1), l.e)
-		l.store(sumWord)
+		l.store(chain.Sum)
 	}
 	emit.WipeAndReturn(frame, rows)
 }
@@ -85,7 +86,7 @@ func (l *lane) store(word int) {
 }
 
 func (l *lane) enter() {
-	for _, field := range [][2]int{{innerWord, innerSlot}, {outerWord, outerSlot}, {sumWord, sumSlot}} {
+	for _, field := range [][2]int{{chain.Inner, innerSlot}, {chain.Outer, outerSlot}, {chain.Sum, sumSlot}} {
 		l.load(field[0])
 		VMOVDQA(l.abcd, l.slot(field[1]))
 		VMOVDQA(l.e, l.slot(field[1]+1))
@@ -94,7 +95,7 @@ func (l *lane) enter() {
 			VMOVDQA(l.e, l.slot(field[1]+2))
 		}
 	}
-	l.load(uWord)
+	l.load(chain.U)
 	VPOR(l.padding, l.e, l.e)
 }
 

@@ -5,6 +5,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 
+	"github.com/hotpath/hotpath/_asm/chain"
 	"github.com/hotpath/hotpath/_asm/emit"
 )
 
@@ -21,43 +22,24 @@ type vectorLoop struct {
 func generateVector(constants Mem) {
 	TEXT("iterate1AVX2x8", 0, "func(rows *[32][8]uint32, n int)")
 	l := vectorLoop{[...]Op{Y0, Y1, Y2, Y3, Y4}, emit.Frame(16), constants}
-	rows, pad := emit.Rows{Base: Load(Param("rows"), GP64())}, emit.Rows{Base: GP64()}
+	rows, pad := emit.Rows(emit.Pointer("rows")), emit.Rows{Base: GP64()}
 	n := Load(Param("n"), GP64())
-	for i, r := range l.state {
-		VMOVDQU(rows.At(uWord+i), r)
-	}
-
-	Label("iteration")
-	LEAQ(rows.At(innerWord), pad.Base)
-	Label("compression")
-	for i, r := range l.state {
-		VMOVDQA(r, l.word(i))
-		VMOVDQU(pad.At(i), r)
-	}
-	for i, t := range []int{digestWords, 15} {
-		VPBROADCASTD(constants.Offset(16+4*i), Y5)
-		VMOVDQA(Y5, l.word(t))
-	}
-	for t := range 80 {
-		emit.Interleave(l.round(t), l.schedule(t+lookahead))
-	}
-	for i, r := range l.state {
-		VPADDD(pad.At(i), r, r)
-	}
-	CMPQ(pad.Base, rows.Base)
-	LEAQ(rows.At(outerWord), pad.Base)
-	JEQ(LabelRef("compression"))
-
-	for i, r := range l.state {
-		VPXOR(rows.At(sumWord+i), r, Y5)
-		VMOVDQU(Y5, rows.At(sumWord+i))
-	}
-	DECQ(n)
-	JNZ(LabelRef("iteration"))
-
-	for i, r := range l.state {
-		VMOVDQU(r, rows.At(uWord+i))
-	}
+	chain.Iterate(rows, pad, n, l.state[:], Y5, func() {
+		for i, r := range l.state {
+			VMOVDQA(r, l.word(i))
+			VMOVDQU(pad.At(i), r)
+		}
+		for i, t := range []int{digestWords, 15} {
+			VPBROADCASTD(constants.Offset(16+4*i), Y5)
+			VMOVDQA(Y5, l.word(t))
+		}
+		for t := range 80 {
+			emit.Interleave(l.round(t), l.schedule(t+lookahead))
+		}
+		for i, r := range l.state {
+			VPADDD(pad.At(i), r, r)
+		}
+	})
 	emit.WipeAndReturn(l.message, 16)
 }
 

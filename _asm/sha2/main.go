@@ -11,14 +11,6 @@ import (
 
 //go:generate go run . -out ../../internal/sha/sha2_amd64.s
 
-// Offsets of the fields of sha.Chain, in words.
-const (
-	innerWord = 0
-	outerWord = 8
-	uWord     = 16
-	sumWord   = 24
-)
-
 // Offsets of the fields of sha.constants, in bytes. Each word takes eight, and
 // a 32-bit word is in the last four.
 const (

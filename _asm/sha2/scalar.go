@@ -8,6 +8,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 
+	"github.com/hotpath/hotpath/_asm/chain"
 	"github.com/hotpath/hotpath/_asm/emit"
 )
 
@@ -37,18 +38,18 @@ func generateScalar(f *family) {
 		message: [8]Op{X0, X1, X2, X3, X4, X5, X6, X7}, addends: AllocLocal(8 * 16), k: Mem{Base: RSI},
 	}
 	n, left := AllocLocal(8), AllocLocal(8)
-	pad, chain := Mem{Base: RDI}, Mem{Base: R15}
+	pad, own := Mem{Base: RDI}, Mem{Base: R15}
 	field := func(base Mem, word int) Mem { return base.Offset(word * f.bits / 8) }
 
 	MOVQ(Load(Param("n"), RAX), n)
-	Load(Param("chain"), chain.Base)
+	Load(Param("chain"), own.Base)
 	for i, r := range whole {
 		l.state[i] = sized(r)
-		f.mov(field(chain, uWord+i), l.state[i])
+		f.mov(field(own, chain.U+i), l.state[i])
 	}
 
 	Label("iteration")
-	MOVQ(chain.Base, pad.Base)
+	MOVQ(own.Base, pad.Base)
 	Label("compression")
 	Load(Param("c"), l.k.Base)
 	l.loadMessage(whole)
@@ -62,19 +63,19 @@ func generateScalar(f *family) {
 	for i, r := range l.state {
 		f.add(field(pad, i), r)
 	}
-	Load(Param("chain"), chain.Base)
-	CMPQ(pad.Base, chain.Base)
-	LEAQ(field(chain, outerWord), pad.Base)
+	Load(Param("chain"), own.Base)
+	CMPQ(pad.Base, own.Base)
+	LEAQ(field(own, chain.Outer), pad.Base)
 	JEQ(LabelRef("compression"))
 
 	for i, r := range l.state {
-		f.xor(r, field(chain, sumWord+i))
+		f.xor(r, field(own, chain.Sum+i))
 	}
 	DECQ(n)
 	JNZ(LabelRef("iteration"))
 
 	for i, r := range l.state {
-		f.mov(r, field(chain, uWord+i))
+		f.mov(r, field(own, chain.U+i))
 	}
 	for _, r := range slices.Concat(l.state[:], l.carried[:], l.scratch[:]) {
 		f.xor(r, r)

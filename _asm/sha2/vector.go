@@ -8,6 +8,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 
+	"github.com/hotpath/hotpath/_asm/chain"
 	"github.com/hotpath/hotpath/_asm/emit"
 )
 
@@ -23,45 +24,26 @@ type vectorLoop struct {
 func generateVector(f *family) {
 	TEXT(fmt.Sprintf("iterate%sAVX2x%d", f.name, 256/f.bits), 0, "func(rows *[32][32]byte, c *[104]uint64, n int)")
 	l := vectorLoop{f, [8]Op{Y0, Y1, Y2, Y3, Y4, Y5, Y6, Y7}, [2]Op{Y8, Y9}, emit.Frame(16), Mem{Base: GP64()}}
-	rows, pad := emit.Rows{Base: Load(Param("rows"), GP64())}, emit.Rows{Base: GP64()}
-	constants, n := Mem{Base: Load(Param("c"), GP64())}, Load(Param("n"), GP64())
-	for i, r := range l.state {
-		VMOVDQU(rows.At(uWord+i), r)
-	}
-
-	Label("iteration")
-	LEAQ(rows.At(innerWord), pad.Base)
-	Label("compression")
-	for i := range 16 {
-		f.broadcast(f.word(constants.Offset(paddingOffset), i), Y10)
-		if i < 8 {
-			f.broadcast(f.word(constants.Offset(keepOffset), i), Y11)
-			VPAND(l.state[i], Y11, Y11)
-			VPOR(Y11, Y10, Y10)
-			VMOVDQU(pad.At(i), l.state[i])
+	rows, pad := emit.Rows(emit.Pointer("rows")), emit.Rows{Base: GP64()}
+	constants, n := emit.Pointer("c"), Load(Param("n"), GP64())
+	chain.Iterate(rows, pad, n, l.state[:], Y10, func() {
+		for i := range 16 {
+			f.broadcast(f.word(constants.Offset(paddingOffset), i), Y10)
+			if i < 8 {
+				f.broadcast(f.word(constants.Offset(keepOffset), i), Y11)
+				VPAND(l.state[i], Y11, Y11)
+				VPOR(Y11, Y10, Y10)
+				VMOVDQU(pad.At(i), l.state[i])
+			}
+			VMOVDQA(Y10, l.message.At(i))
 		}
-		VMOVDQA(Y10, l.message.At(i))
-	}
-	VPXOR(l.state[1], l.state[2], l.carried[1])
-	LEAQ(constants.Offset(roundsOffset), l.k.Base)
-	f.allRounds(l.k, GP64(), l.round)
-	for i, r := range l.state {
-		f.vadd(pad.At(i), r, r)
-	}
-	CMPQ(pad.Base, rows.Base)
-	LEAQ(rows.At(outerWord), pad.Base)
-	JEQ(LabelRef("compression"))
-
-	for i, r := range l.state {
-		VPXOR(rows.At(sumWord+i), r, Y10)
-		VMOVDQU(Y10, rows.At(sumWord+i))
-	}
-	DECQ(n)
-	JNZ(LabelRef("iteration"))
-
-	for i, r := range l.state {
-		VMOVDQU(r, rows.At(uWord+i))
-	}
+		VPXOR(l.state[1], l.state[2], l.carried[1])
+		LEAQ(constants.Offset(roundsOffset), l.k.Base)
+		f.allRounds(l.k, GP64(), l.round)
+		for i, r := range l.state {
+			f.vadd(pad.At(i), r, r)
+		}
+	})
 	emit.WipeAndReturn(l.message, 16)
 }
 
