@@ -24,7 +24,7 @@ const (
 )
 
 // AESKernels lists the kernels that this process can run, best last.
-var AESKernels = usableAES(detectAES(), os.Getenv("GODEBUG"), ValidatedModule || stdlibHasCBCAssembly)
+var AESKernels = usableAES(detect(), os.Getenv("GODEBUG"), ValidatedModule || stdlibHasCBCAssembly)
 
 // AES is the kernel that new keys get. The environment variable HOTPATH_AES
 // forces another by name, if this CPU can run it.
@@ -36,12 +36,7 @@ func (k AESKernel) String() string {
 	return [...]string{"none", "stdlib", "generic", "aes-ni", "vaes"}[k]
 }
 
-type aesFeatures struct {
-	aesNI, avx bool
-	vaes       bool // with AVX2
-}
-
-func usableAES(f aesFeatures, godebug string, onlyStdlib bool) []AESKernel {
+func usableAES(f features, godebug string, onlyStdlib bool) []AESKernel {
 	switch {
 	case onlyStdlib:
 		return []AESKernel{AESStdlib}

@@ -6,9 +6,9 @@ import (
 )
 
 func TestChooseAES(t *testing.T) {
-	haswell, zen3 := aesFeatures{aesNI: true, avx: true}, aesFeatures{aesNI: true, avx: true, vaes: true}
+	haswell, zen3 := features{aesNI: true, avx: true}, features{aesNI: true, avx: true, vaes: true}
 	for _, c := range []struct {
-		cpu             aesFeatures
+		cpu             features
 		godebug, forced string
 		onlyStdlib      bool
 		want            string
@@ -16,7 +16,7 @@ func TestChooseAES(t *testing.T) {
 		{want: "generic"},
 		{forced: "aes-ni", want: "generic"},
 		{forced: "stdlib", want: "stdlib"},
-		{cpu: aesFeatures{avx: true, vaes: true}, want: "generic"},
+		{cpu: features{avx: true, vaes: true}, want: "generic"},
 		{cpu: haswell, want: "aes-ni"},
 		{cpu: haswell, forced: "vaes", want: "aes-ni"},
 		{cpu: zen3, want: "vaes"},
@@ -25,7 +25,7 @@ func TestChooseAES(t *testing.T) {
 		{cpu: zen3, onlyStdlib: true, forced: "generic", want: "stdlib"},
 		{cpu: zen3, godebug: "cpu.avx2=off", want: "aes-ni"},
 		{cpu: zen3, godebug: "cpu.avx=off", want: "stdlib"},
-		{cpu: aesFeatures{aesNI: true}, forced: "aes-ni", want: "stdlib"},
+		{cpu: features{aesNI: true}, forced: "aes-ni", want: "stdlib"},
 		{cpu: zen3, godebug: "cpu.aes=off", forced: "vaes", want: "generic"},
 	} {
 		if got := chooseAES(usableAES(c.cpu, c.godebug, c.onlyStdlib), c.forced).String(); got != c.want {

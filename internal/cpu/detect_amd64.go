@@ -10,6 +10,9 @@ func detect() features {
 		sse2:   true,
 		avx2:   cpuid.CPU.Supports(cpuid.AVX, cpuid.AVX2, cpuid.BMI1, cpuid.BMI2),
 		avx512: cpuid.CPU.Supports(cpuid.AVX512F),
+		aesNI:  cpuid.CPU.Supports(cpuid.AESNI),
+		avx:    cpuid.CPU.Supports(cpuid.AVX),
+		vaes:   cpuid.CPU.Supports(cpuid.VAES, cpuid.AVX2),
 		zen:    cpuid.CPU.VendorID == cpuid.AMD || cpuid.CPU.VendorID == cpuid.Hygon,
 	}
 }

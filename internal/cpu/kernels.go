@@ -78,6 +78,3 @@ func (c *Choice) force(name string) {
 		c.Chosen = Kernel(name)
 	}
 }
-
-// Kernel returns k's name.
-func (k SHA256Kernel) Kernel() Kernel { return Kernel(k.String()) }
