@@ -15,15 +15,9 @@ import (
 	"github.com/hotpath/hotpath/cbc"
 )
 
-const (
-	// A client that falls this far behind, or takes this long over one write, is
-	// dropped, so that it holds nobody else up.
-	maxBacklog   = 256 << 10
-	writeTimeout = 10 * time.Second
-	// batchSize bounds the frames that exist at once, and keeps them in cache
-	// between encryption and tagging.
-	batchSize = 512
-)
+// batchSize bounds the frames that exist at once, and keeps them in cache
+// between encryption and tagging.
+const batchSize = 512
 
 // A gateway sends each message to every client, under that client's own key.
 type gateway struct {
@@ -135,56 +129,4 @@ func (g *gateway) close() error {
 	g.mu.Unlock()
 	g.writers.Wait()
 	return g.listener.Close()
-}
-
-// A client is the gateway's end of a connection.
-type client struct {
-	*session
-	conn    net.Conn
-	mode    *cbc.Encrypter
-	wake    chan struct{}
-	dropped bool
-
-	mu      sync.Mutex
-	backlog []byte
-	failed  bool
-}
-
-// queue tags a frame and leaves it for write.
-func (c *client) queue(frame []byte) {
-	number := c.nextNumber()
-	tag := c.mac.Sum(number[:], frame)
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.failed || len(c.backlog) > maxBacklog {
-		c.dropped = true
-		close(c.wake)
-		_ = c.conn.Close()
-		return
-	}
-	c.backlog = append(append(c.backlog, frame...), tag[:]...)
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
-}
-
-// write sends the whole backlog at a time, so a client that is behind costs
-// fewer system calls.
-func (c *client) write() {
-	var sending []byte
-	for range c.wake {
-		c.mu.Lock()
-		sending, c.backlog = c.backlog, sending[:0]
-		c.mu.Unlock()
-		_ = c.conn.SetWriteDeadline(time.Now().Add(writeTimeout)) // If it fails, so will Write.
-		if _, err := c.conn.Write(sending); err != nil {
-			break
-		}
-	}
-	_ = c.conn.Close()
-	c.mu.Lock()
-	c.failed = true
-	c.mu.Unlock()
 }

@@ -6,42 +6,14 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"net/url"
-	"regexp"
 	"runtime"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/pressly/goose/v3"
 )
 
 // connectTimeout keeps a server that is away from holding up a request or a start.
 const connectTimeout = 5 * time.Second
-
-// A dialect is what differs between the kinds of database.
-type dialect struct {
-	name  string // also the folder of its migrations
-	goose goose.Dialect
-	quote string
-	// lock waits until no other process is migrating or importing. The connection holds it.
-	lock string
-	// shareRows ends a SELECT whose rows must not change before the statement commits.
-	shareRows    string
-	random       string
-	createStaged string
-	// indexStaged readies the staged rows for joining.
-	indexStaged []string
-	begin       string
-	// updateFromStaged takes assignments and a condition, on the users as u.
-	updateFromStaged, assignHash string
-	sweep                        string
-	// exactly takes a column, and compares it with a value byte for byte.
-	exactly string
-	// cannotHold reports whether a lookup failed because no row could have such a value.
-	cannotHold func(error) bool
-}
 
 type access int
 
@@ -57,29 +29,6 @@ type database struct {
 	// SQLite has one writer at a time. Queueing for a single connection here is
 	// fair and can be cancelled, and its own busy handler is neither. For a server, the two are one pool.
 	writer, readers *sql.DB
-}
-
-// otherForms match the connection strings of libpq and of Go's MySQL driver,
-// which would otherwise become the name of a new file, password and all.
-var otherForms = regexp.MustCompile(`(?i)(^|[\s;])(host|dbname|user|password)=|@(tcp|unix)\(`)
-
-// IsURL reports whether a database's address is not a file's path. A URL may hold a password.
-func IsURL(address string) bool { return strings.Contains(address, "://") }
-
-// Label returns a database's address without its secrets.
-func Label(address string) string {
-	if !IsURL(address) && otherForms.MatchString(address) {
-		return "address"
-	}
-	if !IsURL(address) || strings.HasPrefix(address, "sqlite:") {
-		return address
-	}
-	u, err := url.Parse(address)
-	// An unescaped "/", "?" or "#" in a password moves the rest of it past the host.
-	if err != nil || strings.Contains(u.Path+u.Fragment, "@") || u.User == nil && strings.Contains(u.RawQuery, "@") {
-		return "URL"
-	}
-	return u.Scheme + "://" + u.Host + u.Path
 }
 
 // openDatabase connects lazily. Ours says that the database is hotpath's, not an application's.
@@ -131,41 +80,8 @@ func (d *database) connect(ctx context.Context) error {
 	return d.readers.PingContext(ctx)
 }
 
-func (d *dialect) takeLock(ctx context.Context, conn *sql.Conn) error {
-	if d.lock == "" {
-		return nil
-	}
-	var taken sql.NullInt64
-	if err := conn.QueryRowContext(ctx, d.lock).Scan(&taken); err != nil || taken.Int64 == 1 {
-		return err
-	}
-	return errors.New("another process has been migrating or importing for too long")
-}
-
 // discard closes a connection itself, which rolls back, unlocks and drops its temporary tables.
 func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
-
-// bind numbers the placeholders if the dialect wants that. Those in quoted names are left.
-func (d *dialect) bind(query string) string {
-	if d != postgres {
-		return query
-	}
-	var out strings.Builder
-	n, quoted := 0, false
-	for _, r := range query {
-		if quoted = quoted != (r == '"'); r == '?' && !quoted {
-			n++
-			out.WriteString("$" + strconv.Itoa(n))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
-func (d *dialect) quoted(name string) string {
-	return d.quote + strings.ReplaceAll(name, d.quote, d.quote+d.quote) + d.quote
-}
 
 func (d *database) queryRow(ctx context.Context, query string, arguments ...any) *sql.Row {
 	return d.readers.QueryRowContext(ctx, d.bind(query), arguments...)
@@ -191,13 +107,6 @@ func eachRow(rows *sql.Rows, err error, scan func(*sql.Rows) error) error {
 	return cmp.Or(err, rows.Err(), rows.Close())
 }
 
-func (d *dialect) notFound(err error) error {
-	if errors.Is(err, sql.ErrNoRows) || err != nil && d.cannotHold(err) {
-		return ErrNotFound
-	}
-	return err
-}
-
 func changedAny(result sql.Result, err error) error {
 	changed, err := rowsAffected(result, err)
 	if err == nil && changed == 0 {
@@ -212,13 +121,3 @@ func rowsAffected(result sql.Result, err error) (int64, error) {
 	}
 	return result.RowsAffected()
 }
-
-// inDatabase says which database an error is from, on one line.
-func inDatabase(address string, err error) error {
-	return fmt.Errorf("database %s: %w", Label(address), oneLine{err})
-}
-
-type oneLine struct{ error }
-
-func (e oneLine) Error() string { return strings.Join(strings.Fields(e.error.Error()), " ") }
-func (e oneLine) Unwrap() error { return e.error }

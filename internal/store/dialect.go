@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/pressly/goose/v3"
+)
+
+// A dialect is what differs between the kinds of database.
+type dialect struct {
+	name  string // also the folder of its migrations
+	goose goose.Dialect
+	quote string
+	// lock waits until no other process is migrating or importing. The connection holds it.
+	lock string
+	// shareRows ends a SELECT whose rows must not change before the statement commits.
+	shareRows    string
+	random       string
+	createStaged string
+	// indexStaged readies the staged rows for joining.
+	indexStaged []string
+	begin       string
+	// updateFromStaged takes assignments and a condition, on the users as u.
+	updateFromStaged, assignHash string
+	sweep                        string
+	// exactly takes a column, and compares it with a value byte for byte.
+	exactly string
+	// cannotHold reports whether a lookup failed because no row could have such a value.
+	cannotHold func(error) bool
+}
+
+func (d *dialect) takeLock(ctx context.Context, conn *sql.Conn) error {
+	if d.lock == "" {
+		return nil
+	}
+	var taken sql.NullInt64
+	if err := conn.QueryRowContext(ctx, d.lock).Scan(&taken); err != nil || taken.Int64 == 1 {
+		return err
+	}
+	return errors.New("another process has been migrating or importing for too long")
+}
+
+// bind numbers the placeholders if the dialect wants that. Those in quoted names are left.
+func (d *dialect) bind(query string) string {
+	if d != postgres {
+		return query
+	}
+	var out strings.Builder
+	n, quoted := 0, false
+	for _, r := range query {
+		if quoted = quoted != (r == '"'); r == '?' && !quoted {
+			n++
+			out.WriteString("$" + strconv.Itoa(n))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func (d *dialect) quoted(name string) string {
+	return d.quote + strings.ReplaceAll(name, d.quote, d.quote+d.quote) + d.quote
+}
+
+func (d *dialect) notFound(err error) error {
+	if errors.Is(err, sql.ErrNoRows) || err != nil && d.cannotHold(err) {
+		return ErrNotFound
+	}
+	return err
+}
