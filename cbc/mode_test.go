@@ -17,13 +17,6 @@ import (
 
 var keySizes = []int{16, 24, 32}
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newRandom() *rand.Rand { return rand.New(rand.NewPCG(4, 38)) }
 
 type mode interface {
@@ -45,7 +38,7 @@ var (
 // pair returns our mode and the standard library's, in the same state.
 func (d direction) pair(random *rand.Rand, keySize int) (mode, cipher.BlockMode) {
 	key, iv := testenv.RandomBytes(random, keySize), testenv.RandomBytes(random, cbc.BlockSize)
-	return d.ours(must(cbc.NewKey(key)), iv), d.stdlib(must(aes.NewCipher(key)), iv)
+	return d.ours(testenv.Must(cbc.NewKey(key)), iv), d.stdlib(testenv.Must(aes.NewCipher(key)), iv)
 }
 
 func eachKernelAndDirection(t *testing.T, test func(*testing.T, direction)) {
@@ -75,7 +68,7 @@ func TestNIST(t *testing.T) {
 	testenv.EachAESKernel(t, func(t *testing.T) {
 		jobs := make([]cbc.Job, len(vectors))
 		for i, v := range vectors {
-			key, iv := must(cbc.NewKey(v.Bytes(t, "KEY"))), v.Bytes(t, "IV")
+			key, iv := testenv.Must(cbc.NewKey(v.Bytes(t, "KEY"))), v.Bytes(t, "IV")
 			plaintext, ciphertext := v.Bytes(t, "PLAINTEXT"), v.Bytes(t, "CIPHERTEXT")
 			if !bytes.Equal(crypt(key.NewEncrypter(iv), plaintext), ciphertext) || !bytes.Equal(crypt(key.NewDecrypter(iv), ciphertext), plaintext) {
 				t.Fatalf("fails %v", v)
@@ -145,7 +138,7 @@ func TestKeyIsReadWithinBounds(t *testing.T) {
 	eachKernelAndDirection(t, func(t *testing.T, d direction) {
 		for _, size := range keySizes {
 			for _, key := range [][]byte{memory[:size], memory[len(memory)-size:]} {
-				if !bytes.Equal(crypt(d.ours(must(cbc.NewKey(key)), iv), iv), crypt(d.stdlib(must(aes.NewCipher(key)), iv), iv)) {
+				if !bytes.Equal(crypt(d.ours(testenv.Must(cbc.NewKey(key)), iv), iv), crypt(d.stdlib(testenv.Must(aes.NewCipher(key)), iv), iv)) {
 					t.Errorf("key of %d", size)
 				}
 			}
@@ -157,10 +150,10 @@ func TestSetIVRestartsAndNothingIsKept(t *testing.T) {
 	eachKernelAndDirection(t, func(t *testing.T, d direction) {
 		random := newRandom()
 		key, iv, text := testenv.RandomBytes(random, 32), testenv.RandomBytes(random, 16), testenv.RandomBytes(random, 48)
-		want := crypt(d.stdlib(must(aes.NewCipher(key)), iv), text)
+		want := crypt(d.stdlib(testenv.Must(aes.NewCipher(key)), iv), text)
 
 		given := bytes.Clone(iv)
-		m := d.ours(must(cbc.NewKey(key)), given)
+		m := d.ours(testenv.Must(cbc.NewKey(key)), given)
 		for range 2 {
 			clear(key)
 			clear(given)
@@ -191,7 +184,7 @@ func TestMisusePanicsAndChangesNothing(t *testing.T) {
 		}
 		for _, n := range []int{0, 15, 17} {
 			testenv.Panics(t, "IV", func() { m.SetIV(b[:n]) })
-			testenv.Panics(t, "IV", func() { d.ours(must(cbc.NewKey(b[:16])), b[:n]) })
+			testenv.Panics(t, "IV", func() { d.ours(testenv.Must(cbc.NewKey(b[:16])), b[:n]) })
 		}
 		testenv.Panics(t, "NewKey", func() { d.ours(new(cbc.Key), b[:16]) })
 		testenv.Panics(t, "NewKey", func() { d.ours(nil, b[:16]) })
@@ -223,12 +216,12 @@ func TestOneKeyServesConcurrentStreams(t *testing.T) {
 	eachKernelAndDirection(t, func(t *testing.T, d direction) {
 		random := newRandom()
 		secret := testenv.RandomBytes(random, 32)
-		key := must(cbc.NewKey(secret))
+		key := testenv.Must(cbc.NewKey(secret))
 		var streams sync.WaitGroup
 		for range 8 {
 			iv, text := testenv.RandomBytes(random, 16), testenv.RandomBytes(random, 144)
 			streams.Go(func() {
-				ours, stdlib := d.ours(key, iv), d.stdlib(must(aes.NewCipher(secret)), iv)
+				ours, stdlib := d.ours(key, iv), d.stdlib(testenv.Must(aes.NewCipher(secret)), iv)
 				for range 100 {
 					if !bytes.Equal(crypt(ours, text), crypt(stdlib, text)) {
 						t.Error("wrong output")
@@ -243,7 +236,7 @@ func TestOneKeyServesConcurrentStreams(t *testing.T) {
 
 func TestStreamsAreSmallAndDoNotAllocate(t *testing.T) {
 	eachKernelAndDirection(t, func(t *testing.T, d direction) {
-		key, b := must(cbc.NewKey(make([]byte, 32))), make([]byte, 144)
+		key, b := testenv.Must(cbc.NewKey(make([]byte, 32))), make([]byte, 144)
 		streams := make([]mode, 10_000)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

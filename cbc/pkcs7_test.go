@@ -26,7 +26,7 @@ func messages(lengths ...int) []message {
 		for _, n := range lengths {
 			m := message{key: testenv.RandomBytes(random, keySize), iv: testenv.RandomBytes(random, 16), plaintext: testenv.RandomBytes(random, n)}
 			padding := bytes.Repeat([]byte{byte(16 - n%16)}, 16-n%16)
-			m.ciphertext = crypt(cipher.NewCBCEncrypter(must(aes.NewCipher(m.key)), m.iv), slices.Concat(m.plaintext, padding))
+			m.ciphertext = crypt(cipher.NewCBCEncrypter(testenv.Must(aes.NewCipher(m.key)), m.iv), slices.Concat(m.plaintext, padding))
 			all = append(all, m)
 		}
 	}
@@ -49,7 +49,7 @@ func TestEncryptAndDecryptAppend(t *testing.T) {
 	input, output := testenv.Guarded(t, 2*callBytes), testenv.Guarded(t, 2*callBytes)
 	testenv.EachAESKernel(t, func(t *testing.T) {
 		for _, m := range all {
-			key := must(cbc.NewKey(m.key))
+			key := testenv.Must(cbc.NewKey(m.key))
 			for _, c := range []struct {
 				call     func(dst, iv, src []byte) ([]byte, error)
 				in, want []byte
@@ -63,7 +63,7 @@ func TestEncryptAndDecryptAppend(t *testing.T) {
 					}
 				}
 				clear(exact[2:cap(exact)])
-				if must(c.call(exact, m.iv, src)); !bytes.Equal(exact[2:cap(exact)], c.want) {
+				if testenv.Must(c.call(exact, m.iv, src)); !bytes.Equal(exact[2:cap(exact)], c.want) {
 					t.Fatalf("%d bytes in: a dst with just enough room was not used", len(c.in))
 				}
 			}
@@ -74,7 +74,7 @@ func TestEncryptAndDecryptAppend(t *testing.T) {
 func TestArgumentsMayOverlap(t *testing.T) {
 	testenv.EachAESKernel(t, func(t *testing.T) {
 		for _, m := range messages(0, 5, 16, 40, 300) {
-			key := must(cbc.NewKey(m.key))
+			key := testenv.Must(cbc.NewKey(m.key))
 			for at := range 100 {
 				check := func(call func(dst, iv, src []byte) ([]byte, error), in, want []byte) {
 					b := slices.Concat(make([]byte, 32), m.iv, in, make([]byte, 128))
@@ -94,7 +94,7 @@ func TestArgumentsMayOverlap(t *testing.T) {
 // other byte of the block changed.
 func TestEveryPadding(t *testing.T) {
 	testenv.EachAESKernel(t, func(t *testing.T) {
-		key, iv := must(cbc.NewKey(make([]byte, 16))), make([]byte, 16)
+		key, iv := testenv.Must(cbc.NewKey(make([]byte, 16))), make([]byte, 16)
 		for last := range 256 {
 			for changed := range 16 {
 				padded := bytes.Repeat([]byte{byte(last)}, 32)
@@ -116,7 +116,7 @@ func TestEveryPadding(t *testing.T) {
 }
 
 func TestBadLengthsAreErrors(t *testing.T) {
-	key, b := must(cbc.NewKey(make([]byte, 16))), make([]byte, 64)
+	key, b := testenv.Must(cbc.NewKey(make([]byte, 16))), make([]byte, 64)
 	for n := range 40 {
 		check := func(what string) func([]byte, error) {
 			return func(got []byte, err error) {
@@ -140,10 +140,10 @@ func TestEncryptAndDecryptDoNotAllocate(t *testing.T) {
 		if cpu.AES == cpu.AESStdlib {
 			t.Skip("crypto/cipher allocates a mode for each IV")
 		}
-		key, b := must(cbc.NewKey(make([]byte, 32))), make([]byte, 100, 112)
+		key, b := testenv.Must(cbc.NewKey(make([]byte, 32))), make([]byte, 100, 112)
 		testenv.NoAllocations(t, "a round trip", func() {
 			var iv [cbc.BlockSize]byte
-			must(key.Decrypt(b[:0], iv[:], must(key.Encrypt(b[:0], iv[:], b))))
+			testenv.Must(key.Decrypt(b[:0], iv[:], testenv.Must(key.Encrypt(b[:0], iv[:], b))))
 		})
 	})
 }
@@ -158,11 +158,11 @@ func TestAgreesWithOpenSSL(t *testing.T) {
 		run := func(direction string, input []byte) []byte {
 			cmd := exec.CommandContext(t.Context(), openssl, "enc", direction, fmt.Sprintf("-aes-%d-cbc", 8*len(m.key)), "-K", hex.EncodeToString(m.key), "-iv", hex.EncodeToString(m.iv))
 			cmd.Stdin = bytes.NewReader(input)
-			return must(cmd.Output())
+			return testenv.Must(cmd.Output())
 		}
-		key := must(cbc.NewKey(m.key))
-		ours, theirs := must(key.Encrypt(nil, m.iv, m.plaintext)), run("-e", m.plaintext)
-		if !bytes.Equal(ours, theirs) || !bytes.Equal(run("-d", ours), m.plaintext) || !bytes.Equal(must(key.Decrypt(nil, m.iv, theirs)), m.plaintext) {
+		key := testenv.Must(cbc.NewKey(m.key))
+		ours, theirs := testenv.Must(key.Encrypt(nil, m.iv, m.plaintext)), run("-e", m.plaintext)
+		if !bytes.Equal(ours, theirs) || !bytes.Equal(run("-d", ours), m.plaintext) || !bytes.Equal(testenv.Must(key.Decrypt(nil, m.iv, theirs)), m.plaintext) {
 			t.Errorf("key of %d, %d bytes", len(m.key), len(m.plaintext))
 		}
 	}
@@ -172,13 +172,13 @@ func TestAgreesWithPythonCryptography(t *testing.T) {
 	python, all := testenv.Python(t, "testdata/cbc_oracle.py"), messages(append(upTo(70), 4096)...)
 	var input bytes.Buffer
 	for _, m := range all {
-		fmt.Fprintf(&input, "%x %x %x %x\n", m.key, m.iv, m.plaintext, must(must(cbc.NewKey(m.key)).Encrypt(nil, m.iv, m.plaintext)))
+		fmt.Fprintf(&input, "%x %x %x %x\n", m.key, m.iv, m.plaintext, testenv.Must(testenv.Must(cbc.NewKey(m.key)).Encrypt(nil, m.iv, m.plaintext)))
 	}
 	python.Stdin = &input
-	lines := strings.Split(string(must(python.Output())), "\n")
+	lines := strings.Split(string(testenv.Must(python.Output())), "\n")
 	for i, m := range all {
 		encrypted, decrypted, _ := strings.Cut(lines[i], " ")
-		got, err := must(cbc.NewKey(m.key)).Decrypt(nil, m.iv, must(hex.DecodeString(encrypted)))
+		got, err := testenv.Must(cbc.NewKey(m.key)).Decrypt(nil, m.iv, testenv.Must(hex.DecodeString(encrypted)))
 		if err != nil || !bytes.Equal(got, m.plaintext) || decrypted != hex.EncodeToString(m.plaintext) {
 			t.Errorf("key of %d, %d bytes: %v", len(m.key), len(m.plaintext), err)
 		}

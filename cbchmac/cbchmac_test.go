@@ -26,13 +26,6 @@ import (
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 type algorithm struct {
 	name    jose.ContentEncryption
 	keySize int
@@ -55,7 +48,7 @@ func eachAlgorithm(t *testing.T, test func(*testing.T, algorithm)) {
 			a.key = append(a.key, i) // as in the RFC
 		}
 		given := bytes.Clone(a.key)
-		a.AEAD = must(cbchmac.New(given))
+		a.AEAD = testenv.Must(cbchmac.New(given))
 		clear(given)
 		t.Run(string(a.name), func(t *testing.T) { test(t, a) })
 	}
@@ -70,7 +63,7 @@ func (a algorithm) bytes(n int) []byte { return testenv.RandomBytes(a.random, n)
 
 // encrypt returns the IV and the ciphertext of whole blocks.
 func (a algorithm) encrypt(iv, padded []byte) []byte {
-	cipher.NewCBCEncrypter(must(aes.NewCipher(a.key[a.keySize/2:])), iv).CryptBlocks(padded, padded)
+	cipher.NewCBCEncrypter(testenv.Must(aes.NewCipher(a.key[a.keySize/2:])), iv).CryptBlocks(padded, padded)
 	return slices.Concat(iv, padded)
 }
 
@@ -89,7 +82,7 @@ func TestRFC7518(t *testing.T) {
 	)
 	eachKernelAndAlgorithm(t, func(t *testing.T, a algorithm) {
 		// The published tag vouches for the ciphertext.
-		sealed := append(a.encrypt(must(hex.DecodeString(iv)), []byte(plaintext+strings.Repeat("\x10", 16))), must(hex.DecodeString(a.rfcTag))...)
+		sealed := append(a.encrypt(testenv.Must(hex.DecodeString(iv)), []byte(plaintext+strings.Repeat("\x10", 16))), testenv.Must(hex.DecodeString(a.rfcTag))...)
 		if got, err := a.Open(nil, nil, sealed, []byte(data)); err != nil || string(got) != plaintext {
 			t.Errorf("got %q, %v", got, err)
 		}
@@ -105,7 +98,7 @@ func TestAgreesWithGoJOSE(t *testing.T) {
 		lengths = append(lengths, 70_000)
 	}
 	eachKernelAndAlgorithm(t, func(t *testing.T, a algorithm) {
-		theirs := must(josecipher.NewCBCHMAC(a.key, aes.NewCipher))
+		theirs := testenv.Must(josecipher.NewCBCHMAC(a.key, aes.NewCipher))
 		for _, n := range lengths {
 			plaintext, data, iv := a.bytes(n), a.bytes(a.random.IntN(3)*a.random.IntN(70)), a.bytes(16)
 			sealed := a.Seal(nil, nil, plaintext, data)
@@ -125,10 +118,10 @@ func TestAgreesWithGoJOSE(t *testing.T) {
 func TestCompactJWE(t *testing.T) {
 	eachAlgorithm(t, func(t *testing.T, a algorithm) {
 		plaintext, b64 := a.bytes(100), base64.RawURLEncoding
-		encrypter := must(jose.NewEncrypter(a.name, jose.Recipient{Algorithm: jose.DIRECT, Key: a.key}, nil))
-		fields := strings.Split(must(must(encrypter.Encrypt(plaintext)).CompactSerialize()), ".")
+		encrypter := testenv.Must(jose.NewEncrypter(a.name, jose.Recipient{Algorithm: jose.DIRECT, Key: a.key}, nil))
+		fields := strings.Split(testenv.Must(testenv.Must(encrypter.Encrypt(plaintext)).CompactSerialize()), ".")
 		header := []byte(fields[0])
-		sealed := slices.Concat(must(b64.DecodeString(fields[2])), must(b64.DecodeString(fields[3])), must(b64.DecodeString(fields[4])))
+		sealed := slices.Concat(testenv.Must(b64.DecodeString(fields[2])), testenv.Must(b64.DecodeString(fields[3])), testenv.Must(b64.DecodeString(fields[4])))
 		if got, err := a.Open(nil, nil, sealed, header); err != nil || !bytes.Equal(got, plaintext) {
 			t.Errorf("cannot open go-jose's token: %v", err)
 		}
@@ -136,7 +129,7 @@ func TestCompactJWE(t *testing.T) {
 		sealed = a.Seal(nil, nil, plaintext, header)
 		tag := len(sealed) - a.keySize/2
 		token := fmt.Sprintf("%s..%s.%s.%s", header, b64.EncodeToString(sealed[:16]), b64.EncodeToString(sealed[16:tag]), b64.EncodeToString(sealed[tag:]))
-		parsed := must(jose.ParseEncryptedCompact(token, []jose.KeyAlgorithm{jose.DIRECT}, []jose.ContentEncryption{a.name}))
+		parsed := testenv.Must(jose.ParseEncryptedCompact(token, []jose.KeyAlgorithm{jose.DIRECT}, []jose.ContentEncryption{a.name}))
 		if got, err := parsed.Decrypt(a.key); err != nil || !bytes.Equal(got, plaintext) {
 			t.Errorf("go-jose cannot open our token: %v", err)
 		}
@@ -171,15 +164,15 @@ func TestEveryFailureIsOneError(t *testing.T) {
 		}
 		refuse("extended", append(bytes.Clone(sealed), make([]byte, 16)...), data)
 		refuse("no data", sealed, nil)
-		refuse("another key", must(cbchmac.New(a.bytes(a.keySize))).Seal(nil, nil, data, data), data)
+		refuse("another key", testenv.Must(cbchmac.New(a.bytes(a.keySize))).Seal(nil, nil, data, data), data)
 
 		// Only a sender with the key can make these.
 		refuse("bad padding", a.sign(a.encrypt(a.bytes(16), make([]byte, 16))), nil)
 		for _, n := range []int{0, 15, 16, 33} {
 			refuse("a bad length", a.sign(a.bytes(n)), nil)
 		}
-		must(a.Open(nil, nil, a.sign(a.encrypt(a.bytes(16), bytes.Repeat([]byte{1}, 16))), nil))
-		must(a.Open(nil, nil, sealed, data))
+		testenv.Must(a.Open(nil, nil, a.sign(a.encrypt(a.bytes(16), bytes.Repeat([]byte{1}, 16))), nil))
+		testenv.Must(a.Open(nil, nil, sealed, data))
 	})
 }
 
@@ -240,7 +233,7 @@ func TestDoesNotAllocate(t *testing.T) {
 	eachAlgorithm(t, func(t *testing.T, a algorithm) {
 		for _, n := range []int{144, 5000} {
 			b, data := make([]byte, n, n+a.Overhead()), a.bytes(20)
-			testenv.NoAllocations(t, "a round trip", func() { must(a.Open(b[:0], nil, a.Seal(b[:0], nil, b, data), data)) })
+			testenv.NoAllocations(t, "a round trip", func() { testenv.Must(a.Open(b[:0], nil, a.Seal(b[:0], nil, b, data), data)) })
 		}
 	})
 }

@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/hotpath/hotpath/internal/store/storetest"
 	"github.com/hotpath/hotpath/internal/testenv"
@@ -46,17 +45,8 @@ func startNginx(t *testing.T, first, second, application string) service {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = s.Wait() })
-	await(t, "nginx starts", func() bool { status, _ := s.try(t, "GET", "/session", "", nil); return status == 401 })
+	testenv.Eventually(t, "nginx starts", func() bool { status, _ := s.try(t, "GET", "/session", "", nil); return status == 401 })
 	return s
-}
-
-func await(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting until ", what)
-		}
-	}
 }
 
 func TestTwoReplicasBehindNginxSurviveAKill(t *testing.T) {
@@ -102,10 +92,10 @@ func TestTwoReplicasBehindNginxSurviveAKill(t *testing.T) {
 		log, _ := os.ReadFile(logs[replica])
 		return strings.Contains(string(log), `"path":"/login","status":200`) && strings.Contains(string(log), `"method":"HEAD","path":"/session","status":200`)
 	}
-	await(t, "both replicas have served", func() bool { return served(0) && served(1) || t.Failed() })
+	testenv.Eventually(t, "both replicas have served", func() bool { return served(0) && served(1) || t.Failed() })
 	_ = replicas[0].Process.Kill()
 	before := visits.Load()
-	await(t, "the other carries on", func() bool { return visits.Load() > before+100 || t.Failed() })
+	testenv.Eventually(t, "the other carries on", func() bool { return visits.Load() > before+100 || t.Failed() })
 	stop.Store(true)
 	clients.Wait()
 

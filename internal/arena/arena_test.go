@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hotpath/hotpath/internal/salsa"
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 const (
@@ -114,11 +115,7 @@ func TestIdleTablesAreFreed(t *testing.T) {
 		borrow(t, a, size).Return(0)
 		time.Sleep(time.Millisecond)
 	}
-	for deadline := time.Now().Add(time.Minute); a.idleTables() > 0; time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("idle tables are kept")
-		}
-	}
+	testenv.Eventually(t, "the idle tables are freed", func() bool { return a.idleTables() == 0 })
 }
 
 func TestGarbageIsCollectedOnlyToMakeRoom(t *testing.T) {

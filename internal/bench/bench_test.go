@@ -20,13 +20,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func readText(t *testing.T, text string) (*Set, error) {
 	path := filepath.Join(t.TempDir(), "saved.txt")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -94,16 +87,16 @@ func TestBytesAloneFailOnlyWhenTheyAreAllocations(t *testing.T) {
 		{"96 B/op 2 allocs/op", "128 B/op 2 allocs/op"}: 1,
 		{"32 B/op 1 allocs/op", "35 B/op 1 allocs/op"}:  0,
 	} {
-		sets := []*Set{must(readText(t, "BenchmarkA 9000 1 ns/op "+pair[0])), must(readText(t, "BenchmarkA 9000 1 ns/op "+pair[1]))}
-		if got := must(Compare(sets, 5)).Regressions; got != want {
+		sets := []*Set{testenv.Must(readText(t, "BenchmarkA 9000 1 ns/op "+pair[0])), testenv.Must(readText(t, "BenchmarkA 9000 1 ns/op "+pair[1]))}
+		if got := testenv.Must(Compare(sets, 5)).Regressions; got != want {
 			t.Errorf("%q: %d regressions", pair, got)
 		}
 	}
 }
 
 func TestOutputAsPeopleSaveIt(t *testing.T) {
-	clean := string(must(os.ReadFile("testdata/go1.24.0.txt")))
-	want := must(readText(t, clean))
+	clean := string(testenv.Must(os.ReadFile("testdata/go1.24.0.txt")))
+	want := testenv.Must(readText(t, clean))
 	eachLine := func(change func(string) string) (text string) {
 		for line := range strings.Lines(clean) {
 			text += change(line)
@@ -111,7 +104,7 @@ func TestOutputAsPeopleSaveIt(t *testing.T) {
 		return text
 	}
 	event := func(text string) string {
-		return string(must(json.Marshal(map[string]string{"Action": "output", "Package": "p", "Output": text}))) + "\n"
+		return string(testenv.Must(json.Marshal(map[string]string{"Action": "output", "Package": "p", "Output": text}))) + "\n"
 	}
 	for name, text := range map[string]string{
 		"Windows":  "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
@@ -140,9 +133,9 @@ func TestOutputAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestPairing(t *testing.T) {
-	old := must(readText(t, "pkg: a\nBenchmarkA/n-1-8 9 1 ns/op\nBenchmarkA/n-2-8 9 2 ns/op\nBenchmarkGone-8 9 2 ns/op"))
-	latest := must(readText(t, "BenchmarkA/n-2-16 9 2 ns/op\nBenchmarkA/n-1-16 9 1 ns/op"))
-	outcome := must(Compare([]*Set{old, latest}, 5))
+	old := testenv.Must(readText(t, "pkg: a\nBenchmarkA/n-1-8 9 1 ns/op\nBenchmarkA/n-2-8 9 2 ns/op\nBenchmarkGone-8 9 2 ns/op"))
+	latest := testenv.Must(readText(t, "BenchmarkA/n-2-16 9 2 ns/op\nBenchmarkA/n-1-16 9 1 ns/op"))
+	outcome := testenv.Must(Compare([]*Set{old, latest}, 5))
 	pairs := outcome.Comparisons[0].Benchmarks
 	if len(pairs) != 2 || slices.ContainsFunc(pairs, func(b result.Benchmark) bool { return *b.Metrics[0].ChangePercent != 0 }) {
 		t.Errorf("got %+v", pairs)

@@ -40,7 +40,7 @@ func TestAnUpgradeThatAllocates(t *testing.T) {
 	} else if !strings.HasPrefix(runtime.Version(), "go1.26") {
 		t.Skip("needs to run on Go 1.26")
 	}
-	plan.Toolchains = []string{strings.TrimSpace(string(must(exec.CommandContext(t.Context(), "go", "env", "GOROOT").Output()))), newer}
+	plan.Toolchains = []string{strings.TrimSpace(string(testenv.Must(exec.CommandContext(t.Context(), "go", "env", "GOROOT").Output()))), newer}
 	outcome, _, err := plan.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)

@@ -20,6 +20,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 var anyStacks = rapid.MapOfN(rapid.StringMatching(`(m\.[abc](\+m\.[abc])? ){0,5}`), rapid.Int64Range(1, 50), 1, 30)
@@ -35,18 +36,18 @@ func TestTablesAgreeWithGoToolPprof(t *testing.T) {
 	}
 	row := regexp.MustCompile(`(?m)^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.*?)( \((partial-)?inline\))?$`)
 	for unit, data := range map[string][]byte{
-		"nanoseconds": must(os.ReadFile(profiled)), "ns": encode(cpuProfile(anyStacks.Example(7)), true), "bytes": heap.Bytes(),
+		"nanoseconds": testenv.Must(os.ReadFile(profiled)), "ns": encode(cpuProfile(anyStacks.Example(7)), true), "bytes": heap.Bytes(),
 	} {
 		path := filepath.Join(t.TempDir(), "profile")
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		top := must(exec.CommandContext(t.Context(), "go", "tool", "pprof", "-top", "-nodefraction=0", "-symbolize=none", "-unit="+unit, path).Output())
+		top := testenv.Must(exec.CommandContext(t.Context(), "go", "tool", "pprof", "-top", "-nodefraction=0", "-symbolize=none", "-unit="+unit, path).Output())
 		want, got := map[string][2]int64{}, map[string][2]int64{}
 		for _, match := range row.FindAllStringSubmatch(string(top), -1) {
-			want[match[3]] = [2]int64{must(strconv.ParseInt(match[1], 10, 64)), must(strconv.ParseInt(match[2], 10, 64))}
+			want[match[3]] = [2]int64{testenv.Must(strconv.ParseInt(match[1], 10, 64)), testenv.Must(strconv.ParseInt(match[2], 10, 64))}
 		}
-		analysis := must(Analyse(must(Read(path)), ""))
+		analysis := testenv.Must(Analyse(testenv.Must(Read(path)), ""))
 		for _, f := range analysis.Functions {
 			got[f.Name] = [2]int64{f.Flat, f.Cumulative}
 		}
@@ -77,7 +78,7 @@ func TestFlameBoxesHoldTheirStacks(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		old, latest := anyStacks.Draw(t, "old"), anyStacks.Draw(t, "new")
-		d := must(Diff(cpuProfile(old), cpuProfile(latest), ""))
+		d := testenv.Must(Diff(cpuProfile(old), cpuProfile(latest), ""))
 		whole := paths(d.New.Flame)
 		for i, path := range whole {
 			if d.New.Flame.Boxes[i].Value != under(latest, path) || d.OldPercents[i] != d.Old.Percent(under(old, path)) {
@@ -89,7 +90,7 @@ func TestFlameBoxesHoldTheirStacks(t *testing.T) {
 				t.Fatalf("%s is missing", stack)
 			}
 		}
-		widest := paths(must(newStacks(cpuProfile(latest), 1)).flame(4))
+		widest := paths(testenv.Must(newStacks(cpuProfile(latest), 1)).flame(4))
 		for _, path := range whole {
 			thinner := func(kept string) bool { return under(latest, kept) < under(latest, path) }
 			if len(widest) != min(len(whole), 4) || !slices.Contains(widest, path) && slices.ContainsFunc(widest, thinner) {
@@ -100,7 +101,7 @@ func TestFlameBoxesHoldTheirStacks(t *testing.T) {
 }
 
 func TestDiffComparesShares(t *testing.T) {
-	d := must(Diff(cpuProfile(map[string]int64{"m.main m.slow": 60, "m.main m.same": 40}),
+	d := testenv.Must(Diff(cpuProfile(map[string]int64{"m.main m.slow": 60, "m.main m.same": 40}),
 		cpuProfile(map[string]int64{"m.main m.fast": 100, "m.main m.same": 400, "m.main": 500}), ""))
 	if got, want := fmt.Sprint(d.Flat), "[{m.slow 60 0} {m.main 0 50} {m.fast 0 10} {m.same 40 40}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -113,8 +114,8 @@ func TestEveryTruncationIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	compressed := goroutines.Bytes()
-	for _, data := range [][]byte{compressed, must(decompress(compressed))} {
-		must(Parse(data))
+	for _, data := range [][]byte{compressed, testenv.Must(decompress(compressed))} {
+		testenv.Must(Parse(data))
 		for n := range len(data) {
 			if _, err := Parse(data[:n]); err == nil || strings.Contains(err.Error(), "\n") {
 				t.Fatalf("%d of %d bytes: %v", n, len(data), err)
@@ -146,8 +147,8 @@ func TestABombIsRefused(t *testing.T) {
 	}
 	var member bytes.Buffer
 	zipper := gzip.NewWriter(&member)
-	must(zipper.Write(make([]byte, 1<<20)))
-	must(0, zipper.Close())
+	testenv.Must(zipper.Write(make([]byte, 1<<20)))
+	testenv.Must(0, zipper.Close())
 	if _, err := Parse(bytes.Repeat(member.Bytes(), 10_000)); err == nil || !strings.Contains(err.Error(), "limit") {
 		t.Errorf("got %v", err)
 	}
@@ -172,7 +173,7 @@ func BenchmarkLargeProfile(b *testing.B) {
 			}
 			data := encode(p, name == "gzip")
 			for b.Loop() {
-				must(Analyse(must(Parse(data)), ""))
+				testenv.Must(Analyse(testenv.Must(Parse(data)), ""))
 			}
 			b.ReportMetric(float64(len(data))/1e6, "MB")
 		})

@@ -19,13 +19,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // cpuProfile makes a profile from stacks and their counts. A stack is written outermost
 // first, as "main.f:12 main.g+main.inlined", with a line's number where it matters.
 func cpuProfile(counts map[string]int64) *pprof.Profile {
@@ -60,5 +53,5 @@ func encode(p *pprof.Profile, compressed bool) []byte {
 	if compressed {
 		write = p.Write
 	}
-	return must(&data, write(&data)).Bytes()
+	return testenv.Must(&data, write(&data)).Bytes()
 }

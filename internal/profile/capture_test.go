@@ -11,6 +11,8 @@ import (
 	"time"
 
 	pprof "github.com/google/pprof/profile"
+
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 func TestEveryFormOfURLFindsTheProfiles(t *testing.T) {
@@ -20,7 +22,7 @@ func TestEveryFormOfURLFindsTheProfiles(t *testing.T) {
 		"[::1]:1/admin/pprof/?key=k":                     "http://[::1]:1/admin/pprof/heap?key=k",
 		"http://a:b@host/debug/pprof/profile?seconds=30": "http://a:b@host/debug/pprof/heap",
 	} {
-		if got := must(NewEndpoint(address, false)).sibling("heap", nil).String(); got != want || !IsURL(address) {
+		if got := testenv.Must(NewEndpoint(address, false)).sibling("heap", nil).String(); got != want || !IsURL(address) {
 			t.Errorf("%s: got %s", address, got)
 		}
 	}
@@ -41,7 +43,7 @@ func TestErrorsQuoteNoSecret(t *testing.T) {
 	}))
 	defer server.Close()
 	for _, path := range []string{"/redirect", "/garbage", "/echo"} {
-		endpoint := must(NewEndpoint("ann:hunter2@"+server.Listener.Addr().String()+path+"?key=hunter2", false))
+		endpoint := testenv.Must(NewEndpoint("ann:hunter2@"+server.Listener.Addr().String()+path+"?key=hunter2", false))
 		if _, err := endpoint.Fetch(t.Context(), time.Second); err == nil || strings.Contains(err.Error()+endpoint.String(), "hunter2") {
 			t.Errorf("%s: got %v from %s", path, err, endpoint)
 		}
@@ -57,7 +59,7 @@ func TestAnInterruptEndsARecording(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	recording := must(NewEndpoint(server.URL, false)).Record(ctx)
+	recording := testenv.Must(NewEndpoint(server.URL, false)).Record(ctx)
 	recording.Start(0, time.Hour)
 	if _, err := recording.Finish(); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
@@ -71,7 +73,7 @@ func TestOnlyTheLevelsAllocationsCount(t *testing.T) {
 		return p
 	}
 	early, late := map[string]int64{"m.start": 50, "m.serve": 1}, map[string]int64{"m.start": 50, "m.serve": 4, "runtime/pprof.profileWriter m.zip": 9}
-	a := must(Analyse(must(allocatedBetween(heap(early), heap(late), time.Second)), ""))
+	a := testenv.Must(Analyse(testenv.Must(allocatedBetween(heap(early), heap(late), time.Second)), ""))
 	if len(a.Functions) != 1 || a.Functions[0].Name != "m.serve" || a.Total != 3e7 || a.Seconds != 1 {
 		t.Errorf("got %+v", a)
 	}

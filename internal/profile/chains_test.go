@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 // Real programs on each framework are tested in benchmarks/chains.
@@ -62,7 +63,7 @@ func TestChains(t *testing.T) {
 		"| m.login.func1=100 | 0": {"FUNC m.login.func1:5 m.(*disk).Get": 50, "FUNC m.login.func1:5 m.(*cache).Get": 50},
 		"| | 0":                   {"main.main main.main.func1 m.work.func1": 1},
 	} {
-		if got := ownShares(must(Analyse(cpuProfile(expand(counts)), ""))); got != want {
+		if got := ownShares(testenv.Must(Analyse(cpuProfile(expand(counts)), ""))); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -76,7 +77,7 @@ func TestOwnSharesAreWhatEachLinkBurns(t *testing.T) {
 			stack += fmt.Sprintf(rapid.SampledFrom([]string{" FUNC m.l%d.func1", "+m.l%d.ServeHTTP", "+NEXT m.l%d.f"}).Draw(t, "style"), i)
 			counts[stack+" m.shared"], total = burn, total+burn
 		}
-		a := must(Analyse(cpuProfile(expand(counts)), ""))
+		a := testenv.Must(Analyse(cpuProfile(expand(counts)), ""))
 		if len(a.Middlewares) != len(burns)-1 || len(a.Handlers) != 1 {
 			t.Fatal(ownShares(a))
 		}
@@ -104,7 +105,7 @@ func wrap(h http.HandlerFunc, hash func([]byte)) http.HandlerFunc {
 		for _, f := range p.Function {
 			f.Filename, f.StartLine = "example.com/m/m.go", startLine
 		}
-		a := must(Analyse(p, ""))
+		a := testenv.Must(Analyse(p, ""))
 		warned := strings.Contains(fmt.Sprint(a.Notes), "source was not found")
 		if exact := ownShares(a) == "m.wrap.func1=40 | m.handle=60 | 0"; exact != want || warned == want {
 			t.Errorf("starting on line %d: %s %q", startLine, ownShares(a), a.Notes)

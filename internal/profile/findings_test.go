@@ -23,6 +23,7 @@ import (
 	"golang.org/x/crypto/scrypt"
 
 	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/testenv"
 	ours "github.com/hotpath/hotpath/pbkdf2"
 )
 
@@ -33,25 +34,25 @@ func TestFindingsOfRealWork(t *testing.T) {
 	if testing.Short() {
 		t.Skip("profiles for seconds")
 	}
-	block, buffer, token := must(aes.NewCipher(make([]byte, 16))), make([]byte, 4096), strings.Repeat("t", 40)
+	block, buffer, token := testenv.Must(aes.NewCipher(make([]byte, 16))), make([]byte, 4096), strings.Repeat("t", 40)
 	request, logger := httptest.NewRequestWithContext(t.Context(), "GET", "/", nil), slog.New(slog.NewJSONHandler(io.Discard, nil))
 	for _, c := range []struct {
 		kind, change string
 		work         func()
 	}{
-		{"pbkdf2", "hotpath/pbkdf2 ", func() { must(pbkdf2.Key(sha256.New, token, buffer[:16], 1000, 32)) }},
+		{"pbkdf2", "hotpath/pbkdf2 ", func() { testenv.Must(pbkdf2.Key(sha256.New, token, buffer[:16], 1000, 32)) }},
 		{"pbkdf2", "hotpath/x/pbkdf2 ", func() { oldpbkdf2.Key(buffer[:16], buffer[:16], 1000, 32, sha256.New) }},
-		{"scrypt", "hotpath/scrypt ", func() { must(scrypt.Key(buffer[:16], buffer[:16], 16, 8, 1, 32)) }},
+		{"scrypt", "hotpath/scrypt ", func() { testenv.Must(scrypt.Key(buffer[:16], buffer[:16], 16, 8, 1, 32)) }},
 		{"cbc", "hotpath/cbc,", func() { cipher.NewCBCEncrypter(block, buffer[:16]).CryptBlocks(buffer, buffer) }},
 		{"cbc", "hotpath/cbc,", func() { cipher.NewCBCDecrypter(struct{ cipher.Block }{block}, buffer[:16]).CryptBlocks(buffer, buffer) }},
 		{"aes_blocks", "hotpath/cbc,", func() { block.Encrypt(buffer, buffer) }},
-		{"request_dump", "sample", func() { must(httputil.DumpRequest(request, false)) }},
+		{"request_dump", "sample", func() { testenv.Must(httputil.DumpRequest(request, false)) }},
 		{"logging", "buffer", func() { logger.Info("request", "token", token) }},
 		{"string_join", "hotpath/digest ", func() { sha256.Sum256([]byte(token + token)) }},
 		{"gc", "GOGC", func() { sink = append(sink[:len(sink)%1000], new([64]*int)) }},
-		{"", "", func() { must(ours.Key(sha256.New, token, buffer[:16], 1000, 32)) }},
+		{"", "", func() { testenv.Must(ours.Key(sha256.New, token, buffer[:16], 1000, 32)) }},
 		{"", "", func() {
-			cipher.NewCBCEncrypter(must(des.NewCipher(buffer[:8])), buffer[:8]).CryptBlocks(buffer, buffer)
+			cipher.NewCBCEncrypter(testenv.Must(des.NewCipher(buffer[:8])), buffer[:8]).CryptBlocks(buffer, buffer)
 		}},
 	} {
 		// A busy machine gives few samples, so it goes on until there are enough.
@@ -59,8 +60,8 @@ func TestFindingsOfRealWork(t *testing.T) {
 		var a *result.Profile
 		wanted := func(f result.Finding) bool { return f.Kind == c.kind && strings.Contains(f.Change, c.change) }
 		for a == nil || a.Samples < 10 || c.kind != "" && a.Samples < 500 && !slices.ContainsFunc(a.Findings, wanted) {
-			all = must(merge(all, profileOf(t, c.work)))
-			a = must(Analyse(all, ""))
+			all = testenv.Must(merge(all, profileOf(t, c.work)))
+			a = testenv.Must(Analyse(all, ""))
 		}
 		found := slices.DeleteFunc(a.Findings, func(f result.Finding) bool { return f.Kind == "gc" && c.kind != "gc" })
 		if len(found) != min(len(c.kind), 1) || c.kind != "" && !wanted(found[0]) {
@@ -80,7 +81,7 @@ func profileOf(t *testing.T, work func()) *pprof.Profile {
 		}
 	}
 	runtimeprofile.StopCPUProfile()
-	return must(Parse(data.Bytes()))
+	return testenv.Must(Parse(data.Bytes()))
 }
 
 func TestFindingsNeedEvidence(t *testing.T) {
@@ -101,7 +102,7 @@ func TestFindingsNeedEvidence(t *testing.T) {
 		{"gc 25 m.a;", map[string]int64{"m.a runtime.newobject runtime.mallocgc": 10, "runtime.gcBgMarkWorker": 15, "runtime.gcBgMarkWorker runtime.gcDrainMarkWorkerIdle": 75}},
 	} {
 		got := ""
-		for _, f := range must(Analyse(cpuProfile(c.counts), "")).Findings {
+		for _, f := range testenv.Must(Analyse(cpuProfile(c.counts), "")).Findings {
 			got += fmt.Sprintf("%s %.0f %s;", f.Kind, f.Percent, f.Function)
 		}
 		if got != c.want {
@@ -115,7 +116,7 @@ func TestChurnNeedsARate(t *testing.T) {
 	p.SampleType = []*pprof.ValueType{{Type: "alloc_objects"}, {Type: "alloc_space", Unit: "bytes"}}
 	for duration, want := range map[time.Duration]int{0: 0, time.Second: 1, time.Minute: 0} {
 		p.DurationNanos = duration.Nanoseconds()
-		if found := must(Analyse(p, "")).Findings; len(found) != want || want > 0 && !strings.Contains(found[0].Text, "954 MiB a second, 80.0% of it from m.a") {
+		if found := testenv.Must(Analyse(p, "")).Findings; len(found) != want || want > 0 && !strings.Contains(found[0].Text, "954 MiB a second, 80.0% of it from m.a") {
 			t.Errorf("over %v: %+v", duration, found)
 		}
 	}

@@ -9,12 +9,13 @@ import (
 	"testing"
 
 	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 func runCBCLoop(t *testing.T) (binary, profile string) {
 	binary, profile = filepath.Join(t.TempDir(), "cbcloop.exe"), filepath.Join(t.TempDir(), "cbcloop.pprof")
-	must(exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../benchmarks/cbcloop/main.go").Output())
-	must(exec.CommandContext(t.Context(), binary, "-o", profile, "-duration", "1500ms").Output())
+	testenv.Must(exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../benchmarks/cbcloop/main.go").Output())
+	testenv.Must(exec.CommandContext(t.Context(), binary, "-o", profile, "-duration", "1500ms").Output())
 	return binary, profile
 }
 
@@ -23,8 +24,8 @@ func TestListingOfACBCLoop(t *testing.T) {
 		t.Skip("builds go tool objdump")
 	}
 	binary, path := runCBCLoop(t)
-	p := must(Read(path))
-	listing := must(List(t.Context(), p, binary, "encrypt"))
+	p := testenv.Must(Read(path))
+	listing := testenv.Must(List(t.Context(), p, binary, "encrypt"))
 	total, onKind, inLoop := 0.0, map[string]float64{}, map[string]int{}
 	for _, instruction := range listing.Instructions {
 		total += instruction.Percent
@@ -44,11 +45,11 @@ func TestListingOfACBCLoop(t *testing.T) {
 	}
 
 	t.Chdir(t.TempDir())
-	must(0, os.WriteFile("main.go", []byte(strings.Repeat("// another program\n", 99)), 0o600))
+	testenv.Must(0, os.WriteFile("main.go", []byte(strings.Repeat("// another program\n", 99)), 0o600))
 	for _, f := range p.Function {
 		f.Filename = "example.com/elsewhere/main.go"
 	}
-	if other := must(List(t.Context(), p, binary, "encrypt")); other.Instructions[0].Source != "" || len(other.Notes) != 2 {
+	if other := testenv.Must(List(t.Context(), p, binary, "encrypt")); other.Instructions[0].Source != "" || len(other.Notes) != 2 {
 		t.Errorf("with another main.go: %+v, %q", other.Instructions[0], other.Notes)
 	}
 
@@ -56,7 +57,7 @@ func TestListingOfACBCLoop(t *testing.T) {
 	for _, location := range p.Location {
 		location.Address += 0x5500_0000_1000
 	}
-	if moved := must(List(t.Context(), p, binary, "main.encrypt")); moved.Overheads[result.BoundsCheck] != listing.Overheads[result.BoundsCheck] {
+	if moved := testenv.Must(List(t.Context(), p, binary, "main.encrypt")); moved.Overheads[result.BoundsCheck] != listing.Overheads[result.BoundsCheck] {
 		t.Errorf("got %v", moved.Overheads)
 	}
 	for _, location := range p.Location {

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hotpath/hotpath/internal/testenv"
 	"github.com/hotpath/hotpath/internal/throttle"
 	"github.com/hotpath/hotpath/password"
 )
@@ -112,15 +113,6 @@ func (f *fixture) dial(address, request string) net.Conn {
 	return conn
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting until ", what)
-		}
-	}
-}
-
 func rawLogin(body string) string {
 	return fmt.Sprint("POST /login HTTP/1.1\r\nHost: x\r\nConnection: close\r\nContent-Length: ", len(body), "\r\n\r\n", body)
 }
@@ -148,12 +140,12 @@ func TestAHashOutlastsTheReadTimeoutButNotItsClient(t *testing.T) {
 	address, _ := f.listen(Listening{ReadTimeout: 300 * time.Millisecond})
 	procs := runtime.GOMAXPROCS(0)
 	conn := f.dial(address, rawLogin(wrongFor("slow")))
-	eventually(t, "the login is queued, with a P to spare", func() bool { return f.pending.Load() == 1 && runtime.GOMAXPROCS(0) == procs+1 })
+	testenv.Eventually(t, "the login is queued, with a P to spare", func() bool { return f.pending.Load() == 1 && runtime.GOMAXPROCS(0) == procs+1 })
 	if time.Sleep(500 * time.Millisecond); f.pending.Load() != 1 {
 		t.Error("the read timeout ended the hash")
 	}
 	_ = conn.Close()
-	eventually(t, "the hash stops", func() bool { return f.pending.Load() == 0 })
+	testenv.Eventually(t, "the hash stops", func() bool { return f.pending.Load() == 0 })
 }
 
 func TestReadinessFailsBeforeTheListenerCloses(t *testing.T) {
@@ -161,7 +153,7 @@ func TestReadinessFailsBeforeTheListenerCloses(t *testing.T) {
 	address, stop := f.listen(Listening{DrainDelay: 2 * time.Second})
 	f.expect(f.withAuth("GET /readyz", ""), 200, "ok")
 	stop()
-	eventually(t, "it is not ready", func() bool { return f.withAuth("GET /readyz", "").Code == 503 })
+	testenv.Eventually(t, "it is not ready", func() bool { return f.withAuth("GET /readyz", "").Code == 503 })
 	if got, _ := io.ReadAll(f.dial(address, rawLogin(goodLogin))); !strings.HasPrefix(string(got), "HTTP/1.1 200") {
 		t.Errorf("got %s", got)
 	}
@@ -172,7 +164,7 @@ func TestExpiredSessionsAreSwept(t *testing.T) {
 	token, then := strings.TrimPrefix(f.bearer(), "Bearer "), f.now
 	f.now = f.now.Add(2 * time.Hour)
 	f.listen(Listening{})
-	eventually(t, "the row is gone", func() bool {
+	testenv.Eventually(t, "the row is gone", func() bool {
 		_, err := f.Store.SessionUser(t.Context(), token, then)
 		return err != nil
 	})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hotpath/hotpath/internal/store/storetest"
+	"github.com/hotpath/hotpath/internal/testenv"
 	"github.com/hotpath/hotpath/password"
 )
 
@@ -120,7 +121,7 @@ func TestAnOutageIs503AndPasses(t *testing.T) {
 				rename("gone_", "hotpath_")
 			}
 			f.StoreTimeout = time.Minute
-			eventually(t, "it recovers from "+outage, func() bool { return f.withAuth("GET /session", bearer).Code == 200 })
+			testenv.Eventually(t, "it recovers from "+outage, func() bool { return f.withAuth("GET /session", bearer).Code == 200 })
 			f.expect(f.post(goodLogin), 200, "token")
 			f.now = f.now.Add(time.Second)
 			f.log.Reset()

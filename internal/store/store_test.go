@@ -19,14 +19,10 @@ import (
 	"time"
 
 	"github.com/hotpath/hotpath/internal/store/storetest"
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
 
 func check(err error) {
 	if err != nil {
@@ -35,7 +31,7 @@ func check(err error) {
 }
 
 func openAt(t *testing.T, path string) *Store {
-	s := must(Open(t.Context(), path))
+	s := testenv.Must(Open(t.Context(), path))
 	t.Cleanup(func() { check(s.Close()) })
 	return s
 }
@@ -43,7 +39,7 @@ func openAt(t *testing.T, path string) *Store {
 func newStore(t *testing.T, kind string, names ...string) *Store {
 	s := openAt(t, storetest.New(t, kind).Address)
 	for _, name := range names {
-		must(s.AddUser(t.Context(), name, "hash of "+name, false))
+		testenv.Must(s.AddUser(t.Context(), name, "hash of "+name, false))
 	}
 	return s
 }
@@ -57,17 +53,17 @@ func contents(t *testing.T, s *Store) (rows []string) {
 }
 
 func logIn(t *testing.T, s *Store, name string, expires time.Time) string {
-	return must(s.StartSession(t.Context(), must(s.User(t.Context(), name)), expires))
+	return testenv.Must(s.StartSession(t.Context(), testenv.Must(s.User(t.Context(), name)), expires))
 }
 
 func TestFileIsPrivateWhateverItsName(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "用户 #1 %20&mode=memory.db")
-	must(openAt(t, path).AddUser(t.Context(), "a'; DROP TABLE hotpath_users; --", "plain$$\x00", false))
+	testenv.Must(openAt(t, path).AddUser(t.Context(), "a'; DROP TABLE hotpath_users; --", "plain$$\x00", false))
 	if got := contents(t, openAt(t, path)); !slices.Equal(got, []string{"a'; DROP TABLE hotpath_users; --=plain$$\x00"}) {
 		t.Errorf("got %q", got)
 	}
 	for _, suffix := range []string{"", "-wal"} {
-		if mode := must(os.Stat(path + suffix)).Mode(); mode != 0o600 && runtime.GOOS != "windows" {
+		if mode := testenv.Must(os.Stat(path + suffix)).Mode(); mode != 0o600 && runtime.GOOS != "windows" {
 			t.Errorf("%s has mode %v", path+suffix, mode)
 		}
 	}
@@ -76,22 +72,22 @@ func TestFileIsPrivateWhateverItsName(t *testing.T) {
 func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 	dir := t.TempDir()
 	execute := func(name, statement string) {
-		db := must(sql.Open("sqlite", filepath.Join(dir, name)))
-		must(db.ExecContext(t.Context(), statement))
+		db := testenv.Must(sql.Open("sqlite", filepath.Join(dir, name)))
+		testenv.Must(db.ExecContext(t.Context(), statement))
 		check(db.Close())
 	}
 	check(os.WriteFile(filepath.Join(dir, "text"), []byte("username,password_hash\n"), 0o600))
 	execute("flask", `CREATE TABLE user (id)`)
-	check(must(Open(t.Context(), filepath.Join(dir, "newer"))).Close())
+	check(testenv.Must(Open(t.Context(), filepath.Join(dir, "newer"))).Close())
 	execute("newer", `INSERT INTO hotpath_migrations (version_id, is_applied) VALUES (999, 1)`)
 
 	for name, cause := range map[string]string{"text": "not a database", "flask": "another program", "newer": "newer hotpath"} {
 		path := filepath.Join(dir, name)
-		before := must(os.ReadFile(path))
+		before := testenv.Must(os.ReadFile(path))
 		if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v", name, err)
 		}
-		if !bytes.Equal(before, must(os.ReadFile(path))) {
+		if !bytes.Equal(before, testenv.Must(os.ReadFile(path))) {
 			t.Errorf("%s was changed", name)
 		}
 	}
@@ -116,7 +112,7 @@ func TestManyOpenANewDatabaseAtOnce(t *testing.T) {
 // openFixture opens a copy of the file that a schema version wrote. Each has one.
 func openFixture(t *testing.T, name string) *Store {
 	path := filepath.Join(t.TempDir(), "test.db")
-	check(os.WriteFile(path, must(os.ReadFile("testdata/"+name)), 0o600))
+	check(os.WriteFile(path, testenv.Must(os.ReadFile("testdata/"+name)), 0o600))
 	return openAt(t, path)
 }
 
@@ -146,9 +142,9 @@ func TestVersion1OpensWhole(t *testing.T) {
 func TestOnlyASaltedHashOfTheTokenIsStored(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "test.db")
 	s := openAt(t, path)
-	must(s.AddUser(t.Context(), "a", "hash", false))
+	testenv.Must(s.AddUser(t.Context(), "a", "hash", false))
 	token := logIn(t, s, "a", noon)
-	file := append(must(os.ReadFile(path)), must(os.ReadFile(path+"-wal"))...)
+	file := append(testenv.Must(os.ReadFile(path)), testenv.Must(os.ReadFile(path+"-wal"))...)
 	want := sha256.Sum256([]byte(token + s.sessionSalt))
 	if bytes.Contains(file, []byte(token)) || !bytes.Contains(file, want[:]) || s.sessionSalt == newStore(t, storetest.SQLite).sessionSalt {
 		t.Error("the file should hold SHA-256(token + its own salt) and not the token")
@@ -175,12 +171,12 @@ func TestNewPasswordBeatsLoginsInFlight(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, kind string) {
 		s := newStore(t, kind, "a", "b")
 		ctx, later := t.Context(), noon.Add(time.Hour)
-		stale, tokenA, tokenB := must(s.User(ctx, "a")), logIn(t, s, "a", later), logIn(t, s, "b", later)
+		stale, tokenA, tokenB := testenv.Must(s.User(ctx, "a")), logIn(t, s, "a", later), logIn(t, s, "b", later)
 		check(s.Rehash(ctx, stale, "upgraded"))
-		must(s.StartSession(ctx, stale, later)) // a rehash is the same password
+		testenv.Must(s.StartSession(ctx, stale, later)) // a rehash is the same password
 		stale.Hash = "upgraded"
 
-		must(s.AddUser(ctx, "a", "new", true))
+		testenv.Must(s.AddUser(ctx, "a", "new", true))
 		_, startErr := s.StartSession(ctx, stale, later)
 		_, oldErr := s.SessionUser(ctx, tokenA, noon)
 		for i, err := range []error{startErr, oldErr, s.Rehash(ctx, stale, "old password again")} {
@@ -188,14 +184,14 @@ func TestNewPasswordBeatsLoginsInFlight(t *testing.T) {
 				t.Errorf("step %d: got %v", i, err)
 			}
 		}
-		if name, _ := s.SessionUser(ctx, tokenB, noon); name != "b" || must(s.User(ctx, "a")).Hash != "new" {
+		if name, _ := s.SessionUser(ctx, tokenB, noon); name != "b" || testenv.Must(s.User(ctx, "a")).Hash != "new" {
 			t.Errorf("b's session has %q, and the users are %q", name, contents(t, s))
 		}
 	})
 }
 
 func stage(t *testing.T, s *Store, replace bool, rows ...string) *Import {
-	i := must(s.BeginImport(t.Context(), replace))
+	i := testenv.Must(s.BeginImport(t.Context(), replace))
 	for line, row := range rows {
 		name, hash, _ := strings.Cut(row, "=")
 		check(i.Add(t.Context(), line+1, name, hash))
@@ -217,7 +213,7 @@ func TestImportConflicts(t *testing.T) {
 		i = stage(t, s, true, "d=1", "a=hash of a", "b=2", "d=1", "b=2", "c=3")
 		defer i.Close()
 		check(i.Check(t.Context(), nil))
-		result := must(i.Commit(t.Context()))
+		result := testenv.Must(i.Commit(t.Context()))
 		if result != (Imported{2, 1, 1}) || !slices.Equal(contents(t, s), []string{"a=hash of a", "b=2", "d=1", "c=3"}) {
 			t.Errorf("got %+v, and the users are %q", result, contents(t, s))
 		}
@@ -229,12 +225,12 @@ func TestOthersWriteWhileAnImportIsStaged(t *testing.T) {
 		path := storetest.New(t, kind).Address
 		s, other := openAt(t, path), openAt(t, path)
 		i := stage(t, s, false, "a=1", "b=2")
-		must(other.AddUser(t.Context(), "c", "3", false))
+		testenv.Must(other.AddUser(t.Context(), "c", "3", false))
 		check(i.Check(t.Context(), nil))
-		must(other.AddUser(t.Context(), "b", "theirs", false))
+		testenv.Must(other.AddUser(t.Context(), "b", "theirs", false))
 		_, err := i.Commit(t.Context())
 		i.Close()
-		must(s.AddUser(t.Context(), "d", "4", false))
+		testenv.Must(s.AddUser(t.Context(), "d", "4", false))
 		if !errors.Is(err, ErrConflict) || !slices.Equal(contents(t, s), []string{"c=3", "b=theirs", "d=4"}) {
 			t.Errorf("got %v, and the users are %q", err, contents(t, s))
 		}
@@ -243,13 +239,13 @@ func TestOthersWriteWhileAnImportIsStaged(t *testing.T) {
 
 func TestDecoysSpreadOverTheUsers(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, kind string) {
-		if hash := must(newStore(t, kind).DecoyHash(t.Context(), "x")); hash != "" {
+		if hash := testenv.Must(newStore(t, kind).DecoyHash(t.Context(), "x")); hash != "" {
 			t.Errorf("with no users: %q", hash)
 		}
 		s, seen := newStore(t, kind, "a", "b", "c"), map[string]bool{}
 		for i := range 100 {
-			hash := must(s.DecoyHash(t.Context(), fmt.Sprint(i)))
-			if seen[hash] = true; hash != must(s.DecoyHash(t.Context(), fmt.Sprint(i))) {
+			hash := testenv.Must(s.DecoyHash(t.Context(), fmt.Sprint(i)))
+			if seen[hash] = true; hash != testenv.Must(s.DecoyHash(t.Context(), fmt.Sprint(i))) {
 				t.Fatal("one name got two decoys")
 			}
 		}
@@ -278,7 +274,7 @@ func TestNamesAreExactAndOnlyText(t *testing.T) {
 		names := []string{"ann", "Ann", "änn", "示例😀", `a'?"$1\`, strings.Repeat("😀", 255)}
 		s := newStore(t, kind, names...)
 		for _, name := range names {
-			if u := must(s.User(t.Context(), name)); u.Hash != "hash of "+name || must(s.SessionUser(t.Context(), logIn(t, s, name, noon), noon.Add(-time.Second))) != name {
+			if u := testenv.Must(s.User(t.Context(), name)); u.Hash != "hash of "+name || testenv.Must(s.SessionUser(t.Context(), logIn(t, s, name, noon), noon.Add(-time.Second))) != name {
 				t.Errorf("%q has %q", name, u.Hash)
 			}
 		}
@@ -294,7 +290,7 @@ func TestASessionEndsOnEveryReplica(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, kind string) {
 		address := storetest.New(t, kind).Address
 		first, second := openAt(t, address), openAt(t, address)
-		must(first.AddUser(t.Context(), "a", "hash", false))
+		testenv.Must(first.AddUser(t.Context(), "a", "hash", false))
 		token := logIn(t, first, "a", noon.Add(time.Second))
 		_, expired := second.SessionUser(t.Context(), token, noon.Add(time.Second))
 		check(second.EndSession(t.Context(), token, noon))
@@ -312,8 +308,8 @@ func TestNoLoginSlipsPastANewPassword(t *testing.T) {
 		address := storetest.New(t, kind).Address
 		s, other := openAt(t, address), openAt(t, address)
 		for round := range 10 {
-			must(other.AddUser(t.Context(), "a", fmt.Sprint("old", round), true))
-			stale := must(s.User(t.Context(), "a"))
+			testenv.Must(other.AddUser(t.Context(), "a", fmt.Sprint("old", round), true))
+			stale := testenv.Must(s.User(t.Context(), "a"))
 			var logins sync.WaitGroup
 			for range 4 {
 				logins.Go(func() {
@@ -323,9 +319,9 @@ func TestNoLoginSlipsPastANewPassword(t *testing.T) {
 					}
 				})
 			}
-			must(other.AddUser(t.Context(), "a", fmt.Sprint("new", round), true))
+			testenv.Must(other.AddUser(t.Context(), "a", fmt.Sprint("new", round), true))
 			logins.Wait()
-			if must(s.hasRows(t.Context(), "hotpath_sessions")) {
+			if testenv.Must(s.hasRows(t.Context(), "hotpath_sessions")) {
 				t.Fatal("a session of the old password is left")
 			}
 		}
@@ -341,7 +337,7 @@ func TestALargeImportKeepsItsOrder(t *testing.T) {
 		s := newStore(t, kind)
 		i := stage(t, s, false, rows...)
 		check(i.Check(t.Context(), nil))
-		result := must(i.Commit(t.Context()))
+		result := testenv.Must(i.Commit(t.Context()))
 		if i.Close(); result.Added != 1000 || !slices.Equal(contents(t, s), rows) {
 			t.Errorf("got %+v", result)
 		}

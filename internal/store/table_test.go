@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hotpath/hotpath/internal/store/storetest"
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 // application returns a database with a table whose names all need quoting.
@@ -27,7 +28,7 @@ func storeOn(t *testing.T, kind string, spec TableSpec) *Store {
 }
 
 func useTable(t *testing.T, s *Store, spec TableSpec) *Store {
-	table := must(OpenTable(t.Context(), spec))
+	table := testenv.Must(OpenTable(t.Context(), spec))
 	t.Cleanup(func() { check(table.Close()) })
 	check(s.UseTable(t.Context(), table))
 	return s
@@ -58,7 +59,7 @@ func TestMySQLComparesNamesAsItsColumnDoes(t *testing.T) {
 	db := storetest.New(t, storetest.MySQL)
 	db.Run(t, `CREATE TABLE users (name VARCHAR(20), hash VARCHAR(20), live BIT(1)) CHARACTER SET latin1`, `INSERT INTO users VALUES ('Zoë', 'a', 1)`)
 	s := storeOn(t, storetest.SQLite, TableSpec{Database: db.Address, Name: "users", NameColumn: "name", HashColumn: "hash", ActiveColumn: "live"})
-	if _, err := s.User(t.Context(), "😀"); !errors.Is(err, ErrNotFound) || must(s.User(t.Context(), "ZOË")).Name != "Zoë" {
+	if _, err := s.User(t.Context(), "😀"); !errors.Is(err, ErrNotFound) || testenv.Must(s.User(t.Context(), "ZOË")).Name != "Zoë" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -81,7 +82,7 @@ func TestAWrongTableIsNamed(t *testing.T) {
 		}
 		schema := map[string]string{storetest.SQLite: "main", storetest.Postgres: "public", storetest.MySQL: db.Address[strings.LastIndex(db.Address, "/")+1:]}
 		spec.Name = schema[kind] + ".user"
-		check(must(OpenTable(t.Context(), spec)).Close())
+		check(testenv.Must(OpenTable(t.Context(), spec)).Close())
 	})
 }
 
@@ -92,13 +93,13 @@ func TestATableIsWrittenOnlyByCompareAndSwap(t *testing.T) {
 			return db.Value(t, `SELECT "pass""word" FROM "user" WHERE "Select?" = '`+name+`'`)
 		}
 		reader := storeOn(t, kind, spec)
-		if err := reader.Rehash(t.Context(), must(reader.User(t.Context(), "ann")), "new"); err == nil || stored("ann") != "old" {
+		if err := reader.Rehash(t.Context(), testenv.Must(reader.User(t.Context(), "ann")), "new"); err == nil || stored("ann") != "old" {
 			t.Errorf("read-only: %v", err)
 		}
 
 		spec.Writable = true
 		s := storeOn(t, kind, spec)
-		ann := must(s.User(t.Context(), "ann"))
+		ann := testenv.Must(s.User(t.Context(), "ann"))
 		if kind != storetest.SQLite { // It has no widths.
 			if err := s.Rehash(t.Context(), ann, "ninechars"); err == nil || !strings.Contains(err.Error(), "holds 8") || stored("ann") != "old" {
 				t.Errorf("too wide: %v", err)
@@ -108,7 +109,7 @@ func TestATableIsWrittenOnlyByCompareAndSwap(t *testing.T) {
 		if stored("ann") != "8 chars." || stored("bob") != "old" {
 			t.Errorf("stored %q and %q", stored("ann"), stored("bob"))
 		}
-		bob := must(s.User(t.Context(), "bob"))
+		bob := testenv.Must(s.User(t.Context(), "bob"))
 		db.Run(t, `UPDATE "user" SET "pass""word" = 'OLD' WHERE "Select?" = 'bob'`)
 		if err := s.Rehash(t.Context(), bob, "stale"); !errors.Is(err, ErrNotFound) || stored("bob") != "OLD" {
 			t.Errorf("after a new password: %v, %q", err, stored("bob"))
@@ -125,7 +126,7 @@ func TestBytesStayBytes(t *testing.T) {
 			db, spec := application(t, kind, c.column, `'ann', `+c.value+`, true`)
 			spec.Writable = true
 			s := storeOn(t, kind, spec)
-			ann := must(s.User(t.Context(), "ann"))
+			ann := testenv.Must(s.User(t.Context(), "ann"))
 			if check(s.Rehash(t.Context(), ann, "new")); ann.Hash != "old" || db.Value(t, `SELECT count(*) FROM "user" WHERE `+c.check) != "1" {
 				t.Errorf("read %q", ann.Hash)
 			}
@@ -135,10 +136,10 @@ func TestBytesStayBytes(t *testing.T) {
 
 func TestReadingLeavesASQLiteFileAsItWas(t *testing.T) {
 	db, spec := application(t, storetest.SQLite, "TEXT", `'ann', 'a', true`)
-	before := must(os.ReadFile(db.Address))
+	before := testenv.Must(os.ReadFile(db.Address))
 	spec.Database = "sqlite:///" + db.Address
 	logIn(t, storeOn(t, storetest.SQLite, spec), "ann", noon)
-	if !bytes.Equal(before, must(os.ReadFile(db.Address))) {
+	if !bytes.Equal(before, testenv.Must(os.ReadFile(db.Address))) {
 		t.Error("it changed")
 	}
 }
@@ -156,9 +157,9 @@ func TestSessionsFollowTheApplicationsTable(t *testing.T) {
 			s := storeOn(t, kind, spec)
 			var tokens []string
 			for _, hash := range []string{"second", "third"} {
-				u := must(s.User(t.Context(), "ann"))
+				u := testenv.Must(s.User(t.Context(), "ann"))
 				check(s.Rehash(t.Context(), u, hash))
-				tokens = append(tokens, must(s.StartSession(t.Context(), u, noon.Add(time.Hour))), logIn(t, s, "ann", noon.Add(time.Hour)))
+				tokens = append(tokens, testenv.Must(s.StartSession(t.Context(), u, noon.Add(time.Hour))), logIn(t, s, "ann", noon.Add(time.Hour)))
 			}
 			db.Run(t, change)
 			for i, token := range tokens {
@@ -175,7 +176,7 @@ func TestASessionIsOnlyForTheUsersItWasOpenedOn(t *testing.T) {
 	s := storeOn(t, storetest.SQLite, spec)
 	own := *s
 	own.table = nil
-	must(own.AddUser(t.Context(), "ann", "a", false))
+	testenv.Must(own.AddUser(t.Context(), "ann", "a", false))
 	for _, pair := range [][2]*Store{{s, &own}, {&own, s}} {
 		if _, err := pair[1].SessionUser(t.Context(), logIn(t, pair[0], "ann", noon.Add(time.Hour)), noon); !errors.Is(err, ErrNotFound) {
 			t.Errorf("got %v", err)
@@ -193,14 +194,14 @@ func TestDecoysFollowATablesMixOfCosts(t *testing.T) {
 		s, dear := storeOn(t, storetest.SQLite, spec), 0
 		var first []string
 		for i := range 1000 {
-			cost, _, _ := strings.Cut(must(s.DecoyHash(t.Context(), fmt.Sprint(i))), "$")
+			cost, _, _ := strings.Cut(testenv.Must(s.DecoyHash(t.Context(), fmt.Sprint(i))), "$")
 			if first = append(first, cost); cost == "pbkdf2:sha1:9000" {
 				dear++
 			}
 		}
 		check(s.ResampleCosts(t.Context()))
 		for i, cost := range first {
-			if again := must(s.DecoyHash(t.Context(), fmt.Sprint(i))); !strings.HasPrefix(again, cost+"$") {
+			if again := testenv.Must(s.DecoyHash(t.Context(), fmt.Sprint(i))); !strings.HasPrefix(again, cost+"$") {
 				t.Fatalf("a name went from %s to %s", cost, again)
 			}
 		}

@@ -2,20 +2,29 @@ package testenv
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
-// RandomBytes returns n bytes drawn from random.
-func RandomBytes(random *rand.Rand, n int) []byte {
-	b := make([]byte, n)
-	for i := range b {
-		b[i] = byte(random.Uint32()) //nolint:gosec // Any eight bits will do.
+// Must returns the value of a call that the test needs to succeed.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
 	}
-	return b
+	return value
+}
+
+// Eventually ends the test unless holds reports true within a minute.
+func Eventually(tb testing.TB, what string, holds func() bool) {
+	tb.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			tb.Fatal("gave up waiting until ", what)
+		}
+	}
 }
 
 // Panics fails the test unless f panics with a message that contains want.
