@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,11 @@ import (
 	"github.com/hotpath/hotpath/internal/result"
 )
 
-const skidNote = "a sample lands just after the slow instruction, not on it, and sometimes a few further on: blame the lines above a hot one"
+const (
+	skidNote      = "a sample lands just after the slow instruction, not on it, and sometimes a few further on: blame the lines above a hot one"
+	undecodedNote = "Go's disassembler does not know some of these instructions, such as most of AVX and BMI, and loses its place after them; " +
+		"they are shown as " + undecoded + ", so go by the source lines, and kinds may be undercounted"
+)
 
 // List returns the machine code of a function in binary, with the samples of a CPU profile of it.
 // The function may be named without its package.
@@ -43,12 +46,17 @@ func List(ctx context.Context, p *pprof.Profile, binary, function string) (*resu
 	if err != nil {
 		return nil, err
 	}
-	counts := align(code, byFunction[function])
-	if counts == nil {
+	placed := align(code, byFunction[function])
+	if placed == nil {
 		return nil, fmt.Errorf("the code of %q in %s is not what was profiled; give the very binary that ran", function, binary)
 	}
-	listing := &result.Listing{Function: function, Instructions: code, Notes: []string{skidNote}}
-	for _, count := range counts {
+	listing := &result.Listing{Function: function, Instructions: withoutMisreadings(code, placed), Notes: []string{skidNote}}
+	if slices.ContainsFunc(code, isUndecoded) {
+		listing.Notes = append(listing.Notes, undecodedNote)
+	}
+	counts := map[uint64]int64{}
+	for location, count := range byFunction[function] {
+		counts[placed[location]] += count
 		listing.Samples += count
 	}
 	listing.ProfilePercent = 100 * float64(listing.Samples) / float64(max(total, listing.Samples))
@@ -83,40 +91,11 @@ func chooseFunction(p *pprof.Profile, sampled map[string]map[*pprof.Location]int
 	return "", fmt.Errorf("no sample fell in the code of a function %q; `hotpath profile FILE` lists those with flat time", want)
 }
 
-// align returns the samples on each instruction, or nil if they are of other code. A program
-// may be loaded any number of pages away from its addresses, so it seeks the shift that puts
-// every sample on an instruction of the line that the profile gives.
-func align(code []result.Instruction, samples map[*pprof.Location]int64) []int64 {
-	const page = 4096
-	places := make(map[uint64]int, len(code))
-	for i := range code {
-		places[code[i].Address] = i
-	}
-	first := slices.MinFunc(slices.Collect(maps.Keys(samples)), func(a, b *pprof.Location) int { return cmp.Compare(a.Address, b.Address) })
-candidates:
-	for _, instruction := range code {
-		shift := first.Address - instruction.Address
-		if shift%page != 0 {
-			continue
-		}
-		counts := make([]int64, len(code))
-		for location, count := range samples {
-			i, found := places[location.Address-shift]
-			if !found || int64(code[i].Line) != location.Line[0].Line {
-				continue candidates
-			}
-			counts[i] += count
-		}
-		return counts
-	}
-	return nil
-}
-
-func weigh(listing *result.Listing, counts []int64) {
+func weigh(listing *result.Listing, counts map[uint64]int64) {
 	listing.Overheads = map[string]result.Overhead{result.StackReload: {}, result.StackStore: {}, result.BoundsCheck: {}}
 	code := listing.Instructions
-	for i, count := range counts {
-		code[i].Percent = 100 * float64(count) / float64(listing.Samples)
+	for i := range code {
+		code[i].Percent = 100 * float64(counts[code[i].Address]) / float64(listing.Samples)
 		if on, known := listing.Overheads[code[i].Kind]; known {
 			on.Percent += code[i].Percent
 			listing.Overheads[code[i].Kind] = on

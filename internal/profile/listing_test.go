@@ -1,12 +1,16 @@
 package profile
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	pprof "github.com/google/pprof/profile"
 
 	"github.com/hotpath/hotpath/internal/result"
 	"github.com/hotpath/hotpath/internal/testenv"
@@ -69,6 +73,43 @@ func TestListingOfACBCLoop(t *testing.T) {
 	} {
 		if _, err := List(t.Context(), p, arguments[0], arguments[1]); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestListingOfInstructionsThatGoCannotDecode(t *testing.T) {
+	// As go tool objdump prints a VPADDD, a VSHUFPS and a VMOVDQA, among instructions that it knows.
+	code := parseObjdump(strings.ReplaceAll(`TEXT main.f(SB) f.s
+  f.s:1|0x1000|c5fa6f4110|VMOVDQU 0x10(CX), X0
+  f.s:2|0x1005|c5e1fe05c99aa200|INCB k+64(SB)
+  f.s:3|0x100d|c5|?
+  f.s:3|0x100e|f8|CLC
+  f.s:3|0x100f|c6|?
+  f.s:3|0x1010|11bbc5f97f08|ADCL DI, 0x87ff9c5(BX)
+  f.s:5|0x1016|48ffca|DECQ DX
+  f.s:6|0x1019|75e5|JNE 0x1000
+  f.s:7|0x101b|c3|RET
+`, "|", "\t"))
+	samplesAt := func(lines map[uint64]int64) map[*pprof.Location]int64 {
+		samples := map[*pprof.Location]int64{}
+		for address, line := range lines {
+			samples[&pprof.Location{Address: address, Line: []pprof.Line{{Function: &pprof.Function{Filename: "/src/f.s"}, Line: line}}}] = 1
+		}
+		return samples
+	}
+	var got []string
+	for _, row := range withoutMisreadings(code, align(code, samplesAt(map[uint64]int64{0x7012: 4, 0x7019: 6}))) {
+		got = append(got, fmt.Sprintf("%x %s:%d %s", row.Address, row.File, row.Line, row.Text))
+	}
+	want := []string{"1000 f.s:1 VMOVDQU 0x10(CX), X0", "1005 f.s:2 ?", "100d f.s:3 ?", "1012 f.s:4 ?", "1016 f.s:5 ?", "1019 f.s:6 JNE 0x1000", "101b f.s:7 RET"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+	for why, lines := range map[string]map[uint64]int64{
+		"inside a decoded instruction": {0x7002: 1}, "on another line": {0x7012: 4, 0x7019: 9}, "past the end": {0x7012: 4, 0x7020: 7},
+	} {
+		if align(code, samplesAt(lines)) != nil {
+			t.Errorf("a sample %s was placed", why)
 		}
 	}
 }
