@@ -8,6 +8,8 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -70,7 +72,7 @@ func parseFields(contentType string, body []byte) (url.Values, error) {
 }
 
 func parseJSON(body []byte) (url.Values, error) {
-	// encoding/json would turn each bad byte into U+FFFD, making passwords equal.
+	// encoding/json would turn each bad byte or lone surrogate into U+FFFD, making passwords equal.
 	if !utf8.Valid(body) {
 		return nil, errors.New("the body is not UTF-8")
 	}
@@ -79,11 +81,21 @@ func parseJSON(body []byte) (url.Values, error) {
 		return nil, errors.New("the body is not a JSON object with strings for username and password")
 	}
 	fields := url.Values{}
-	if object.Username != nil {
-		fields.Set("username", *object.Username)
-	}
-	if object.Password != nil {
-		fields.Set("password", *object.Password)
+	for name, value := range map[string]*string{"username": object.Username, "password": object.Password} {
+		if value == nil {
+			continue
+		}
+		if strings.ContainsRune(*value, utf8.RuneError) && hasLoneSurrogate(body) {
+			return nil, errors.New(`the body is not UTF-8: a \u escape is half of a surrogate pair`)
+		}
+		fields.Set(name, *value)
 	}
 	return fields, nil
+}
+
+// jsonEscape matches a surrogate pair, half of one as its group, or the start of any other escape.
+var jsonEscape = regexp.MustCompile(`(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f])|.)`)
+
+func hasLoneSurrogate(body []byte) bool {
+	return slices.ContainsFunc(jsonEscape.FindAllSubmatch(body, -1), func(match [][]byte) bool { return match[1] != nil })
 }

@@ -134,6 +134,7 @@ func TestSessionLife(t *testing.T) {
 func TestLoginBodies(t *testing.T) {
 	f := newFixture(t, password.Config{})
 	f.setUser("blank", "plain$$")
+	f.setUser("odd", "plain$$\ufffd😀\\ud800")
 	f.setUser("long", "plain$$"+strings.Repeat("x", password.MaxLength))
 	form := url.Values{"username": {"demo"}, "password": {secret}}.Encode()
 	part := func(name, value string) string {
@@ -159,6 +160,10 @@ func TestLoginBodies(t *testing.T) {
 		{asJSON, `{"username":"demo","password":1}`, 400, "strings"},
 		{asJSON, goodLogin + "{}", 400, "JSON"},
 		{asJSON, "{\"username\":\"demo\",\"password\":\"\xff\"}", 400, "UTF-8"},
+		{asJSON, `{"username":"odd","password":"\ufffd\uD83D\ude00\\ud800"}`, 200, "token"},
+		{asJSON, `{"username":"odd","password":"\ud800\uD83D\ude00\\ud800"}`, 400, "surrogate"},
+		{asJSON, `{"username":"odd","password":"\uDC00😀\\ud800"}`, 400, "surrogate"},
+		{asJSON, `{"username":"\udbff","password":""}`, 400, "surrogate"},
 		{asForm, "", 400, "username is missing"},
 		{asForm, form + "&username=other", 400, "more than once"},
 		{asForm, "username=demo&password=100%", 400, "%25"},
