@@ -60,6 +60,14 @@ func (f flushing) Handle(ctx context.Context, r slog.Record) error {
 	return f.Handler.Handle(ctx, r)
 }
 
+func (f flushing) WithAttrs(attributes []slog.Attr) slog.Handler {
+	return flushing{f.Handler.WithAttrs(attributes), f.out}
+}
+
+func (f flushing) WithGroup(name string) slog.Handler {
+	return flushing{f.Handler.WithGroup(name), f.out}
+}
+
 // An output writes only whole lines, so that processes can share a file.
 type output struct {
 	writers []io.Writer

@@ -29,8 +29,9 @@ func TestWhenLinesAreWritten(t *testing.T) {
 			{func() { log.Debug("never"); log.Info("buffered") }, 0},
 			{func() { time.Sleep(flushEvery); synctest.Wait() }, 1},
 			{func() { log.Info("buffered"); log.Warn("at once") }, 3},
-			{func() { log.Info(strings.Repeat("x", flushAtBytes)) }, 4},
-			{func() { log.Info("buffered"); _ = log.Close() }, 5},
+			{func() { log.With("a", 1).WithGroup("g").Warn("at once") }, 4},
+			{func() { log.Info(strings.Repeat("x", flushAtBytes)) }, 5},
+			{func() { log.Info("buffered"); _ = log.Close() }, 6},
 		} {
 			step.do()
 			log.out.mu.Lock()
