@@ -23,7 +23,7 @@ func benchCommand() *cobra.Command {
 	o := &benchOptions{plan: bench.Plan{Package: ".", Tolerance: 5}}
 	cmd := &cobra.Command{
 		Use: "bench [PKG]", Short: "Compare benchmarks between Go toolchains or commits, and fail on a regression", RunE: o.run,
-		Example: `  hotpath bench ./digest --go local,go1.27.3
+		Example: `  hotpath bench ./token --go local,go1.27.3
   hotpath bench ./... --ref main --markdown
   hotpath bench --files old.txt new.txt`,
 	}
