@@ -79,6 +79,8 @@ func (r *reader) clean(line int, name, hash string) Row {
 	case strings.ContainsRune(name, utf8.RuneError), !utf8.ValidString(hash),
 		r.summary.Encoding != "UTF-8" && strings.ContainsRune(hash, utf8.RuneError):
 		row.Err = errEncoding
+	case !utf8.ValidString(row.Hash):
+		row.Err = errors.New("the hash is hex for bytes that are not UTF-8 text")
 	case nameErr != nil && !r.nameless:
 		row.Err = nameErr
 	case row.Hash == "":

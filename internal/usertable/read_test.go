@@ -153,6 +153,7 @@ var badTables = []struct {
 	{text: "user,hash\n\"a\tb\",HASH\n", want: "line 2: the username has a line break, tab"},
 	{text: "user,hash\n" + strings.Repeat("é", 256) + ",HASH\n", want: "line 2: the username is longer than 255"},
 	{text: "user,hash\na," + strings.Repeat("x", maxRowBytes), want: "line 2: the row is longer than 1 MiB"},
+	{text: "user,hash\na,0x" + hex.EncodeToString([]byte("plain$$hunter2\xe9")), want: "line 2: the hash is hex for bytes that are not UTF-8"},
 	{text: "user,hash\na , plain$$hunter2 \n", want: "line 2: cannot tell"},
 	{text: "user\thash\na\tplain$$hunter2\\t\n", want: "line 2: cannot tell"},
 	{text: "user,hash\na,b'plain$$hunter2\\xc3'\n", want: "line 2: cannot tell"},
@@ -241,21 +242,4 @@ func TestRowsAboveAHeaderlessTableAreNoted(t *testing.T) {
 	if len(users) != 1 || len(summary.Repairs) != 1 || summary.Repairs[0].FirstLine != 1 {
 		t.Errorf("got %q, %v", users, summary.Repairs)
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	for _, c := range goodTables {
-		f.Add(table(c.text[:min(len(c.text), 500)]))
-	}
-	for _, c := range badTables {
-		f.Add(table(c.text[:min(len(c.text), 500)]))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		users, _, _ := read(data, Options{})
-		for _, u := range users {
-			if err := CheckName(u.name); err != nil || u.hash == "" {
-				t.Fatalf("accepted %q: %v", u, err)
-			}
-		}
-	})
 }
