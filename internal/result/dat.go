@@ -19,7 +19,8 @@ import (
 // first column instead, and a header that says so.
 func (r *Run) Dat() []byte {
 	var out bytes.Buffer
-	byRate := len(r.Levels) > 1 && r.Levels[0].Rate != r.Levels[1].Rate
+	byRate := slices.ContainsFunc(r.Levels, func(l Level) bool { return l.Connections == 0 }) ||
+		len(r.Levels) > 1 && r.Levels[0].Rate != r.Levels[1].Rate
 	if byRate {
 		out.WriteString("# rate qps latency success\n")
 	}
@@ -221,10 +222,7 @@ func (t *datTable) level(row datRow, mark byte) (level Level, why string, err er
 	default:
 		level.Connections = int(load)
 	}
-	if why = level.impossible(); why == "" && level.QPS > 0 && level.Latency.Mean == 0 {
-		why = "its replies took no time, which is how wrk shows timeouts"
-	}
-	return level, why, nil
+	return level, level.impossibleRow(), nil
 }
 
 // ranks returns the place of each of some different numbers in their sorted order.

@@ -154,6 +154,15 @@ func (l *Level) impossible() string {
 	return ""
 }
 
+// impossibleRow is impossible for a level of another tool's, which always states its latency.
+func (l *Level) impossibleRow() string {
+	why := l.impossible()
+	if why == "" && l.QPS > 0 && l.Latency.Mean == 0 {
+		return "its replies took no time, which is how wrk shows timeouts"
+	}
+	return why
+}
+
 // Redact returns a URL without the parts that may be secret: the user, the
 // password, the values in the query and the fragment.
 func Redact(address string) string {

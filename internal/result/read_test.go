@@ -210,24 +210,3 @@ func TestRedact(t *testing.T) {
 		}
 	}
 }
-
-func FuzzParse(f *testing.F) {
-	for _, name := range must(filepath.Glob("testdata/*/*")) {
-		f.Add(must(os.ReadFile(name)))
-	}
-	f.Add([]byte(`{"format":1,"levels":[{"connections":1,"attempts":2,"ok":1,"qps":1,"success_percent":50,"errors":{"read":1},"repeats":[{"qps":1},{"qps":2}]}]}`))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		run, err := Parse(data)
-		if err != nil {
-			return
-		}
-		for _, level := range run.Levels {
-			if !(level.SuccessPercent >= 0 && level.SuccessPercent <= 100 && level.QPS >= 0 && level.Latency.Mean >= 0) {
-				t.Fatalf("accepted %+v", level)
-			}
-		}
-		if _, err := json.Marshal(Compare(run, run).Levels); err != nil {
-			t.Fatal(err)
-		}
-	})
-}

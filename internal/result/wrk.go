@@ -84,7 +84,7 @@ func parseWrkRun(text string) (level Level, why string) {
 	if level.OK == 0 {
 		level.Latency = Latency{}
 	}
-	return level, level.impossible()
+	return level, level.impossibleRow()
 }
 
 // noteWrkFaults names the ways in which wrk's figures are known to mislead.
