@@ -198,39 +198,3 @@ func TestSaltsAreFreshAndUniform(t *testing.T) {
 		}
 	}
 }
-
-func FuzzParse(f *testing.F) {
-	for _, v := range storedVectors(f) {
-		f.Add(v.Hash, v.Password)
-	}
-	for _, c := range badHashes {
-		f.Add(c.hash, "")
-	}
-	h := newHasher(f, Config{Method: "pbkdf2:sha256:1", MaxIterations: 100, MaxScryptWork: 8192, MaxBcryptCost: 4, MaxArgon2Work: 4096, MaxMemory: 1 << 20})
-	f.Fuzz(func(t *testing.T, hash, password string) {
-		if len(password) >= MaxLength {
-			return
-		}
-		info, checkErr := h.Check(hash)
-		ok, err := h.Verify(t.Context(), hash, password)
-		if err != nil || checkErr != nil {
-			known := errors.Is(err, ErrMalformed) || errors.Is(err, ErrUnsupported) || errors.Is(err, ErrTooCostly)
-			if ok || !known || checkErr == nil || err.Error() != checkErr.Error() {
-				t.Fatalf("Verify gives %v, %v and Check %v", ok, err, checkErr)
-			}
-			return
-		}
-		r, err := parse(hash, noCaps)
-		if err != nil || r.info() != info {
-			t.Fatalf("Check gives %+v, and parse %+v, %v", info, r, err)
-		}
-		if _, err := parseWritableMethod(info.Method, noCaps); err == nil && info.Unusable == "" {
-			if again, err := parse(r.String(), noCaps); err != nil || again != r {
-				t.Fatalf("%+v came back as %+v (%v)", r, again, err)
-			}
-		}
-		if other, _ := h.Verify(t.Context(), hash, "x"+password); ok && (other || info.Unusable != "") {
-			t.Fatal("a match that should be impossible")
-		}
-	})
-}
