@@ -1,55 +1,158 @@
 package cbc_test
 
 import (
+	"crypto/cipher"
 	"crypto/rand"
+	"encoding/hex"
 	"fmt"
 	"log"
+	"slices"
 
 	"github.com/hotpath/hotpath/cbc"
 )
 
-func ExampleKey_Encrypt() {
-	secret, iv := make([]byte, 32), make([]byte, cbc.BlockSize)
-	rand.Read(secret)
-	key, err := cbc.NewKey(secret)
+func random(n int) []byte {
+	b := make([]byte, n)
+	rand.Read(b)
+	return b
+}
+
+func randomKey() *cbc.Key {
+	key, err := cbc.NewKey(random(32))
 	if err != nil {
 		log.Fatal(err)
 	}
+	return key
+}
+
+func ExampleNewKey() {
+	secret := make([]byte, 32) // AES-256
+	rand.Read(secret)
+	_, err := cbc.NewKey(secret)
+	fmt.Println(err)
+
+	_, err = cbc.NewKey([]byte("a password is not a key"))
+	fmt.Println(err)
+	// Output:
+	// <nil>
+	// cbc: key is 23 bytes, want 16, 24 or 32
+}
+
+func ExampleKey_Encrypt() {
+	key := randomKey()
 
 	// Each message gets a new IV, sent in front of it.
-	rand.Read(iv)
+	iv := random(cbc.BlockSize)
 	message, err := key.Encrypt(iv, iv, []byte("sixteen bytes..."))
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(len(message), "bytes: the IV, the text and a block of padding")
-
-	// A real receiver authenticates the message before it does this.
-	plaintext, err := key.Decrypt(nil, message[:cbc.BlockSize], message[cbc.BlockSize:])
-	fmt.Printf("%s %v\n", plaintext, err)
-	// Output:
-	// 48 bytes: the IV, the text and a block of padding
-	// sixteen bytes... <nil>
+	// Output: 48 bytes: the IV, the text and a block of padding
 }
 
-func ExampleKey_NewEncrypter() {
-	secret, iv := make([]byte, 16), make([]byte, cbc.BlockSize)
-	rand.Read(secret)
-	rand.Read(iv)
+func ExampleKey_Decrypt() {
+	// From: printf hello | openssl enc -aes-128-cbc -K SECRET -iv IV
+	secret, _ := hex.DecodeString("2b7e151628aed2a6abf7158809cf4f3c")
+	iv, _ := hex.DecodeString("000102030405060708090a0b0c0d0e0f")
+	ciphertext, _ := hex.DecodeString("d8666ea8aad65cc08354b4bc43d4ff56")
 	key, err := cbc.NewKey(secret)
 	if err != nil {
 		log.Fatal(err)
 	}
 
-	// Two calls that carry the chain on equal one call on the whole.
+	// A real receiver authenticates the IV and ciphertext before it does this.
+	plaintext, err := key.Decrypt(nil, iv, ciphertext)
+	fmt.Printf("%s %v\n", plaintext, err)
+	// Output: hello <nil>
+}
+
+func ExampleKey_NewEncrypter() {
+	key, iv := randomKey(), random(cbc.BlockSize)
+
+	// In place of cipher.NewCBCEncrypter(block, iv).
+	var mode cipher.BlockMode = key.NewEncrypter(iv)
+	text := []byte("one whole block.")
+	mode.CryptBlocks(text, text)
+
+	key.NewDecrypter(iv).CryptBlocks(text, text)
+	fmt.Printf("%s\n", text)
+	// Output: one whole block.
+}
+
+func ExampleKey_NewDecrypter() {
+	key, iv := randomKey(), random(cbc.BlockSize)
+	text := []byte("one whole block.")
+	key.NewEncrypter(iv).CryptBlocks(text, text)
+
+	// In place of cipher.NewCBCDecrypter(block, iv).
+	var mode cipher.BlockMode = key.NewDecrypter(iv)
+	mode.CryptBlocks(text, text)
+	fmt.Printf("%s\n", text)
+	// Output: one whole block.
+}
+
+func ExampleEncrypter_CryptBlocks() {
+	key, iv := randomKey(), random(cbc.BlockSize)
 	text := []byte("the first block,then the second.")
+
+	// Two calls that carry the chain on equal one call on the whole.
 	encrypter := key.NewEncrypter(iv)
-	encrypter.CryptBlocks(text[:16], text[:16])
-	encrypter.CryptBlocks(text[16:], text[16:])
+	size := encrypter.BlockSize()
+	encrypter.CryptBlocks(text[:size], text[:size])
+	encrypter.CryptBlocks(text[size:], text[size:])
 
 	key.NewDecrypter(iv).CryptBlocks(text, text)
 	fmt.Printf("%s\n", text)
 	// Output: the first block,then the second.
+}
+
+func ExampleDecrypter_CryptBlocks() {
+	key, iv := randomKey(), random(cbc.BlockSize)
+	stream := []byte("the first block,then the second.")
+	key.NewEncrypter(iv).CryptBlocks(stream, stream)
+
+	// Blocks can be decrypted as they arrive.
+	decrypter := key.NewDecrypter(iv)
+	for block := range slices.Chunk(stream, decrypter.BlockSize()) {
+		decrypter.CryptBlocks(block, block)
+		fmt.Printf("%s\n", block)
+	}
+	// Output:
+	// the first block,
+	// then the second.
+}
+
+func ExampleEncrypter_SetIV() {
+	encrypter := randomKey().NewEncrypter(random(cbc.BlockSize))
+	message := []byte("the same message")
+
+	// One Encrypter serves a connection, with a new IV for each message.
+	var sent [2][cbc.BlockSize]byte
+	for i := range sent {
+		encrypter.SetIV(random(cbc.BlockSize))
+		encrypter.CryptBlocks(sent[i][:], message)
+	}
+	fmt.Println("they look alike:", sent[0] == sent[1])
+	// Output: they look alike: false
+}
+
+func ExampleDecrypter_SetIV() {
+	key := randomKey()
+	decrypter := key.NewDecrypter(make([]byte, cbc.BlockSize))
+
+	for _, text := range []string{"the first frame.", "and another one."} {
+		iv, frame := random(cbc.BlockSize), []byte(text)
+		key.NewEncrypter(iv).CryptBlocks(frame, frame)
+
+		// Each frame comes with its own IV.
+		decrypter.SetIV(iv)
+		decrypter.CryptBlocks(frame, frame)
+		fmt.Printf("%s\n", frame)
+	}
+	// Output:
+	// the first frame.
+	// and another one.
 }
 
 func ExampleEncryptBatch() {
@@ -58,13 +161,7 @@ func ExampleEncryptBatch() {
 	var jobs []cbc.Job
 	var clients []*cbc.Decrypter
 	for range 3 {
-		secret, iv := make([]byte, 32), make([]byte, cbc.BlockSize)
-		rand.Read(secret)
-		rand.Read(iv)
-		key, err := cbc.NewKey(secret)
-		if err != nil {
-			log.Fatal(err)
-		}
+		key, iv := randomKey(), random(cbc.BlockSize)
 		jobs = append(jobs, cbc.Job{Mode: key.NewEncrypter(iv), Dst: make([]byte, len(message)), Src: message})
 		clients = append(clients, key.NewDecrypter(iv))
 	}

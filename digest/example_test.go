@@ -1,6 +1,9 @@
 package digest_test
 
 import (
+	"crypto/rand"
+	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 
 	"github.com/hotpath/hotpath/digest"
@@ -25,10 +28,48 @@ func ExampleVerify() {
 	// false
 }
 
-func ExampleMAC() {
+func ExampleNewMAC() {
+	key := make([]byte, 32)
+	rand.Read(key)
+	mac := digest.NewMAC(key) // Make it once, and share it between goroutines.
+
+	tag := mac.SumString("hello")
+	fmt.Println(mac.VerifyString(tag, "hello"))
+	// Output: true
+}
+
+func ExampleMAC_Sum() {
+	mac := digest.NewMAC([]byte("use 32 bytes from crypto/rand..."))
+	user, resource := []byte("alice"), []byte("/inbox")
+
+	// Two parts vary in length, so the first has its length before it.
+	var length [8]byte
+	binary.BigEndian.PutUint64(length[:], uint64(len(user)))
+	fmt.Printf("%x\n", mac.Sum(length[:], user, resource))
+	// Output: 096e206be17dd4aefc184c42c6be0498c7be8fb27abc022d1d845ff61c7a88f4
+}
+
+func ExampleMAC_SumString() {
 	mac := digest.NewMAC([]byte("use 32 bytes from crypto/rand..."))
 
 	// Only the last part varies in length, so the parts cannot be confused.
+	fmt.Printf("%x\n", mac.SumString("session:", "alice"))
+	// Output: 90277a3fcbf200d20c3be92cd2c90dc1b66616ca73be40a28b12ed9fc79003b9
+}
+
+func ExampleMAC_Verify() {
+	mac := digest.NewMAC([]byte("use 32 bytes from crypto/rand..."))
+	body := []byte(`{"paid":true}`)
+	signature := "f22b80b556cd99ed84382b25de8d59a10dec5fe82f739bd5225e0c3bec384777"
+
+	// The conversion would panic at a short tag, so check the length first.
+	tag, err := hex.DecodeString(signature)
+	fmt.Println(err == nil && len(tag) == 32 && mac.Verify([32]byte(tag), body))
+	// Output: true
+}
+
+func ExampleMAC_VerifyString() {
+	mac := digest.NewMAC([]byte("use 32 bytes from crypto/rand..."))
 	tag := mac.SumString("session:", "alice")
 
 	fmt.Println(mac.VerifyString(tag, "session:", "alice"))

@@ -10,7 +10,8 @@ import (
 )
 
 func ExampleKey() {
-	// The second vector of RFC 7914, section 11. Real salts are random.
+	// The second vector of RFC 7914, section 11. For a new key, take 16 random
+	// bytes of salt and 600,000 iterations or more.
 	key, err := pbkdf2.Key(sha256.New, "Password", []byte("NaCl"), 80000, 32)
 	if err != nil {
 		log.Fatal(err)
