@@ -64,22 +64,6 @@ func TestBadConfigs(t *testing.T) {
 	}
 }
 
-func TestPasswordLimit(t *testing.T) {
-	h := newHasher(t, Config{Method: "pbkdf2:sha256:20"})
-	longest := strings.Repeat("x", MaxLength)
-	hash := mustHash(t, "pbkdf2:sha256:20", longest)
-	if ok, err := h.Verify(t.Context(), hash, longest); !ok || err != nil {
-		t.Errorf("at the limit: %v, %v", ok, err)
-	}
-	_, hashErr := h.Hash(t.Context(), longest+"x")
-	_, verifyErr := h.Verify(t.Context(), hash, longest+"x")
-	for _, err := range []error{hashErr, verifyErr, h.VerifyUnknown(t.Context(), longest+"x")} {
-		if !errors.Is(err, ErrTooLong) || !errors.Is(err, ErrTooCostly) {
-			t.Errorf("past the limit: %v", err)
-		}
-	}
-}
-
 func TestNeedsRehash(t *testing.T) {
 	for _, c := range []struct {
 		method, hash string

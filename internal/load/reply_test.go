@@ -106,6 +106,23 @@ func TestRepliesMadeOfLikelyPartsParseAsInNetHTTP(t *testing.T) {
 	})
 }
 
+func TestLimitOnHeaders(t *testing.T) {
+	const chunked = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+	for name, c := range map[string]struct{ before, start, end, after string }{
+		"headers":         {"", "HTTP/1.1 204 x\r\nA: ", "\r\n\r\n", ""},
+		"interim replies": {"", "HTTP/1.1 100 x\r\nA: ", "\r\n\r\nHTTP/1.1 204 x\r\n\r\n", ""},
+		"a chunk's line":  {chunked + "1\r\na", "\r\n1;", "\r\n", "b\r\n0\r\n\r\n"},
+		"trailers":        {chunked + "0\r\n", "A: ", "\r\n\r\n", ""},
+	} {
+		for size, want := range map[int]error{64 << 10: nil, 64<<10 + 1: errLongHeaders} {
+			text := c.before + c.start + strings.Repeat("x", size-len(c.start)-len(c.end)) + c.end + c.after
+			if _, err := parseInPieces([]byte(text), false, 1000); !errors.Is(err, want) {
+				t.Errorf("%s of %d bytes: got %v, want %v", name, size, err, want)
+			}
+		}
+	}
+}
+
 func TestExpectedTextIsFoundAcrossPieces(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		target := &Target{expectBody: []byte(rapid.StringMatching(`[ab]{1,6}`).Draw(t, "want"))}

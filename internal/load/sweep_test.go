@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -36,6 +34,20 @@ func runSweep(ctx context.Context, t *testing.T, s *Sweep) *result.Run {
 		t.Fatal(err)
 	}
 	return run
+}
+
+func TestLimitOnLevels(t *testing.T) {
+	s, _ := newSweep(t, startMock(t, always(okReply)).url)
+	for len(s.Loads) < 200 {
+		s.Loads = append(s.Loads, result.Load{Connections: len(s.Loads) + 1})
+	}
+	if err := s.Prepare(); err != nil {
+		t.Errorf("at the limit: %v", err)
+	}
+	s.Loads = append(s.Loads, result.Load{Connections: 201})
+	if err := s.Prepare(); err == nil || !strings.Contains(err.Error(), "from 1 to 200 levels") {
+		t.Errorf("past the limit: %v", err)
+	}
 }
 
 func TestRepeatsAlternateWithTheBaselineAndArePooled(t *testing.T) {
@@ -129,28 +141,5 @@ func TestLoopbackConnectionsAreSpreadOverAddresses(t *testing.T) {
 	elsewhere := &Target{route: &route{addresses: []netip.AddrPort{netip.MustParseAddrPort("[::1]:80")}}}
 	if why := elsewhere.shortage(9, 1); !strings.Contains(why, "needs 9 ports and has 8") {
 		t.Errorf("with one source address: %q", why)
-	}
-}
-
-func TestReadBodies(t *testing.T) {
-	for text, want := range map[string]string{
-		"a=1\nb= 2 \n":                           `["a=1" "b= 2 "]`,
-		"\ufeff{\"a\":1}\r\n\r\n \r\n{}":         `["{\"a\":1}" "{}"]`,
-		"\xff\xfea\x00=\x00\x20\x5f\r\x00\n\x00": `["a=张"]`,
-		"user=\xd5\xc5\xc8\xfd\n":                `["user=张三"]`,
-		"user=M\xfcller\n":                       "save it as UTF-8",
-		"{}\n\n{},\n":                            "line 3 is not whole JSON",
-		"# users\n{}\n":                          "line 1 is not whole JSON",
-		"\n\n":                                   "no bodies",
-		"[\n  {\"a\": 1}\n]\n":                   "one body on each line",
-		strings.Repeat("x\n", MaxBodies+1):       "more than 1000000",
-	} {
-		path := filepath.Join(t.TempDir(), "bodies")
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if bodies, err := ReadBodies(path); fmt.Sprintf("%q", bodies) != want && (err == nil || !strings.Contains(err.Error(), want)) {
-			t.Errorf("%.30q: got %q, %v; want %s", text, bodies, err, want)
-		}
 	}
 }

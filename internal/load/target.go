@@ -160,7 +160,8 @@ func (t *Target) expectStatuses(list string) error {
 // render has net/http write the requests, so that both engines send the same bytes.
 func (t *Target) render() error {
 	heads, total := map[int][]byte{}, 0
-	for i := range max(len(t.spec.Bodies), 1) {
+	count := max(len(t.spec.Bodies), 1)
+	for i := range count {
 		body := t.body(i)
 		if heads[len(body)] == nil {
 			var wire bytes.Buffer
@@ -172,7 +173,10 @@ func (t *Target) render() error {
 		if total += len(heads[len(body)]) + len(body); total > maxRequestBytes {
 			return fmt.Errorf("with their headers, the bodies pass the limit of %d MiB", maxRequestBytes>>20)
 		}
-		t.requests = append(t.requests, slices.Concat(heads[len(body)], body))
+	}
+	// Only now, so that a refusal does not first fill the memory that it is to save.
+	for i := range count {
+		t.requests = append(t.requests, slices.Concat(heads[len(t.body(i))], t.body(i)))
 	}
 	return nil
 }

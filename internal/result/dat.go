@@ -107,8 +107,8 @@ func parseDat(text string) (*Run, error) {
 func splitDat(text string) (table datTable, err error) {
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; number > maxRows || len(line) > 4096 {
-			return table, fmt.Errorf("line %d: a .dat file has at most %d lines of 4096 bytes", number, maxRows)
+		if number++; number > maxRows || len(strings.TrimSuffix(line, "\n")) > maxLineBytes {
+			return table, fmt.Errorf("line %d: a .dat file has at most %d lines of %d bytes", number, maxRows, maxLineBytes)
 		}
 		line = strings.TrimSpace(line)
 		uncommented, _, _ := strings.Cut(line, "#")

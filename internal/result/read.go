@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/hotpath/hotpath/internal/textfile"
@@ -13,12 +14,15 @@ import (
 
 // Limits on what is read.
 const (
-	MaxFileSize = 64 << 20
-	MaxLevels   = 200
-	MaxRepeats  = 100
-	maxRows     = 2000
-	maxFigure   = 1e15 // Sums of such counts cannot overflow.
+	MaxFileSize  = 64 << 20
+	MaxLevels    = 200
+	MaxRepeats   = 100
+	maxRows      = 2000
+	maxLineBytes = 4096
+	maxFigure    = 1e15 // Sums of such counts cannot overflow.
 )
+
+var errTooManyLevels = fmt.Errorf("it has more than %d levels", MaxLevels)
 
 // Read opens a run file, a .dat file or saved wrk output, told apart by content.
 // A run from a file with no name in it is called name.
@@ -62,7 +66,7 @@ func Parse(data []byte) (*Run, error) {
 	case err != nil:
 		return nil, err
 	case len(run.Levels) > MaxLevels:
-		return nil, fmt.Errorf("it has more than %d levels", MaxLevels)
+		return nil, errTooManyLevels
 	case len(run.Levels) > 0:
 		return run, nil
 	case len(run.Rejected) > 0:
@@ -74,6 +78,7 @@ func Parse(data []byte) (*Run, error) {
 func parseJSON(text string) (*Run, error) {
 	var outline struct {
 		Format           int
+		Source           string
 		Levels, Baseline []struct{ Repeats []struct{} }
 	}
 	// Empty structs take no memory, so a file past the limits is refused before it costs any.
@@ -89,10 +94,16 @@ func parseJSON(text string) (*Run, error) {
 		return nil, fmt.Errorf("it has format %d, and this hotpath reads up to %d; upgrade it", outline.Format, Format)
 	case outline.Format < 1:
 		return nil, errors.New(`it is not a run file of hotpath's, which has "format": 1`)
+	case max(len(outline.Levels), len(outline.Baseline)) > MaxLevels:
+		return nil, errTooManyLevels
 	}
-	for _, level := range append(outline.Levels, outline.Baseline...) {
-		if max(len(outline.Levels), len(outline.Baseline)) > MaxLevels || len(level.Repeats) > MaxRepeats {
-			return nil, fmt.Errorf("it has more than %d levels or %d repeats", MaxLevels, MaxRepeats)
+	mostRepeats := MaxRepeats
+	if outline.Source != FromHotpath { // Every row of another tool's file may be a repeat.
+		mostRepeats = maxRows
+	}
+	for _, level := range slices.Concat(outline.Levels, outline.Baseline) {
+		if len(level.Repeats) > mostRepeats {
+			return nil, fmt.Errorf("a level has more than %d repeats", mostRepeats)
 		}
 	}
 	run := new(Run)

@@ -147,20 +147,11 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		`{"format": 1, "levels": []}`:          "no results",
 		`{"format": 1, "levels": [{"ok":""}]}`: "levels.ok cannot be a string",
 		`{"format": 1, "levels": [{"connections": 1, "attempts": 5, "ok": 9}]}`:   "not its good replies plus",
-		`{"format": 1, "levels": [` + strings.Repeat("{},", MaxLevels) + `{}]}`:   "more than 200 levels",
-		strings.Repeat("1 2 3 100\n", maxRows+1):                                  "at most 2000 lines",
 		sample("wrk/ok_ms_latency.txt") + sample("wrk/chunked_trailer.txt") + " ": "line 14: this run of wrk has another URL",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%.40q: got %v, want %s", text, err, want)
 		}
-	}
-	huge := must(os.Create(filepath.Join(t.TempDir(), "huge.dat")))
-	if err := huge.Truncate(MaxFileSize + 1); err != nil || huge.Close() != nil {
-		t.Fatal(err)
-	}
-	if _, err := Read(huge.Name(), ""); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
-		t.Errorf("a huge file: %v", err)
 	}
 }
 

@@ -62,9 +62,12 @@ func (r *reader) clean(line int, name, hash string) Row {
 	if row.Name != name {
 		r.note(line, "removed "+string(wrapping.Spaces)+" from the username")
 	}
-	for range maxWrappings {
+	for layers := 0; ; layers++ {
 		inner, kind := wrapping.Peel(row.Hash)
 		if kind == wrapping.None {
+			break
+		} else if layers == maxWrappings {
+			row.Err = fmt.Errorf("the hash has more than %d layers of quotes, spaces or hex", maxWrappings)
 			break
 		}
 		row.Hash = inner

@@ -11,8 +11,6 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
-
-	"github.com/hotpath/hotpath/internal/wrapping"
 )
 
 // optionSets are the ways in which import and audit call Read.
@@ -37,8 +35,7 @@ func checkTable(t rapid.TB, data []byte, options Options) {
 		if err := CheckName(row.Name); err != nil && !nameless || row.Hash == "" || !utf8.ValidString(row.Hash) {
 			t.Fatalf("%q: accepted %+v (%v)", data, row, err)
 		}
-		// A hash that is still wrapped never reaches a database, so it is never exported.
-		if _, kind := wrapping.Peel(row.Hash); !nameless && kind == wrapping.None {
+		if !nameless {
 			users = append(users, user{row.Name, row.Hash})
 		}
 		return nil

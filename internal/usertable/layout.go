@@ -28,6 +28,9 @@ func (o *Options) findLayout(head []byte) (layout, error) {
 	}
 	var found []layout
 	problem := o.missingColumn(-1, -1)
+	if bytes.Count(head, []byte("\n")) > maxTitleRows {
+		problem = fmt.Sprintf("in its first %d rows %s", maxTitleRows, problem)
+	}
 	for _, delimiter := range delimiters {
 		l, ok, hint, err := o.findLayoutWith(head, delimiter)
 		switch {

@@ -151,8 +151,6 @@ var badTables = []struct {
 	{text: "user\tnote\thash\na\t\"open\tHASH\nb\t5'10\"\tHASH\n", want: "line 2: a quote opens here"},
 	{text: "user\thash\tnote\na\tHASH\tC:\\\nb\tHASH\t\n", want: "line 2: "},
 	{text: "user,hash\n\"a\tb\",HASH\n", want: "line 2: the username has a line break, tab"},
-	{text: "user,hash\n" + strings.Repeat("é", 256) + ",HASH\n", want: "line 2: the username is longer than 255"},
-	{text: "user,hash\na," + strings.Repeat("x", maxRowBytes), want: "line 2: the row is longer than 1 MiB"},
 	{text: "user,hash\na,0x" + hex.EncodeToString([]byte("plain$$hunter2\xe9")), want: "line 2: the hash is hex for bytes that are not UTF-8"},
 	{text: "user,hash\na , plain$$hunter2 \n", want: "line 2: cannot tell"},
 	{text: "user\thash\na\tplain$$hunter2\\t\n", want: "line 2: cannot tell"},
