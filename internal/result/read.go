@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -133,66 +131,4 @@ func (r *Run) keepPossible(what string, levels []Level) (kept []Level) {
 		}
 	}
 	return kept
-}
-
-// impossible says why no test can have given this level, or returns "".
-func (l *Level) impossible() string {
-	figures := []float64{l.Rate, l.QPS, float64(l.OK), l.Seconds, float64(l.Connections), l.BaselinePercent, l.FailedLatency.P50,
-		l.Latency.Min, l.Latency.Mean, l.Latency.P50, l.Latency.P75, l.Latency.P90, l.Latency.P99, l.Latency.P999, l.Latency.Max}
-	for _, count := range l.Errors.Counts() {
-		figures = append(figures, float64(*count))
-	}
-	for _, r := range l.Repeats {
-		figures = append(figures, r.Seconds, r.QPS, r.Mean, r.P99, r.SuccessPercent)
-	}
-	for _, figure := range figures {
-		if figure != 0 && !(figure >= 1/maxFigure && figure <= maxFigure) {
-			return fmt.Sprintf("a figure is %v", figure)
-		}
-	}
-	switch {
-	case l.Connections == 0 && l.Rate == 0:
-		return "it has no connections"
-	case !(l.SuccessPercent >= 0 && l.SuccessPercent <= 100):
-		return fmt.Sprintf("success is %v%%", l.SuccessPercent)
-	case l.Attempts != l.OK+l.Errors.Total():
-		return "its attempts are not its good replies plus its errors"
-	case l.Attempts > 0 && math.Abs(l.SuccessPercent-100*float64(l.OK)/float64(l.Attempts)) > 0.1:
-		return fmt.Sprintf("success is %v%%, yet %d of %d attempts were good", l.SuccessPercent, l.OK, l.Attempts)
-	case (l.QPS > 0) != (l.SuccessPercent > 0):
-		return fmt.Sprintf("success is %v%% at %v QPS", l.SuccessPercent, l.QPS)
-	}
-	return ""
-}
-
-// impossibleRow is impossible for a level of another tool's, which always states its latency.
-func (l *Level) impossibleRow() string {
-	why := l.impossible()
-	if why == "" && l.QPS > 0 && l.Latency.Mean == 0 {
-		return "its replies took no time, which is how wrk shows timeouts"
-	}
-	return why
-}
-
-// Redact returns a URL without the parts that may be secret: the user, the
-// password, the values in the query and the fragment.
-func Redact(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
-		return ""
-	}
-	u.User, u.Fragment = nil, ""
-	if u.RawQuery != "" {
-		parameters := strings.Split(u.RawQuery, "&")
-		for i, parameter := range parameters {
-			// A bare token may itself end in base64's "=".
-			if name, value, _ := strings.Cut(parameter, "="); strings.Trim(value, "=") != "" {
-				parameters[i] = name + "=REDACTED"
-			} else {
-				parameters[i] = "REDACTED"
-			}
-		}
-		u.RawQuery = strings.Join(parameters, "&")
-	}
-	return u.String()
 }

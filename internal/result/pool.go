@@ -1,0 +1,112 @@
+package result
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// add sums the counts and histograms of parts. QPS and times are left to the caller.
+func add(parts []Level) (Level, error) {
+	sum := Level{Load: parts[0].Load, Statuses: map[int]int64{}, Examples: map[string]string{}}
+	var latency, failed Histogram
+	for _, part := range parts {
+		if err := errors.Join(
+			latency.addSaved(part.Latency, part.Histograms.Latency, part.OK+part.Errors.Timeout),
+			failed.addSaved(part.FailedLatency, part.Histograms.Failed, part.Errors.Status),
+		); err != nil {
+			return sum, err
+		}
+		sum.addCounts(&part)
+	}
+	sum.Latency, sum.Histograms.Latency = latency.Summary()
+	sum.FailedLatency, sum.Histograms.Failed = failed.Summary()
+	sum.Total()
+	return sum, nil
+}
+
+func (l *Level) addCounts(part *Level) {
+	l.OK += part.OK
+	l.WrongBody += part.WrongBody
+	l.Reconnects += part.Reconnects
+	for i, count := range part.Errors.Counts() {
+		*l.Errors.Counts()[i] += *count
+	}
+	for status, count := range part.Statuses {
+		l.Statuses[status] += count
+	}
+	for kind, example := range part.Examples {
+		if l.Examples[kind] == "" {
+			l.Examples[kind] = example
+		}
+	}
+	for _, note := range part.Notes {
+		if !slices.Contains(l.Notes, note) {
+			l.Notes = append(l.Notes, note)
+		}
+	}
+	// Shards profile one server, so their profiles do not add.
+	l.CPU, l.Allocations = cmp.Or(l.CPU, part.CPU), cmp.Or(l.Allocations, part.Allocations)
+	l.ClientBusyPercent = max(l.ClientBusyPercent, part.ClientBusyPercent)
+	l.ClientBound = l.ClientBound || part.ClientBound
+	l.FallingBehind = l.FallingBehind || part.FallingBehind
+	l.SuccessUnknown = l.SuccessUnknown || part.SuccessUnknown
+}
+
+// Pool joins two measurements of one load, made one after the other.
+func Pool(earlier, later Level) (Level, error) {
+	pooled, err := add([]Level{earlier, later})
+	pooled.Repeats = slices.Concat(earlier.Measurements(), later.Measurements())
+	pooled.timeRepeats()
+	return pooled, err
+}
+
+func (l *Level) timeRepeats() {
+	l.Started, l.Seconds = l.Repeats[0].Started, 0
+	var replies float64
+	for _, repeat := range l.Repeats {
+		l.Seconds += repeat.Seconds
+		replies += repeat.QPS * repeat.Seconds
+	}
+	if l.Seconds > 0 {
+		l.QPS = replies / l.Seconds
+	}
+}
+
+// poolRows joins the rows of another tool's file that have the same load.
+// Percentiles cannot be averaged, so they are dropped.
+func poolRows(rows []Level) []Level {
+	slices.SortStableFunc(rows, func(a, b Level) int { return a.Compare(b.Load) })
+	var levels []Level
+	for len(rows) > 0 {
+		n := 1
+		for n < len(rows) && rows[n].Load == rows[0].Load {
+			n++
+		}
+		level := rows[0]
+		if n > 1 {
+			level = averageRows(rows[:n])
+		}
+		levels, rows = append(levels, level), rows[n:]
+	}
+	return levels
+}
+
+func averageRows(rows []Level) Level {
+	level := Level{Load: rows[0].Load, Notes: []string{fmt.Sprintf("%d results for this level were averaged as repeats", len(rows))}}
+	var qps, success, weightedMean float64
+	for _, row := range rows {
+		level.addCounts(&row)
+		level.Repeats = append(level.Repeats, row.Measurements()...)
+		level.Latency.Max = max(level.Latency.Max, row.Latency.Max)
+		qps, success, weightedMean = qps+row.QPS, success+row.SuccessPercent, weightedMean+row.Latency.Mean*row.QPS
+	}
+	if level.Total(); level.Attempts == 0 {
+		level.SuccessPercent = success / float64(len(rows))
+	}
+	if level.QPS = qps / float64(len(rows)); qps > 0 {
+		level.Latency.Mean = weightedMean / qps
+	}
+	return level
+}
