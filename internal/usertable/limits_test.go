@@ -17,7 +17,7 @@ func TestLimits(t *testing.T) {
 		want  string
 	}{
 		"username": {func(n int) string { return "user,hash\n" + strings.Repeat("é", n) + ",HASH\n" }, 255, "line 2: the username is longer than 255"},
-		"CSV row":  {func(n int) string { return "user,hash\n" + padded("a,", "\n", n) }, 1 << 20, "line 2: the row is longer than 1 MiB"},
+		"CSV row":  {func(n int) string { return "user,hash\n" + padded("a,"+sampleHash, "\n", n) }, 1 << 20, "line 2: the row is longer than 1 MiB"},
 		"JSON row": {func(n int) string { return padded(`{"user":"a","hash":"`, `"}`, n) + "\n" }, 1 << 20, "line 1: the row is longer than 1 MiB"},
 		"header":   {func(n int) string { return strings.Repeat("Title\n", n-1) + "user,hash\na,HASH\n" }, 100, "in its first 100 rows"},
 		"wrappings": {
