@@ -102,6 +102,7 @@ func (o Options) findLayoutWith(head []byte, delimiter byte) (l layout, found bo
 		l.name, l.hash, found, err = o.findColumns(texts)
 		// Numbers fit any row, so then a usual name must vouch for the header.
 		if found && byNumber && !hasUsualName(texts) {
+			found, err = false, nil
 			continue
 		}
 		if found || err != nil {

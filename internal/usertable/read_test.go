@@ -95,6 +95,7 @@ var goodTables = []struct {
 	{name: "a user called user", text: "user,HASH\nb,HASH\n", want: "user b"},
 	{name: "numbers, no header", text: "1,a,HASH\n2,b,HASH\n", options: Options{UsernameColumn: "2", HashColumn: "3"}},
 	{name: "numbers and a header", text: "Title,,\nid,who,what\n1,a,HASH\n2,b,HASH\n", options: Options{UsernameColumn: "2", HashColumn: "3"}},
+	{name: "numbers, and a title with another delimiter", text: "Our people, all of them\na\tHASH\nb\tHASH\n", options: Options{UsernameColumn: "1", HashColumn: "2"}},
 	{name: "named columns", text: "user,Nick,Secret\nx,a,HASH\nx,b,HASH\n", options: Options{UsernameColumn: "nick", HashColumn: "SECRET"}},
 	{name: "stray quote in TSV", text: "user\tnote\thash\na\t\"open\tHASH\nb\t\tHASH\n"},
 	{name: "guards", text: "user,hash\n'007,HASH\n\"=\"\"008\"\"\",HASH\n'tis,HASH\n\"NULL\",HASH\n", want: "007 008 'tis NULL"},
