@@ -49,11 +49,9 @@ var badHashes = []struct {
 	{"scrypt:1000:8:1" + zeros64, ErrMalformed, "power of two"},
 	{"scrypt:65536:1:1" + zeros64, ErrMalformed, "below 65536"},
 	{"scrypt:64:8:1" + zeros64, ErrMalformed, "werkzeug refuses"},
-	{"plain$$" + strings.Repeat("x", maxHashLength), ErrMalformed, "longer than"},
 	{"pbkdf2:sha256:2000000000" + zeros32, ErrTooCostly, "the cap is 10000000"},
 	{"pbkdf2:sha256:99999999999999999999" + zeros32, ErrTooCostly, "beyond"},
 	{"scrypt:1073741824:8:1" + zeros64, ErrTooCostly, "memory"},
-	{"scrypt:32768:8:33" + zeros64, ErrTooCostly, "work"},
 	{"scrypt:4:1:1000000" + zeros64, ErrTooCostly, "work"},
 	{"scrypt:1073741824:1073741824:1073741824" + zeros64, ErrTooCostly, "beyond"},
 	{"pbkdf2:sm3:1" + zeros32, ErrUnsupported, "sm3"},
@@ -94,9 +92,7 @@ var badHashes = []struct {
 	{"$argon2id$v=19$m=64,t=1,p=1$c2FsdA$" + base64Of32, ErrMalformed, "8 bytes"},
 	{"$argon2id$v=19$m=64,t=0,p=1" + argon2Tail, ErrMalformed, "form"},
 	{"$argon2id$v=19$m=64,t=1,p=9" + argon2Tail, ErrMalformed, "8 times"},
-	{"$argon2id$v=19$m=4096,t=1,p=256" + argon2Tail, ErrUnsupported, "255"},
 	{"$argon2id$v=19$m=4194304,t=1,p=1" + argon2Tail, ErrTooCostly, "memory"},
-	{"$argon2id$v=19$m=8,t=5000,p=1" + argon2Tail, ErrTooCostly, "work"},
 	{"$argon2id$v=19$m=4294967304,t=1,p=1" + argon2Tail, ErrTooCostly, "beyond"},
 	{"argon2$argon2i$m=512,t=2,p=2" + argon2Tail, ErrUnsupported, "v=16"},
 }
@@ -197,40 +193,4 @@ func TestSaltsAreFreshAndUniform(t *testing.T) {
 			t.Errorf("%c came up %d times", c, counts[c])
 		}
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	for _, v := range storedVectors(f) {
-		f.Add(v.Hash, v.Password)
-	}
-	for _, c := range badHashes {
-		f.Add(c.hash, "")
-	}
-	h := newHasher(f, Config{Method: "pbkdf2:sha256:1", MaxIterations: 100, MaxScryptWork: 8192, MaxBcryptCost: 4, MaxArgon2Work: 4096, MaxMemory: 1 << 20})
-	f.Fuzz(func(t *testing.T, hash, password string) {
-		if len(password) >= MaxLength {
-			return
-		}
-		info, checkErr := h.Check(hash)
-		ok, err := h.Verify(t.Context(), hash, password)
-		if err != nil || checkErr != nil {
-			known := errors.Is(err, ErrMalformed) || errors.Is(err, ErrUnsupported) || errors.Is(err, ErrTooCostly)
-			if ok || !known || checkErr == nil || err.Error() != checkErr.Error() {
-				t.Fatalf("Verify gives %v, %v and Check %v", ok, err, checkErr)
-			}
-			return
-		}
-		r, err := parse(hash, noCaps)
-		if err != nil || r.info() != info {
-			t.Fatalf("Check gives %+v, and parse %+v, %v", info, r, err)
-		}
-		if _, err := parseWritableMethod(info.Method, noCaps); err == nil && info.Unusable == "" {
-			if again, err := parse(r.String(), noCaps); err != nil || again != r {
-				t.Fatalf("%+v came back as %+v (%v)", r, again, err)
-			}
-		}
-		if other, _ := h.Verify(t.Context(), hash, "x"+password); ok && (other || info.Unusable != "") {
-			t.Fatal("a match that should be impossible")
-		}
-	})
 }

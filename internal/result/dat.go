@@ -19,7 +19,8 @@ import (
 // first column instead, and a header that says so.
 func (r *Run) Dat() []byte {
 	var out bytes.Buffer
-	byRate := len(r.Levels) > 1 && r.Levels[0].Rate != r.Levels[1].Rate
+	byRate := slices.ContainsFunc(r.Levels, func(l Level) bool { return l.Connections == 0 }) ||
+		len(r.Levels) > 1 && r.Levels[0].Rate != r.Levels[1].Rate
 	if byRate {
 		out.WriteString("# rate qps latency success\n")
 	}
@@ -106,8 +107,8 @@ func parseDat(text string) (*Run, error) {
 func splitDat(text string) (table datTable, err error) {
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; number > maxRows || len(line) > 4096 {
-			return table, fmt.Errorf("line %d: a .dat file has at most %d lines of 4096 bytes", number, maxRows)
+		if number++; number > maxRows || len(strings.TrimSuffix(line, "\n")) > maxLineBytes {
+			return table, fmt.Errorf("line %d: a .dat file has at most %d lines of %d bytes", number, maxRows, maxLineBytes)
 		}
 		line = strings.TrimSpace(line)
 		uncommented, _, _ := strings.Cut(line, "#")
@@ -221,10 +222,7 @@ func (t *datTable) level(row datRow, mark byte) (level Level, why string, err er
 	default:
 		level.Connections = int(load)
 	}
-	if why = level.impossible(); why == "" && level.QPS > 0 && level.Latency.Mean == 0 {
-		why = "its replies took no time, which is how wrk shows timeouts"
-	}
-	return level, why, nil
+	return level, level.impossibleRow(), nil
 }
 
 // ranks returns the place of each of some different numbers in their sorted order.

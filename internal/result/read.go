@@ -4,8 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
-	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/hotpath/hotpath/internal/textfile"
@@ -13,12 +12,15 @@ import (
 
 // Limits on what is read.
 const (
-	MaxFileSize = 64 << 20
-	MaxLevels   = 200
-	MaxRepeats  = 100
-	maxRows     = 2000
-	maxFigure   = 1e15 // Sums of such counts cannot overflow.
+	MaxFileSize  = 64 << 20
+	MaxLevels    = 200
+	MaxRepeats   = 100
+	maxRows      = 2000
+	maxLineBytes = 4096
+	maxFigure    = 1e15 // Sums of such counts cannot overflow.
 )
+
+var errTooManyLevels = fmt.Errorf("it has more than %d levels", MaxLevels)
 
 // Read opens a run file, a .dat file or saved wrk output, told apart by content.
 // A run from a file with no name in it is called name.
@@ -62,7 +64,7 @@ func Parse(data []byte) (*Run, error) {
 	case err != nil:
 		return nil, err
 	case len(run.Levels) > MaxLevels:
-		return nil, fmt.Errorf("it has more than %d levels", MaxLevels)
+		return nil, errTooManyLevels
 	case len(run.Levels) > 0:
 		return run, nil
 	case len(run.Rejected) > 0:
@@ -74,6 +76,7 @@ func Parse(data []byte) (*Run, error) {
 func parseJSON(text string) (*Run, error) {
 	var outline struct {
 		Format           int
+		Source           string
 		Levels, Baseline []struct{ Repeats []struct{} }
 	}
 	// Empty structs take no memory, so a file past the limits is refused before it costs any.
@@ -89,10 +92,16 @@ func parseJSON(text string) (*Run, error) {
 		return nil, fmt.Errorf("it has format %d, and this hotpath reads up to %d; upgrade it", outline.Format, Format)
 	case outline.Format < 1:
 		return nil, errors.New(`it is not a run file of hotpath's, which has "format": 1`)
+	case max(len(outline.Levels), len(outline.Baseline)) > MaxLevels:
+		return nil, errTooManyLevels
 	}
-	for _, level := range append(outline.Levels, outline.Baseline...) {
-		if max(len(outline.Levels), len(outline.Baseline)) > MaxLevels || len(level.Repeats) > MaxRepeats {
-			return nil, fmt.Errorf("it has more than %d levels or %d repeats", MaxLevels, MaxRepeats)
+	mostRepeats := MaxRepeats
+	if outline.Source != FromHotpath { // Every row of another tool's file may be a repeat.
+		mostRepeats = maxRows
+	}
+	for _, level := range slices.Concat(outline.Levels, outline.Baseline) {
+		if len(level.Repeats) > mostRepeats {
+			return nil, fmt.Errorf("a level has more than %d repeats", mostRepeats)
 		}
 	}
 	run := new(Run)
@@ -122,57 +131,4 @@ func (r *Run) keepPossible(what string, levels []Level) (kept []Level) {
 		}
 	}
 	return kept
-}
-
-// impossible says why no test can have given this level, or returns "".
-func (l *Level) impossible() string {
-	figures := []float64{l.Rate, l.QPS, float64(l.OK), l.Seconds, float64(l.Connections), l.BaselinePercent, l.FailedLatency.P50,
-		l.Latency.Min, l.Latency.Mean, l.Latency.P50, l.Latency.P75, l.Latency.P90, l.Latency.P99, l.Latency.P999, l.Latency.Max}
-	for _, count := range l.Errors.Counts() {
-		figures = append(figures, float64(*count))
-	}
-	for _, r := range l.Repeats {
-		figures = append(figures, r.Seconds, r.QPS, r.Mean, r.P99, r.SuccessPercent)
-	}
-	for _, figure := range figures {
-		if figure != 0 && !(figure >= 1/maxFigure && figure <= maxFigure) {
-			return fmt.Sprintf("a figure is %v", figure)
-		}
-	}
-	switch {
-	case l.Connections == 0 && l.Rate == 0:
-		return "it has no connections"
-	case !(l.SuccessPercent >= 0 && l.SuccessPercent <= 100):
-		return fmt.Sprintf("success is %v%%", l.SuccessPercent)
-	case l.Attempts != l.OK+l.Errors.Total():
-		return "its attempts are not its good replies plus its errors"
-	case l.Attempts > 0 && math.Abs(l.SuccessPercent-100*float64(l.OK)/float64(l.Attempts)) > 0.1:
-		return fmt.Sprintf("success is %v%%, yet %d of %d attempts were good", l.SuccessPercent, l.OK, l.Attempts)
-	case (l.QPS > 0) != (l.SuccessPercent > 0):
-		return fmt.Sprintf("success is %v%% at %v QPS", l.SuccessPercent, l.QPS)
-	}
-	return ""
-}
-
-// Redact returns a URL without the parts that may be secret: the user, the
-// password, the values in the query and the fragment.
-func Redact(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
-		return ""
-	}
-	u.User, u.Fragment = nil, ""
-	if u.RawQuery != "" {
-		parameters := strings.Split(u.RawQuery, "&")
-		for i, parameter := range parameters {
-			// A bare token may itself end in base64's "=".
-			if name, value, _ := strings.Cut(parameter, "="); strings.Trim(value, "=") != "" {
-				parameters[i] = name + "=REDACTED"
-			} else {
-				parameters[i] = "REDACTED"
-			}
-		}
-		u.RawQuery = strings.Join(parameters, "&")
-	}
-	return u.String()
 }

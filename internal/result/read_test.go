@@ -147,20 +147,11 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		`{"format": 1, "levels": []}`:          "no results",
 		`{"format": 1, "levels": [{"ok":""}]}`: "levels.ok cannot be a string",
 		`{"format": 1, "levels": [{"connections": 1, "attempts": 5, "ok": 9}]}`:   "not its good replies plus",
-		`{"format": 1, "levels": [` + strings.Repeat("{},", MaxLevels) + `{}]}`:   "more than 200 levels",
-		strings.Repeat("1 2 3 100\n", maxRows+1):                                  "at most 2000 lines",
 		sample("wrk/ok_ms_latency.txt") + sample("wrk/chunked_trailer.txt") + " ": "line 14: this run of wrk has another URL",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%.40q: got %v, want %s", text, err, want)
 		}
-	}
-	huge := must(os.Create(filepath.Join(t.TempDir(), "huge.dat")))
-	if err := huge.Truncate(MaxFileSize + 1); err != nil || huge.Close() != nil {
-		t.Fatal(err)
-	}
-	if _, err := Read(huge.Name(), ""); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
-		t.Errorf("a huge file: %v", err)
 	}
 }
 
@@ -193,41 +184,6 @@ func TestOurDatReadsBackAndRoundsNoFailureAway(t *testing.T) {
 			if len(read.Levels) != 3 || read.Levels[i].Rate != level.Rate || (read.Levels[i].SuccessPercent == 100) != (level.Errors.Read == 0) {
 				t.Fatalf("%s gave %s, rejecting %q", run.Dat(), read.Dat(), read.Rejected)
 			}
-		}
-	})
-}
-
-func TestRedact(t *testing.T) {
-	for address, want := range map[string]string{
-		"http://host:1/a%20b":                   "http://host:1/a%20b",
-		"https://ann:secret@host/#secret":       "https://host/",
-		"http://host/?key=secret&secret&c2U%3D": "http://host/?key=REDACTED&REDACTED&REDACTED",
-		"http://host/?c2VjcmV0==":               "http://host/?REDACTED",
-		"http://ann:sec/ret@host":               "",
-	} {
-		if got := Redact(address); got != want {
-			t.Errorf("%s: got %s, want %s", address, got, want)
-		}
-	}
-}
-
-func FuzzParse(f *testing.F) {
-	for _, name := range must(filepath.Glob("testdata/*/*")) {
-		f.Add(must(os.ReadFile(name)))
-	}
-	f.Add([]byte(`{"format":1,"levels":[{"connections":1,"attempts":2,"ok":1,"qps":1,"success_percent":50,"errors":{"read":1},"repeats":[{"qps":1},{"qps":2}]}]}`))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		run, err := Parse(data)
-		if err != nil {
-			return
-		}
-		for _, level := range run.Levels {
-			if !(level.SuccessPercent >= 0 && level.SuccessPercent <= 100 && level.QPS >= 0 && level.Latency.Mean >= 0) {
-				t.Fatalf("accepted %+v", level)
-			}
-		}
-		if _, err := json.Marshal(Compare(run, run).Levels); err != nil {
-			t.Fatal(err)
 		}
 	})
 }

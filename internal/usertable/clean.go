@@ -62,9 +62,12 @@ func (r *reader) clean(line int, name, hash string) Row {
 	if row.Name != name {
 		r.note(line, "removed "+string(wrapping.Spaces)+" from the username")
 	}
-	for range maxWrappings {
+	for layers := 0; ; layers++ {
 		inner, kind := wrapping.Peel(row.Hash)
 		if kind == wrapping.None {
+			break
+		} else if layers == maxWrappings {
+			row.Err = fmt.Errorf("the hash has more than %d layers of quotes, spaces or hex", maxWrappings)
 			break
 		}
 		row.Hash = inner
@@ -79,6 +82,8 @@ func (r *reader) clean(line int, name, hash string) Row {
 	case strings.ContainsRune(name, utf8.RuneError), !utf8.ValidString(hash),
 		r.summary.Encoding != "UTF-8" && strings.ContainsRune(hash, utf8.RuneError):
 		row.Err = errEncoding
+	case !utf8.ValidString(row.Hash):
+		row.Err = errors.New("the hash is hex for bytes that are not UTF-8 text")
 	case nameErr != nil && !r.nameless:
 		row.Err = nameErr
 	case row.Hash == "":

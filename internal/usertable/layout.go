@@ -28,6 +28,9 @@ func (o *Options) findLayout(head []byte) (layout, error) {
 	}
 	var found []layout
 	problem := o.missingColumn(-1, -1)
+	if bytes.Count(head, []byte("\n")) > maxTitleRows {
+		problem = fmt.Sprintf("in its first %d rows %s", maxTitleRows, problem)
+	}
 	for _, delimiter := range delimiters {
 		l, ok, hint, err := o.findLayoutWith(head, delimiter)
 		switch {
@@ -99,6 +102,7 @@ func (o Options) findLayoutWith(head []byte, delimiter byte) (l layout, found bo
 		l.name, l.hash, found, err = o.findColumns(texts)
 		// Numbers fit any row, so then a usual name must vouch for the header.
 		if found && byNumber && !hasUsualName(texts) {
+			found, err = false, nil
 			continue
 		}
 		if found || err != nil {

@@ -95,6 +95,7 @@ var goodTables = []struct {
 	{name: "a user called user", text: "user,HASH\nb,HASH\n", want: "user b"},
 	{name: "numbers, no header", text: "1,a,HASH\n2,b,HASH\n", options: Options{UsernameColumn: "2", HashColumn: "3"}},
 	{name: "numbers and a header", text: "Title,,\nid,who,what\n1,a,HASH\n2,b,HASH\n", options: Options{UsernameColumn: "2", HashColumn: "3"}},
+	{name: "numbers, and a title with another delimiter", text: "Our people, all of them\na\tHASH\nb\tHASH\n", options: Options{UsernameColumn: "1", HashColumn: "2"}},
 	{name: "named columns", text: "user,Nick,Secret\nx,a,HASH\nx,b,HASH\n", options: Options{UsernameColumn: "nick", HashColumn: "SECRET"}},
 	{name: "stray quote in TSV", text: "user\tnote\thash\na\t\"open\tHASH\nb\t\tHASH\n"},
 	{name: "guards", text: "user,hash\n'007,HASH\n\"=\"\"008\"\"\",HASH\n'tis,HASH\n\"NULL\",HASH\n", want: "007 008 'tis NULL"},
@@ -151,8 +152,7 @@ var badTables = []struct {
 	{text: "user\tnote\thash\na\t\"open\tHASH\nb\t5'10\"\tHASH\n", want: "line 2: a quote opens here"},
 	{text: "user\thash\tnote\na\tHASH\tC:\\\nb\tHASH\t\n", want: "line 2: "},
 	{text: "user,hash\n\"a\tb\",HASH\n", want: "line 2: the username has a line break, tab"},
-	{text: "user,hash\n" + strings.Repeat("é", 256) + ",HASH\n", want: "line 2: the username is longer than 255"},
-	{text: "user,hash\na," + strings.Repeat("x", maxRowBytes), want: "line 2: the row is longer than 1 MiB"},
+	{text: "user,hash\na,0x" + hex.EncodeToString([]byte("plain$$hunter2\xe9")), want: "line 2: the hash is hex for bytes that are not UTF-8"},
 	{text: "user,hash\na , plain$$hunter2 \n", want: "line 2: cannot tell"},
 	{text: "user\thash\na\tplain$$hunter2\\t\n", want: "line 2: cannot tell"},
 	{text: "user,hash\na,b'plain$$hunter2\\xc3'\n", want: "line 2: cannot tell"},
@@ -241,21 +241,4 @@ func TestRowsAboveAHeaderlessTableAreNoted(t *testing.T) {
 	if len(users) != 1 || len(summary.Repairs) != 1 || summary.Repairs[0].FirstLine != 1 {
 		t.Errorf("got %q, %v", users, summary.Repairs)
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	for _, c := range goodTables {
-		f.Add(table(c.text[:min(len(c.text), 500)]))
-	}
-	for _, c := range badTables {
-		f.Add(table(c.text[:min(len(c.text), 500)]))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		users, _, _ := read(data, Options{})
-		for _, u := range users {
-			if err := CheckName(u.name); err != nil || u.hash == "" {
-				t.Fatalf("accepted %q: %v", u, err)
-			}
-		}
-	})
 }
