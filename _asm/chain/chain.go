@@ -19,25 +19,26 @@ const (
 // Iterate writes n iterations of the chains in rows, which has a row for each
 // word and a column for each chain. compress replaces the digest in state with
 // its hash from pad, which points at the inner state and then at the outer.
-func Iterate(rows, pad emit.Rows, n Op, state []Op, scratch Op, compress func()) {
+func Iterate(rows, pad Mem, n Op, state []Op, scratch Op, compress func()) {
+	at := func(i int) Mem { return emit.Row(rows, i, scratch) }
 	for i, r := range state {
-		VMOVDQU(rows.At(U+i), r)
+		emit.Move(at(U+i), r)
 	}
 	Label("iteration")
-	LEAQ(rows.At(Inner), pad.Base)
+	LEAQ(at(Inner), pad.Base)
 	Label("compression")
 	compress()
 	CMPQ(pad.Base, rows.Base)
-	LEAQ(rows.At(Outer), pad.Base)
+	LEAQ(at(Outer), pad.Base)
 	JEQ(LabelRef("compression"))
 
 	for i, r := range state {
-		VPXOR(rows.At(Sum+i), r, scratch)
-		VMOVDQU(scratch, rows.At(Sum+i))
+		emit.Xor(at(Sum+i), r, scratch)
+		emit.Move(scratch, at(Sum+i))
 	}
 	DECQ(n)
 	JNZ(LabelRef("iteration"))
 	for i, r := range state {
-		VMOVDQU(r, rows.At(U+i))
+		emit.Move(r, at(U+i))
 	}
 }

@@ -28,6 +28,9 @@ func main() {
 		generateAVX2(2)
 		generateAVX2(4)
 		generateAVX2(6)
+		for _, lanes := range []int{1, 2, 4, 8} {
+			generateAVX512(lanes)
+		}
 	})
 }
 

@@ -18,6 +18,9 @@ func main() {
 		padding := emit.Words("padding1", 0, 0, firstPadding, 0, lastPadding, 0, 0, 0)
 		generateSHANI(1, padding)
 		generateSHANI(2, padding)
-		generateVector(emit.Words("constants1", 0x5a827999, 0x6ed9eba1, 0x8f1bbcdc, 0xca62c1d6, firstPadding, lastPadding))
+		constants := emit.Words("constants1", 0x5a827999, 0x6ed9eba1, 0x8f1bbcdc, 0xca62c1d6, firstPadding, lastPadding)
+		generateVector(constants)
+		generateAVX512(constants, emit.YMM)
+		generateAVX512(constants, emit.ZMM)
 	})
 }

@@ -22,9 +22,9 @@ type vectorLoop struct {
 func generateVector(constants Mem) {
 	TEXT("iterate1AVX2x8", 0, "func(rows *[32][8]uint32, n int)")
 	l := vectorLoop{[...]Op{Y0, Y1, Y2, Y3, Y4}, emit.Frame(16), constants}
-	rows, pad := emit.Rows(emit.Pointer("rows")), emit.Rows{Base: GP64()}
+	rows, pad := emit.Pointer("rows"), emit.Rows{Base: GP64()}
 	n := Load(Param("n"), GP64())
-	chain.Iterate(rows, pad, n, l.state[:], Y5, func() {
+	chain.Iterate(rows, Mem(pad), n, l.state[:], Y5, func() {
 		for i, r := range l.state {
 			VMOVDQA(r, l.word(i))
 			VMOVDQU(pad.At(i), r)

@@ -24,9 +24,9 @@ type vectorLoop struct {
 func generateVector(f *family) {
 	TEXT(fmt.Sprintf("iterate%sAVX2x%d", f.name, 256/f.bits), 0, "func(rows *[32][32]byte, c *[104]uint64, n int)")
 	l := vectorLoop{f, [8]Op{Y0, Y1, Y2, Y3, Y4, Y5, Y6, Y7}, [2]Op{Y8, Y9}, emit.Frame(16), Mem{Base: GP64()}}
-	rows, pad := emit.Rows(emit.Pointer("rows")), emit.Rows{Base: GP64()}
+	rows, pad := emit.Pointer("rows"), emit.Rows{Base: GP64()}
 	constants, n := emit.Pointer("c"), Load(Param("n"), GP64())
-	chain.Iterate(rows, pad, n, l.state[:], Y10, func() {
+	chain.Iterate(rows, Mem(pad), n, l.state[:], Y10, func() {
 		for i := range 16 {
 			f.broadcast(f.word(constants.Offset(paddingOffset), i), Y10)
 			if i < 8 {

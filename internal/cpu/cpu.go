@@ -10,7 +10,7 @@ type features struct {
 	shaNI      bool // with every other extension its kernels use
 	sse2       bool
 	avx2       bool // with BMI1 and BMI2
-	avx512     bool
+	avx512     bool // F, VL and BW
 	aesNI, avx bool
 	vaes       bool // with AVX2
 	zen        bool

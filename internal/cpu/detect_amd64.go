@@ -9,7 +9,7 @@ func detect() features {
 		shaNI:  cpuid.CPU.Supports(cpuid.SHA, cpuid.AVX),
 		sse2:   true,
 		avx2:   cpuid.CPU.Supports(cpuid.AVX, cpuid.AVX2, cpuid.BMI1, cpuid.BMI2),
-		avx512: cpuid.CPU.Supports(cpuid.AVX512F),
+		avx512: cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512VL, cpuid.AVX512BW),
 		aesNI:  cpuid.CPU.Supports(cpuid.AESNI),
 		avx:    cpuid.CPU.Supports(cpuid.AVX),
 		vaes:   cpuid.CPU.Supports(cpuid.VAES, cpuid.AVX2),

@@ -26,7 +26,7 @@ var SHA256Kernels = usableSHA256(detect(), os.Getenv("GODEBUG"), fips140.Enabled
 
 // SHA256 is the SHA-NI kernel for SHA-256 and SHA-224. The environment
 // variable HOTPATH_SHA256 forces another by name, if this CPU can run it.
-var SHA256 = chooseSHA256(SHA256Kernels, detect().zen, os.Getenv("HOTPATH_SHA256"))
+var SHA256 = chooseSHA256(SHA256Kernels, Zen, os.Getenv("HOTPATH_SHA256"))
 
 // OneShotSHA256 is set when short messages go to the one-shot SHA-NI kernel.
 // Whatever turns SHA-NI off for PBKDF2, FIPS 140 mode included, does so here.

@@ -12,34 +12,67 @@ import (
 type operands struct{ out, in, mask *Block }
 
 func assembly(name cpu.Kernel) (width int, advance func([]**Mix, int)) {
-	if name == cpu.SSE2x1 {
-		return 1, advanceSIMD
+	switch name {
+	case cpu.SSE2x1:
+		return 1, advanceAVX2
+	case cpu.AVX2x6:
+		return 6, advanceAVX2
 	}
-	return 6, advanceSIMD
+	return 8, advanceAVX512
 }
 
-// advanceSIMD needs AVX2 for more than one mix. It leaves the choice of rows to
-// Go, which checks their bounds and can be preempted between steps.
-func advanceSIMD(mixes []**Mix, steps int) {
+// nextRows gives each mix a lane for one step. Choosing the rows is left to Go,
+// which checks their bounds and can be preempted. Lanes to spare repeat the last
+// mix, and write the same bytes as it does.
+func nextRows(lanes []operands, mixes []**Mix) {
+	for i, m := range mixes {
+		out, in, mask := (*m).next()
+		lanes[i] = operands{&out[0], &in[0], &mask[0]}
+	}
+	for i := len(mixes); i < len(lanes); i++ {
+		lanes[i] = lanes[i-1]
+	}
+}
+
+// advanceAVX2 needs only SSE2 for one mix.
+func advanceAVX2(mixes []**Mix, steps int) {
 	var lanes [6]operands
 	r := len((*mixes[0]).x) / 2
 	for range steps {
-		for i, m := range mixes {
-			out, in, mask := (*m).next()
-			lanes[i] = operands{&out[0], &in[0], &mask[0]}
-		}
-		if count := len(mixes); count%2 == 1 {
-			lanes[count] = lanes[count-1] // both write the same bytes
-		}
 		switch len(mixes) {
 		case 1:
+			nextRows(lanes[:1], mixes)
 			blockMixSSE2x1(&lanes[0], r)
 		case 2:
+			nextRows(lanes[:2], mixes)
 			blockMixAVX2x2((*[2]operands)(lanes[:]), r)
 		case 3, 4:
+			nextRows(lanes[:4], mixes)
 			blockMixAVX2x4((*[4]operands)(lanes[:]), r)
 		default:
+			nextRows(lanes[:], mixes)
 			blockMixAVX2x6(&lanes, r)
+		}
+	}
+}
+
+func advanceAVX512(mixes []**Mix, steps int) {
+	var lanes [8]operands
+	r := len((*mixes[0]).x) / 2
+	for range steps {
+		switch len(mixes) {
+		case 1:
+			nextRows(lanes[:1], mixes)
+			blockMixAVX512x1(&lanes[0], r)
+		case 2:
+			nextRows(lanes[:2], mixes)
+			blockMixAVX512x2((*[2]operands)(lanes[:]), r)
+		case 3, 4:
+			nextRows(lanes[:4], mixes)
+			blockMixAVX512x4((*[4]operands)(lanes[:]), r)
+		default:
+			nextRows(lanes[:], mixes)
+			blockMixAVX512x8(&lanes, r)
 		}
 	}
 }
@@ -69,3 +102,15 @@ func blockMixAVX2x4(lanes *[4]operands, r int)
 
 //go:noescape
 func blockMixAVX2x6(lanes *[6]operands, r int)
+
+//go:noescape
+func blockMixAVX512x1(lanes *operands, r int)
+
+//go:noescape
+func blockMixAVX512x2(lanes *[2]operands, r int)
+
+//go:noescape
+func blockMixAVX512x4(lanes *[4]operands, r int)
+
+//go:noescape
+func blockMixAVX512x8(lanes *[8]operands, r int)

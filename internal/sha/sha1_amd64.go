@@ -7,39 +7,31 @@ import (
 	"github.com/hotpath/hotpath/internal/lanes"
 )
 
-// minVectorSHA1 is the fewest chains on which AVX2 beats SHA-NI.
-const minVectorSHA1 = 6
-
 func kernelSHA1(_ *Variant[uint32], name cpu.Kernel) lanes.Kernel[Chain[uint32]] {
+	shaNI := tier[uint32]{5, inGroups(iterate1SHANIx1, iterate1SHANIx2)}
+	avx2 := tier[uint32]{8, func(chains []*Chain[uint32], n int) {
+		var rows [32 * 8]uint32
+		inRows(rows[:], chains, func() { iterate1AVX2x8(&rows, n) })
+	}}
+	ymm := tier[uint32]{8, func(chains []*Chain[uint32], n int) {
+		var rows [32 * 8]uint32
+		inRows(rows[:], chains, func() { iterate1AVX512x8(&rows, n) })
+	}}
+	zmm := tier[uint32]{16, func(chains []*Chain[uint32], n int) {
+		var rows [32 * 16]uint32
+		inRows(rows[:], chains, func() { iterate1AVX512x16(&rows, n) })
+	}}
 	switch name {
 	case cpu.SHANIx2:
-		return lanes.Kernel[Chain[uint32]]{Width: 2, Slice: 512, Advance: iterate1SHANI}
+		return tiered(512, tier[uint32]{2, shaNI.advance})
 	case cpu.AVX2x8:
-		return lanes.Kernel[Chain[uint32]]{Width: 8, Slice: 384, Advance: iterate1AVX2}
+		return tiered(384, avx2)
+	case cpu.SHANIAndAVX2:
+		return tiered(384, shaNI, avx2)
+	case cpu.AVX512x16:
+		return tiered(320, ymm, zmm)
 	}
-	return lanes.Kernel[Chain[uint32]]{Width: 8, Slice: 384, Advance: func(chains []*Chain[uint32], n int) {
-		if len(chains) < minVectorSHA1 {
-			iterate1SHANI(chains, n)
-		} else {
-			iterate1AVX2(chains, n)
-		}
-	}}
-}
-
-func iterate1SHANI(chains []*Chain[uint32], n int) {
-	for ; len(chains) >= 2; chains = chains[2:] {
-		iterate1SHANIx2(&chains[0], n)
-	}
-	if len(chains) == 1 {
-		iterate1SHANIx1(&chains[0], n)
-	}
-}
-
-func iterate1AVX2(chains []*Chain[uint32], n int) {
-	var rows [32 * 8]uint32
-	toRows(rows[:], chains)
-	iterate1AVX2x8(&rows, n)
-	fromRows(rows[:], chains)
+	return tiered(320, shaNI, ymm, zmm)
 }
 
 func iterate1SHANIx1(chains **Chain[uint32], n int)
@@ -47,3 +39,9 @@ func iterate1SHANIx2(chains **Chain[uint32], n int)
 
 //go:noescape
 func iterate1AVX2x8(rows *[32 * 8]uint32, n int)
+
+//go:noescape
+func iterate1AVX512x8(rows *[32 * 8]uint32, n int)
+
+//go:noescape
+func iterate1AVX512x16(rows *[32 * 16]uint32, n int)

@@ -7,60 +7,74 @@ import (
 	"github.com/hotpath/hotpath/internal/lanes"
 )
 
-// A vector kernel costs the same however many of its lanes are in use, which is
-// about as much as two chains cost one after the other.
-const minVectorSHA2 = 3
+// Assembly cannot be preempted, so each kernel's slice takes about 90 µs. Every
+// function in assembly needs a positive n.
 
-func kernelSHA256AVX2(v *Variant[uint32]) lanes.Kernel[Chain[uint32]] {
-	return lanes.Kernel[Chain[uint32]]{Width: 8, Slice: 144, Advance: func(chains []*Chain[uint32], n int) {
-		if len(chains) < minVectorSHA2 {
-			for _, c := range chains {
-				iterate256AVX2x1(c, &v.constants, n)
-			}
-			return
+func kernelSHA256(v *Variant[uint32], name cpu.Kernel) lanes.Kernel[Chain[uint32]] {
+	scalar := tier[uint32]{2, func(chains []*Chain[uint32], n int) {
+		for _, c := range chains {
+			iterate256AVX2x1(c, &v.constants, n)
 		}
+	}}
+	avx2 := tier[uint32]{8, func(chains []*Chain[uint32], n int) {
 		var rows [32 * 8]uint32
-		toRows(rows[:], chains)
-		iterate256AVX2x8(&rows, &v.constants, n)
-		fromRows(rows[:], chains)
+		inRows(rows[:], chains, func() { iterate256AVX2x8(&rows, &v.constants, n) })
 	}}
+	paired := tier[uint32]{1, func(chains []*Chain[uint32], n int) {
+		var rows [32][2]uint64
+		inPairs(&rows, chains[0], func() { iterate256AVX512x1(&rows, &v.constants, n) })
+	}}
+	ymm := tier[uint32]{8, func(chains []*Chain[uint32], n int) {
+		var rows [32 * 8]uint32
+		inRows(rows[:], chains, func() { iterate256AVX512x8(&rows, &v.constants, n) })
+	}}
+	zmm := tier[uint32]{16, func(chains []*Chain[uint32], n int) {
+		var rows [32 * 16]uint32
+		inRows(rows[:], chains, func() { iterate256AVX512x16(&rows, &v.constants, n) })
+	}}
+	switch name {
+	case cpu.AVX2x8:
+		return tiered(144, scalar, avx2)
+	case cpu.AVX512x16:
+		return tiered(144, paired, ymm, zmm)
+	case cpu.SHANIAndAVX512:
+		// An Intel core starts a SHA256RNDS2 every third cycle at best, so nine
+		// chains cost it no less than the 1,700 cycles of sixteen in ZMM registers.
+		return tiered(144, tier[uint32]{8, inGroups(interleaved(v)[:2]...)}, zmm)
+	}
+	return kernelSHANI(v, name)
 }
 
-func kernelSHA512(v *Variant[uint64], _ cpu.Kernel) lanes.Kernel[Chain[uint64]] {
-	return lanes.Kernel[Chain[uint64]]{Width: 4, Slice: 128, Advance: func(chains []*Chain[uint64], n int) {
-		if len(chains) < minVectorSHA2 {
-			for _, c := range chains {
-				iterate512AVX2x1(c, &v.constants, n)
-			}
-			return
+func kernelSHA512(v *Variant[uint64], name cpu.Kernel) lanes.Kernel[Chain[uint64]] {
+	scalar := tier[uint64]{2, func(chains []*Chain[uint64], n int) {
+		for _, c := range chains {
+			iterate512AVX2x1(c, &v.constants, n)
 		}
+	}}
+	avx2 := tier[uint64]{4, func(chains []*Chain[uint64], n int) {
 		var rows [32 * 4]uint64
-		toRows(rows[:], chains)
-		iterate512AVX2x4(&rows, &v.constants, n)
-		fromRows(rows[:], chains)
+		inRows(rows[:], chains, func() { iterate512AVX2x4(&rows, &v.constants, n) })
 	}}
-}
-
-// toRows gives each word of a Chain a row, and each chain a column.
-func toRows[W Word](rows []W, chains []*Chain[W]) {
-	width := len(rows) / 32
-	for lane, c := range chains {
-		for i := range 8 {
-			at := i*width + lane
-			rows[at], rows[at+8*width], rows[at+16*width], rows[at+24*width] = c.inner[i], c.outer[i], c.u[i], c.sum[i]
-		}
+	paired := tier[uint64]{1, func(chains []*Chain[uint64], n int) {
+		var rows [32][2]uint64
+		inPairs(&rows, chains[0], func() { iterate512AVX512x1(&rows, &v.constants, n) })
+	}}
+	ymm := tier[uint64]{4, func(chains []*Chain[uint64], n int) {
+		var rows [32 * 4]uint64
+		inRows(rows[:], chains, func() { iterate512AVX512x4(&rows, &v.constants, n) })
+	}}
+	zmm := tier[uint64]{8, func(chains []*Chain[uint64], n int) {
+		var rows [32 * 8]uint64
+		inRows(rows[:], chains, func() { iterate512AVX512x8(&rows, &v.constants, n) })
+	}}
+	switch {
+	case name == cpu.AVX2x4:
+		return tiered(128, scalar, avx2)
+	case cpu.Zen:
+		// A lone chain in vectors waits on their latency, which Zen 5 doubled.
+		return tiered(112, tier[uint64]{1, scalar.advance}, ymm, zmm)
 	}
-}
-
-// fromRows copies back what a kernel changes, and wipes rows.
-func fromRows[W Word](rows []W, chains []*Chain[W]) {
-	width := len(rows) / 32
-	for lane, c := range chains {
-		for i := range 8 {
-			c.u[i], c.sum[i] = rows[(16+i)*width+lane], rows[(24+i)*width+lane]
-		}
-	}
-	wipe(rows)
+	return tiered(112, paired, ymm, zmm)
 }
 
 //go:noescape
@@ -70,7 +84,25 @@ func iterate256AVX2x1(chain *Chain[uint32], c *constants, n int)
 func iterate256AVX2x8(rows *[32 * 8]uint32, c *constants, n int)
 
 //go:noescape
+func iterate256AVX512x1(rows *[32][2]uint64, c *constants, n int)
+
+//go:noescape
+func iterate256AVX512x8(rows *[32 * 8]uint32, c *constants, n int)
+
+//go:noescape
+func iterate256AVX512x16(rows *[32 * 16]uint32, c *constants, n int)
+
+//go:noescape
 func iterate512AVX2x1(chain *Chain[uint64], c *constants, n int)
 
 //go:noescape
 func iterate512AVX2x4(rows *[32 * 4]uint64, c *constants, n int)
+
+//go:noescape
+func iterate512AVX512x1(rows *[32][2]uint64, c *constants, n int)
+
+//go:noescape
+func iterate512AVX512x4(rows *[32 * 4]uint64, c *constants, n int)
+
+//go:noescape
+func iterate512AVX512x8(rows *[32 * 8]uint64, c *constants, n int)

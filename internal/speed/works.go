@@ -41,7 +41,7 @@ func works(cores int) []work {
 		overHash("SHA256", cpu.PBKDF2SHA256, sha256.New),
 		overHash("SHA1", cpu.PBKDF2SHA1, sha1.New),
 		overHash("SHA512", cpu.PBKDF2SHA512, sha512.New),
-		{"scrypt 32768:8:1", "x/crypto/scrypt", string(cpu.Scrypt.Chosen), min(6*cores, mostScryptCallers), 10, scryptCallers},
+		{"scrypt 32768:8:1", "x/crypto/scrypt", string(cpu.Scrypt.Chosen), min(8*cores, mostScryptCallers), 10, scryptCallers},
 		{"digest.Sum256 of token+salt, 48 B", "crypto/sha256", cpu.DigestKernel(), perCore, 1, sumCallers(32, 16)},
 		{"digest.Sum256 of one part, 4 KiB", "crypto/sha256", cpu.DigestKernel(), perCore, 1, wholeSumCallers(4096)},
 		{"digest.MAC, 48 B", "a reused crypto/hmac", cpu.DigestKernel(), perCore, 1, macCallers(48)},
