@@ -9,6 +9,7 @@ import (
 	"hash"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 // A Pool computes HMACs under one key. It is safe for concurrent use.
@@ -21,9 +22,7 @@ type Pool struct {
 
 type hasher struct {
 	hash.Hash
-	// What is passed to an interface escapes to the heap, so messages and sums
-	// go through here and callers' own memory can stay on their stacks.
-	buffer [1024]byte
+	sum [sha512.Size]byte
 }
 
 // New panics where [hmac.New] does. h must have a size of at most 64 bytes.
@@ -41,23 +40,27 @@ func Sum[T ~string | ~[]byte](p *Pool, sum []byte, parts ...T) {
 		h = p.others.Get().(*hasher)
 	}
 
-	filled, dirty := 0, sha512.Size
-	for _, part := range parts {
-		for len(part) > 0 {
-			if filled == len(h.buffer) {
-				_, _ = h.Write(h.buffer[:])
-				filled, dirty = 0, len(h.buffer)
-			}
-			n := copy(h.buffer[filled:], part)
-			filled, part = filled+n, part[n:]
-		}
+	for i := range parts {
+		_, _ = h.Write(borrowed(&parts[i]))
 	}
-	_, _ = h.Write(h.buffer[:filled])
-	copy(sum, h.Sum(h.buffer[:0]))
+	copy(sum, h.Sum(h.sum[:0]))
 	h.Reset()
-	clear(h.buffer[:max(filled, dirty)])
+	h.sum = [sha512.Size]byte{}
 
 	if !p.first.CompareAndSwap(nil, h) {
 		p.others.Put(h)
 	}
+}
+
+// borrowed returns text's bytes, hidden from escape analysis. What is passed to an
+// interface otherwise moves to the heap, though a hash neither keeps nor changes it.
+// The stack must not move while address is only a number, so nothing here makes a call.
+//
+//go:nosplit
+//go:nocheckptr
+//nolint:gosec // A string and a slice both start with their pointer.
+func borrowed[T ~string | ~[]byte](text *T) []byte {
+	address := uintptr(unsafe.Pointer(text))
+	start := **(***byte)(unsafe.Pointer(&address))
+	return unsafe.Slice(start, len(*text))
 }
