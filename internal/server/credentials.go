@@ -8,11 +8,10 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/url"
-	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hotpath/hotpath/internal/textfile"
 	"github.com/hotpath/hotpath/internal/wrapping"
 	"github.com/hotpath/hotpath/password"
 )
@@ -85,17 +84,10 @@ func parseJSON(body []byte) (url.Values, error) {
 		if value == nil {
 			continue
 		}
-		if strings.ContainsRune(*value, utf8.RuneError) && hasLoneSurrogate(body) {
+		if strings.ContainsRune(*value, utf8.RuneError) && textfile.HasLoneSurrogate(body) {
 			return nil, errors.New(`the body is not UTF-8: a \u escape is half of a surrogate pair`)
 		}
 		fields.Set(name, *value)
 	}
 	return fields, nil
-}
-
-// jsonEscape matches a surrogate pair, half of one as its group, or the start of any other escape.
-var jsonEscape = regexp.MustCompile(`(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f])|.)`)
-
-func hasLoneSurrogate(body []byte) bool {
-	return slices.ContainsFunc(jsonEscape.FindAllSubmatch(body, -1), func(match [][]byte) bool { return match[1] != nil })
 }

@@ -73,9 +73,6 @@ func (s *Server) routes() map[string]http.HandlerFunc {
 	}
 }
 
-// Handler returns the public routes, inside their middlewares.
-func (s *Server) Handler() http.Handler { return s.public }
-
 // fromStore bounds a use of the database, which may neither answer nor refuse.
 func fromStore[T any](ctx context.Context, s *Server, use func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.StoreTimeout)

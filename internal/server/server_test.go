@@ -78,7 +78,7 @@ func (f *fixture) send(ctx context.Context, route, header, value, body string) *
 	method, path, _ := strings.Cut(route, " ")
 	r, w := httptest.NewRequestWithContext(ctx, method, path, strings.NewReader(body)), httptest.NewRecorder()
 	r.Header.Set(header, value)
-	f.Handler().ServeHTTP(w, r)
+	f.public.ServeHTTP(w, r)
 	return w
 }
 

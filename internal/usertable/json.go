@@ -10,7 +10,10 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode/utf8"
+
+	"github.com/hotpath/hotpath/internal/textfile"
 )
 
 var (
@@ -196,6 +199,8 @@ func jsonText(object map[string]json.RawMessage, key string) (text string, err e
 		err = errEncoding
 	case json.Unmarshal(value, &text) != nil:
 		err = fmt.Errorf("the value of %q is not a string", key)
+	case strings.ContainsRune(text, utf8.RuneError) && textfile.HasLoneSurrogate(value):
+		err = fmt.Errorf(`the value of %q has a \u escape that is half of a surrogate pair`, key)
 	}
 	return text, err
 }

@@ -164,6 +164,7 @@ var badTables = []struct {
 	{text: `{"user":"a","hash":"HASH"` + "\n" + `{"user":"b","hash":"HASH"}`, want: "line 1: the object is not valid JSON"},
 	{text: `{"user":"a","hash":"HASH"}` + "\nhunter2\n", want: "line 2: not a JSON object"},
 	{text: `{"user":"a","hash":["hunter2"]}`, want: `line 1: the value of "hash" is not a string`},
+	{text: `{"user":"a","hash":"plain$$hunter2\ud800"}`, want: "half of a surrogate pair"},
 	{text: `{"user":"a","hash":"HASH"}` + "\n" + `{"email":"b","hash":"HASH"}`, want: "line 2: the username is empty"},
 	{text: `{"email":"a","hash":"HASH"}` + "\n" + `{"user":"b","email":"c","hash":"HASH"}`, want: `line 2: this object has the keys "user" and "hash"`},
 	{text: `[{"user":"a","hash":"HASH"},`, want: "cut short"},
