@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/hotpath/hotpath/cbc"
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 // A batchWork is one message for each of many streams. Every stream has its own
@@ -44,8 +45,8 @@ func build[J any](w batchWork, newStream func(key, iv []byte) func(dst, src []by
 			keySize, size = 16+8*random.IntN(3), aes.BlockSize*(1+random.IntN(2*w.size/aes.BlockSize))
 		}
 		dst, src := make([]byte, size), make([]byte, size)
-		must(source.Read(secret))
-		must(source.Read(src))
+		testenv.Must(source.Read(secret))
+		testenv.Must(source.Read(src))
 		job := newStream(secret[aes.BlockSize:][:keySize], secret[:aes.BlockSize])
 		if w.split {
 			jobs = append(jobs, job(dst[:size/2], src[:size/2]), job(dst[size/2:], src[size/2:]))
@@ -61,12 +62,12 @@ func build[J any](w batchWork, newStream func(key, iv []byte) func(dst, src []by
 
 func (w batchWork) run(b *testing.B) {
 	newStream := func(key, iv []byte) func(dst, src []byte) cbc.Job {
-		mode := must(cbc.NewKey(key)).NewEncrypter(iv)
+		mode := testenv.Must(cbc.NewKey(key)).NewEncrypter(iv)
 		return func(dst, src []byte) cbc.Job { return cbc.Job{Mode: mode, Dst: dst, Src: src} }
 	}
 	ours, singly := build(w, newStream), build(w, newStream)
 	theirs := build(w, func(key, iv []byte) func(dst, src []byte) stdlibJob {
-		mode := cipher.NewCBCEncrypter(must(aes.NewCipher(key)), iv)
+		mode := cipher.NewCBCEncrypter(testenv.Must(aes.NewCipher(key)), iv)
 		return func(dst, src []byte) stdlibJob { return stdlibJob{mode, dst, src} }
 	})
 	passes := max(1, w.turnMiB<<20/(w.streams*w.size))

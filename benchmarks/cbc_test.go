@@ -49,16 +49,16 @@ func (w streamWork) String() string {
 
 func (w streamWork) hotpath() cipher.BlockMode {
 	if w.decrypt {
-		return must(cbc.NewKey(w.key)).NewDecrypter(w.iv)
+		return testenv.Must(cbc.NewKey(w.key)).NewDecrypter(w.iv)
 	}
-	return must(cbc.NewKey(w.key)).NewEncrypter(w.iv)
+	return testenv.Must(cbc.NewKey(w.key)).NewEncrypter(w.iv)
 }
 
 func (w streamWork) stdlib() cipher.BlockMode {
 	if w.decrypt {
-		return cipher.NewCBCDecrypter(must(aes.NewCipher(w.key)), w.iv)
+		return cipher.NewCBCDecrypter(testenv.Must(aes.NewCipher(w.key)), w.iv)
 	}
-	return cipher.NewCBCEncrypter(must(aes.NewCipher(w.key)), w.iv)
+	return cipher.NewCBCEncrypter(testenv.Must(aes.NewCipher(w.key)), w.iv)
 }
 
 // rival checks a fresh mode against the standard library before it is timed.
@@ -87,8 +87,8 @@ func (w streamWork) openssl(b *testing.B) rival {
 	}
 	program := testenv.Program(b, "openssl")
 	return rival{"openssl", func() float64 {
-		out := strings.TrimSpace(string(must(exec.CommandContext(b.Context(), program, arguments...).Output())))
-		bytesPerSecond := must(strconv.ParseFloat(out[strings.LastIndex(out, ":")+1:], 64))
+		out := strings.TrimSpace(string(testenv.Must(exec.CommandContext(b.Context(), program, arguments...).Output())))
+		bytesPerSecond := testenv.Must(strconv.ParseFloat(out[strings.LastIndex(out, ":")+1:], 64))
 		return float64(len(w.src)) / bytesPerSecond * 1e9
 	}}
 }
@@ -105,7 +105,7 @@ func forEachStreamWork(b *testing.B, run func(*testing.B, streamWork)) {
 func BenchmarkCBCStream(b *testing.B) {
 	const turnBytes = 2 << 20
 	forEachStreamWork(b, func(b *testing.B, w streamWork) {
-		loop := blockLoop{must(aes.NewCipher(w.key)), w.decrypt, [aes.BlockSize]byte(w.iv)}
+		loop := blockLoop{testenv.Must(aes.NewCipher(w.key)), w.decrypt, [aes.BlockSize]byte(w.iv)}
 		alternate(b, "ns",
 			w.rival(b, "hotpath", w.hotpath(), turnBytes),
 			w.rival(b, "stdlib", w.stdlib(), turnBytes),

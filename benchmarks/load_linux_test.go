@@ -36,7 +36,7 @@ func (g generators) against(b *testing.B, server ...string) generators {
 func (g generators) run(program string, connections int, duration time.Duration, arguments ...string) ([]byte, bill) {
 	arguments = append(arguments, "-t1", "-T30s", fmt.Sprint("-c", connections), fmt.Sprint("-d", duration.Seconds()), g.url)
 	client := exec.CommandContext(g.Context(), g.taskset, append([]string{"-c", "0", program}, arguments...)...)
-	out, state := must(client.Output()), client.ProcessState
+	out, state := testenv.Must(client.Output()), client.ProcessState
 	return out, bill{cpuSeconds: (state.UserTime() + state.SystemTime()).Seconds(), peakMB: float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6}
 }
 
@@ -58,7 +58,7 @@ func (g generators) wrk(connections int, duration time.Duration) bill {
 	if match == nil {
 		g.Fatalf("%s", out)
 	}
-	cost.requests, cost.qps = must(strconv.ParseFloat(string(match[1]), 64)), must(strconv.ParseFloat(string(match[2]), 64))
+	cost.requests, cost.qps = testenv.Must(strconv.ParseFloat(string(match[1]), 64)), testenv.Must(strconv.ParseFloat(string(match[2]), 64))
 	return cost
 }
 

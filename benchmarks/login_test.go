@@ -38,7 +38,7 @@ func BenchmarkLogin(b *testing.B) {
 			}
 			healthz[name] = append(healthz[name], probe(b, url+"/healthz", *floodTime)...)
 			var logins, microseconds, failures float64
-			if err := flood.Wait(); err != nil || must(fmt.Sscan(report.String(), &logins, &microseconds, &failures)) != 3 || failures > 0 {
+			if err := flood.Wait(); err != nil || testenv.Must(fmt.Sscan(report.String(), &logins, &microseconds, &failures)) != 3 || failures > 0 {
 				b.Fatalf("wrk: %v, %v failures", err, failures)
 			}
 			// The plain port works on all its requests at once, so when wrk stops it
@@ -62,7 +62,7 @@ func serve(b *testing.B, binary, engine string) (url string, stop func()) {
 
 func sampleDatabase(b *testing.B, binary string) string {
 	database := filepath.Join(b.TempDir(), "bench.db")
-	must(exec.CommandContext(b.Context(), binary, "users", "import", "../examples/users.csv", "--db", database).Output())
+	testenv.Must(exec.CommandContext(b.Context(), binary, "users", "import", "../examples/users.csv", "--db", database).Output())
 	return database
 }
 
@@ -79,7 +79,7 @@ func probe(b *testing.B, url string, duration time.Duration) []float64 {
 		<-clock.C
 		start := time.Now()
 		requests.Go(func() {
-			response, err := client.Do(must(http.NewRequestWithContext(b.Context(), http.MethodGet, url, nil)))
+			response, err := client.Do(testenv.Must(http.NewRequestWithContext(b.Context(), http.MethodGet, url, nil)))
 			if err != nil || response.StatusCode != http.StatusOK {
 				b.Error("healthz failed:", err)
 				return

@@ -17,12 +17,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hotpath/hotpath/internal/testenv"
 	"github.com/hotpath/hotpath/password"
 )
 
 func buildHotpath(b *testing.B) string {
 	binary := filepath.Join(b.TempDir(), "hotpath")
-	must(exec.CommandContext(b.Context(), "go", "build", "-C", "..", "-o", binary, "./cmd/hotpath").Output())
+	testenv.Must(exec.CommandContext(b.Context(), "go", "build", "-C", "..", "-o", binary, "./cmd/hotpath").Output())
 	return binary
 }
 
@@ -33,7 +34,7 @@ var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 func peakMiB(process *os.Process) float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
 	if match := highWater.FindSubmatch(status); match != nil {
-		return must(strconv.ParseFloat(string(match[1]), 64)) / 1024
+		return testenv.Must(strconv.ParseFloat(string(match[1]), 64)) / 1024
 	}
 	return 0
 }
@@ -42,9 +43,9 @@ func peakMiB(process *os.Process) float64 {
 func writeUsers(b *testing.B, rows int, methods ...string) (path string, names []string) {
 	var hashes []string
 	for _, method := range methods {
-		hashes = append(hashes, must(must(password.New(password.Config{Method: method})).Hash(b.Context(), "correct horse")))
+		hashes = append(hashes, testenv.Must(testenv.Must(password.New(password.Config{Method: method})).Hash(b.Context(), "correct horse")))
 	}
-	file := must(os.Create(filepath.Join(b.TempDir(), "users.csv")))
+	file := testenv.Must(os.Create(filepath.Join(b.TempDir(), "users.csv")))
 	table, random := csv.NewWriter(file), rand.New(rand.NewPCG(1, 2))
 	_ = table.Write([]string{"username", "password"})
 	for i := range rows {
@@ -66,14 +67,14 @@ func BenchmarkBurst(b *testing.B) {
 			b.Run(mix+"/budget="+budget, func(b *testing.B) {
 				table, names := writeUsers(b, 500, methods...)
 				database := filepath.Join(b.TempDir(), "users.db")
-				must(exec.CommandContext(b.Context(), binary, "users", "import", table, "--db", database).Output())
+				testenv.Must(exec.CommandContext(b.Context(), binary, "users", "import", table, "--db", database).Output())
 				service := exec.CommandContext(b.Context(), binary, "serve", "--addr", "127.0.0.1:0", "--db", database, "--memory-budget", budget)
-				banner := bufio.NewReader(must(service.StderrPipe()))
+				banner := bufio.NewReader(testenv.Must(service.StderrPipe()))
 				if err := service.Start(); err != nil {
 					b.Fatal(err)
 				}
 				b.Cleanup(func() { _ = service.Wait() })
-				address := regexp.MustCompile(`http://\S+`).FindString(must(banner.ReadString('\n')))
+				address := regexp.MustCompile(`http://\S+`).FindString(testenv.Must(banner.ReadString('\n')))
 				for b.Loop() {
 					var clients sync.WaitGroup
 					for _, name := range names {
@@ -89,7 +90,7 @@ func BenchmarkBurst(b *testing.B) {
 
 func logIn(b *testing.B, address, name string) {
 	form := url.Values{"username": {name}, "password": {"correct horse"}}
-	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(b.Context(), "POST", address+"/login", strings.NewReader(form.Encode()))))
+	response, err := http.DefaultClient.Do(testenv.Must(http.NewRequestWithContext(b.Context(), "POST", address+"/login", strings.NewReader(form.Encode()))))
 	if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
 		b.Errorf("got %v, %v", response, err)
 	}

@@ -58,13 +58,6 @@ func (w workload) inWerkzeug(b *testing.B) rival {
 	return rival{"werkzeug", func() float64 { return w.perIteration(ask(w.iterations, w.calls, w.callers)) }}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func BenchmarkSHA256(b *testing.B) {
 	for _, w := range []workload{{260_000, 1, 1}, {1024, 200, 1}, {260_000, 1, 4}, {260_000, 1, 8}, {260_000, 1, 64}, {1024, 100, 64}} {
 		b.Run(fmt.Sprintf("iterations=%d/callers=%d", w.iterations, w.callers), func(b *testing.B) {
@@ -108,7 +101,7 @@ func BenchmarkLongKey(b *testing.B) {
 			timed := func(name string, key keyFunc) rival {
 				return rival{name, func() float64 {
 					start := time.Now()
-					must(key(sha256.New, "correct horse", nil, 100_000, length))
+					testenv.Must(key(sha256.New, "correct horse", nil, 100_000, length))
 					return time.Since(start).Seconds() * 1000
 				}}
 			}

@@ -15,14 +15,14 @@ func havePython() bool { return os.Getenv("HOTPATH_TEST_TOOLS") != "" }
 // timeInPython starts a script that answers each line with nanoseconds, and
 // returns a function that sends it one.
 func timeInPython(b *testing.B, python *exec.Cmd) func(request ...any) time.Duration {
-	requests, replies := must(python.StdinPipe()), must(python.StdoutPipe())
+	requests, replies := testenv.Must(python.StdinPipe()), testenv.Must(python.StdoutPipe())
 	if err := python.Start(); err != nil {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _ = python.Wait() })
 	return func(request ...any) (elapsed time.Duration) {
-		must(fmt.Fprintln(requests, request...))
-		must(fmt.Fscanln(replies, &elapsed))
+		testenv.Must(fmt.Fprintln(requests, request...))
+		testenv.Must(fmt.Fscanln(replies, &elapsed))
 		return elapsed
 	}
 }

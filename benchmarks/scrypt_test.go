@@ -10,6 +10,7 @@ import (
 
 	xscrypt "golang.org/x/crypto/scrypt"
 
+	"github.com/hotpath/hotpath/internal/testenv"
 	"github.com/hotpath/hotpath/scrypt"
 )
 
@@ -67,8 +68,8 @@ func BenchmarkScrypt(b *testing.B) {
 func BenchmarkScryptAllocation(b *testing.B) {
 	b.ReportAllocs()
 	password := callersPassword(0)
-	must(scrypt.Key(password, nil, 32768, 8, 1, 64))
+	testenv.Must(scrypt.Key(password, nil, 32768, 8, 1, 64))
 	for b.Loop() {
-		must(scrypt.Key(password, nil, 32768, 8, 1, 64))
+		testenv.Must(scrypt.Key(password, nil, 32768, 8, 1, 64))
 	}
 }

@@ -18,7 +18,7 @@ func measureLevel(b *testing.B, command ...string) (level struct {
 	Attempts int
 	Statuses map[int]int
 }) {
-	out := must(exec.CommandContext(b.Context(), command[0], append(command[1:], "-d", loadTime.String(), "--json", "--out", b.TempDir())...).Output())
+	out := testenv.Must(exec.CommandContext(b.Context(), command[0], append(command[1:], "-d", loadTime.String(), "--json", "--out", b.TempDir())...).Output())
 	if err := json.Unmarshal(out, &struct{ Levels *[1]any }{&[1]any{&level}}); err != nil || level.Statuses[200]+level.Statuses[503] != level.Attempts {
 		b.Fatalf("%v: %s", err, out)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/hotpath/hotpath/internal/load"
 	"github.com/hotpath/hotpath/internal/profile"
 	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
@@ -23,32 +24,25 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // serve starts this program on a framework, and returns a function that loads and profiles it.
 func serve(tb testing.TB, framework string) func(time.Duration) profile.Capture {
-	server := exec.CommandContext(tb.Context(), must(os.Executable()), framework)
-	banner := bufio.NewReader(must(server.StderrPipe()))
-	must(0, server.Start())
+	server := exec.CommandContext(tb.Context(), testenv.Must(os.Executable()), framework)
+	banner := bufio.NewReader(testenv.Must(server.StderrPipe()))
+	testenv.Must(0, server.Start())
 	tb.Cleanup(func() { _ = server.Wait() })
-	urls := regexp.MustCompile(`http://\S+`).FindAllString(must(banner.ReadString('\n')), 2)
+	urls := regexp.MustCompile(`http://\S+`).FindAllString(testenv.Must(banner.ReadString('\n')), 2)
 	return func(duration time.Duration) (capture profile.Capture) {
 		sweep := load.Sweep{
 			Options: load.Options{Duration: duration, Timeout: time.Minute}, Loads: []result.Load{{Connections: 4}}, Repeats: 1,
-			Target: must(load.NewTarget(tb.Context(), load.Spec{URL: urls[0]})), Pprof: must(profile.NewEndpoint(urls[1], false)),
+			Target: testenv.Must(load.NewTarget(tb.Context(), load.Spec{URL: urls[0]})), Pprof: testenv.Must(profile.NewEndpoint(urls[1], false)),
 			Begin: func(load.Step) {}, Save: func(*result.Run, *result.Level) error { return nil },
 			Profiled: func(_ result.Load, c profile.Capture, missing error) error {
 				capture = c
 				return missing
 			},
 		}
-		must(0, sweep.Prepare())
-		must(sweep.Run(tb.Context()))
+		testenv.Must(0, sweep.Prepare())
+		testenv.Must(sweep.Run(tb.Context()))
 		return capture
 	}
 }
@@ -79,8 +73,8 @@ func TestOwnCosts(t *testing.T) {
 			var a *result.Profile
 			// Sampling alone can miss by five points in a short profile, so a miss earns more samples, up to where it cannot.
 			for a == nil || a.Samples < 150 || a.Samples < 2500 && worstError(a) > 5 {
-				all = must(all.Add(measure(time.Second)))
-				a = must(profile.Analyse(all.CPU, ""))
+				all = testenv.Must(all.Add(measure(time.Second)))
+				a = testenv.Must(profile.Analyse(all.CPU, ""))
 			}
 			if worstError(a) > 5 {
 				t.Fatalf("got %v and %v", a.Middlewares, a.Handlers)
@@ -89,7 +83,7 @@ func TestOwnCosts(t *testing.T) {
 			for _, function := range all.CPU.Function {
 				function.Filename = ""
 			}
-			blind := must(profile.Analyse(all.CPU, ""))
+			blind := testenv.Must(profile.Analyse(all.CPU, ""))
 			mustBeExact := framework == "nethttp" || framework == "chi" || framework == "echo5"
 			if worstError(blind) > 5 && (mustBeExact || !strings.Contains(fmt.Sprint(blind.Notes), "source was not found")) {
 				t.Errorf("without the source: got %v and %v, with notes %q", blind.Middlewares, blind.Handlers, blind.Notes)
@@ -103,7 +97,7 @@ func BenchmarkOwnCosts(b *testing.B) {
 		b.Run(framework, func(b *testing.B) {
 			measure, worst := serve(b, framework), 0.0
 			for b.Loop() {
-				worst = max(worst, worstError(must(profile.Analyse(measure(10*time.Second).CPU, ""))))
+				worst = max(worst, worstError(testenv.Must(profile.Analyse(measure(10*time.Second).CPU, ""))))
 			}
 			b.ReportMetric(worst, "points-off")
 		})

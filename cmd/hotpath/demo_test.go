@@ -13,9 +13,9 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 // A runningDemo has its own folders for temporary files and for results.
@@ -115,10 +115,6 @@ func TestAStoppedDemoLeavesNothing(t *testing.T) {
 				t.Errorf("%v: status %d: %s", signal, status, stderr)
 			}
 		}
-		for deadline := time.Now().Add(time.Minute); d.isServing(t); time.Sleep(10 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatalf("a service outlived %v", signal)
-			}
-		}
+		testenv.Eventually(t, "the services end after "+signal.String(), func() bool { return !d.isServing(t) })
 	}
 }

@@ -95,11 +95,10 @@ func TestFinishedLevelsSurviveAnInterruptOrAKill(t *testing.T) {
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
-		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-			if _, err := os.Stat(filepath.Join(out, "apiserver.dat")); err == nil {
-				break
-			}
-		}
+		testenv.Eventually(t, "a level is saved", func() bool {
+			_, err := os.Stat(filepath.Join(out, "apiserver.dat"))
+			return err == nil
+		})
 		_ = cmd.Process.Signal(signal)
 		_ = cmd.Wait()
 		run := readRun(t, out, "apiserver.json")

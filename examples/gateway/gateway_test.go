@@ -9,24 +9,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 var testSecret = []byte(strings.Repeat("s", 32))
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // connect starts a gateway on loopback, with so many receivers.
 func connect(t *testing.T, count int) (*gateway, []*receiver) {
-	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	listener := testenv.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	g, receivers := startGateway(listener, testSecret), make([]*receiver, count)
 	t.Cleanup(func() { _ = g.close() })
 	for i := range receivers {
-		receivers[i] = must(dial(t.Context(), listener.Addr().String(), testSecret))
+		receivers[i] = testenv.Must(dial(t.Context(), listener.Addr().String(), testSecret))
 		t.Cleanup(func() { _ = receivers[i].conn.Close() })
 	}
 	g.waitFor(count)
@@ -37,7 +32,7 @@ func TestEveryClientGetsEveryMessage(t *testing.T) {
 	g, receivers := connect(t, 40)
 	for _, n := range []int{0, 1, 15, 16, 17, 128, maxMessage} {
 		message := bytes.Repeat([]byte{byte(n)}, n)
-		must(g.broadcast(message))
+		testenv.Must(g.broadcast(message))
 		for i, r := range receivers {
 			if got, err := r.next(); err != nil || !bytes.Equal(got, message) {
 				t.Fatalf("client %d, %d bytes: %v", i, n, err)
@@ -52,12 +47,12 @@ func TestEveryClientGetsEveryMessage(t *testing.T) {
 func TestClientsThatStallOrLeaveAreDropped(t *testing.T) {
 	g, receivers := connect(t, 3)
 	_ = receivers[2].conn.Close()
-	for sent := 0; must(g.broadcast(make([]byte, maxMessage))) > 1; sent++ {
-		if must(receivers[0].next()); sent > 10_000 {
+	for sent := 0; testenv.Must(g.broadcast(make([]byte, maxMessage))) > 1; sent++ {
+		if testenv.Must(receivers[0].next()); sent > 10_000 {
 			t.Fatal("still has them")
 		}
 	}
-	must(receivers[0].next())
+	testenv.Must(receivers[0].next())
 }
 
 func TestReceiverRefusesWhatWasNotSent(t *testing.T) {
@@ -65,7 +60,7 @@ func TestReceiverRefusesWhatWasNotSent(t *testing.T) {
 	if err := serve(g, 1, strings.NewReader("same\nsame\n")); err != nil {
 		t.Fatal(err)
 	}
-	wire := must(io.ReadAll(receivers[0].input))
+	wire := testenv.Must(io.ReadAll(receivers[0].input))
 	const frame = headerSize + 16 + tagSize
 	if bytes.Equal(wire[:headerSize], wire[frame:][:headerSize]) {
 		t.Error("an IV was used twice")

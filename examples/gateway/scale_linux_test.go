@@ -39,7 +39,7 @@ func TestTenThousandConnections(t *testing.T) {
 	g, _ := connect(t, 0)
 	served := make(chan error, 1)
 	go func() { served <- serve(g, clients, strings.NewReader(input.String())) }()
-	cmd := exec.CommandContext(t.Context(), must(os.Executable()), "listen", "-addr", g.listener.Addr().String(), "-clients", strconv.Itoa(clients))
+	cmd := exec.CommandContext(t.Context(), testenv.Must(os.Executable()), "listen", "-addr", g.listener.Addr().String(), "-clients", strconv.Itoa(clients))
 	cmd.Env = append(os.Environ(), "GATEWAY_TEST_COMMAND=1", "GATEWAY_SECRET="+string(testSecret))
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()

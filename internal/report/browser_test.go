@@ -16,7 +16,7 @@ func TestInChromium(t *testing.T) {
 	const markup = `</title><img src=x><script>document.title="run"</script>`
 	run := read("format1.json")
 	run.Name, run.URL, run.Levels[1].Examples["status"] = "登录 "+markup, "http://host/"+markup, markup
-	browser := testenv.Browse(t, must(OfRun(run).HTML()))
+	browser := testenv.Browse(t, testenv.Must(OfRun(run).HTML()))
 
 	for expression, want := range map[string]any{
 		`document.title`:                         run.Name,

@@ -19,13 +19,13 @@ func smallProfile() *result.Profile {
 		Middlewares: []result.Link{{Name: hostileName}}, Functions: []result.Function{{Name: hostileName, Flat: 25, Cumulative: 25}},
 		Flame: result.Flame{Names: []string{"main.main", "main.left", "example.com/hash.Sum", hostileName}},
 	}
-	must(0, p.Flame.Boxes.UnmarshalText([]byte("0,0,100 1,1,50 2,2,30 3,2,10 1,3,25 2,2,5")))
+	testenv.Must(0, p.Flame.Boxes.UnmarshalText([]byte("0,0,100 1,1,50 2,2,30 3,2,10 1,3,25 2,2,5")))
 	return p
 }
 
 func TestNamesStayTextInATerminal(t *testing.T) {
 	var out bytes.Buffer
-	must(0, OfProfile(hostileName, smallProfile(), 5).WriteText(&out, false))
+	testenv.Must(0, OfProfile(hostileName, smallProfile(), 5).WriteText(&out, false))
 	if strings.Contains(out.String(), "\x1b") || strings.Count(out.String(), `\x1b[2J`) != 5 {
 		t.Errorf("got %q", &out)
 	}
@@ -34,8 +34,8 @@ func TestNamesStayTextInATerminal(t *testing.T) {
 func TestProfilesSurviveTheRunFile(t *testing.T) {
 	run := read("format1.json")
 	run.Levels[0].CPU = smallProfile()
-	saved := must(json.Marshal(run))
-	if got := must(result.Parse(saved)).Levels[0].CPU; !reflect.DeepEqual(got, run.Levels[0].CPU) {
+	saved := testenv.Must(json.Marshal(run))
+	if got := testenv.Must(result.Parse(saved)).Levels[0].CPU; !reflect.DeepEqual(got, run.Levels[0].CPU) {
 		t.Errorf("got %+v", got)
 	}
 	if _, err := result.Parse(bytes.Replace(saved, []byte(" 1,1,50"), []byte(" 7,1,50"), 1)); err == nil {
@@ -49,7 +49,7 @@ func TestFlameGraphInChromium(t *testing.T) {
 	}
 	run := read("format1.json")
 	run.Levels[0].CPU, run.Levels[1].CPU = smallProfile(), smallProfile()
-	browser := testenv.Browse(t, must(OfRun(run).HTML()))
+	browser := testenv.Browse(t, testenv.Must(OfRun(run).HTML()))
 	expect := func(expression string, want any) {
 		t.Helper()
 		if got := browser.Evaluate(expression); got != want {

@@ -18,19 +18,12 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func read(name string) *result.Run {
-	return must(result.Read("../result/testdata/"+name, filepath.Base(name)))
+	return testenv.Must(result.Read("../result/testdata/"+name, filepath.Base(name)))
 }
 
 func parse(text string) *result.Run {
-	run := must(result.Parse([]byte(text)))
+	run := testenv.Must(result.Parse([]byte(text)))
 	run.Name = "sample"
 	return run
 }
@@ -48,7 +41,7 @@ func TestText(t *testing.T) {
 		if *update {
 			err = os.WriteFile(golden, got.Bytes(), 0o666)
 		}
-		if want := must(os.ReadFile(golden)); err != nil || got.String() != string(want) {
+		if want := testenv.Must(os.ReadFile(golden)); err != nil || got.String() != string(want) {
 			t.Errorf("%s: %v\ngot\n%s\nwant\n%s", name, err, &got, want)
 		}
 	}
@@ -76,7 +69,7 @@ func TestAxesHoldTheirValues(t *testing.T) {
 }
 
 func drawn(page *Page, chart int, fonts *Fonts) image.Image {
-	return must(png.Decode(bytes.NewReader(must(page.PNG(chart, fonts)))))
+	return testenv.Must(png.Decode(bytes.NewReader(testenv.Must(page.PNG(chart, fonts)))))
 }
 
 // height returns how far up the highest pixel of a colour is, near a column of the plot.
@@ -126,7 +119,7 @@ func TestChineseNamesInPNG(t *testing.T) {
 
 func FuzzDraw(f *testing.F) {
 	for _, name := range []string{"wrk/timeout_all.txt", "wrk/eof_delimited.txt", "wrk/mixed_non2xx_read_timeout.txt", "wrktest/http.dat"} {
-		f.Add(must(os.ReadFile("../result/testdata/" + name)))
+		f.Add(testenv.Must(os.ReadFile("../result/testdata/" + name)))
 	}
 	f.Add([]byte(`{"format":1,"name":"` + strings.Repeat("long ", 999) + `","capacity":{},"levels":[{"connections":1,"skipped":"no ports"}]}`))
 	f.Add([]byte(`{"format":1,"levels":[{"connections":1,"rate":5}]}`))
@@ -136,14 +129,14 @@ func FuzzDraw(f *testing.F) {
 			return
 		}
 		for _, page := range []*Page{OfRun(run), OfComparison(result.Compare(read("wrktest/http.dat"), run))} {
-			html := must(page.HTML())
+			html := testenv.Must(page.HTML())
 			for _, broken := range []string{"NaN", "Inf", "ZgotmplZ", "%!"} {
 				if bytes.Contains(html, []byte(broken)) && !bytes.Contains(data, []byte(broken)) {
 					t.Errorf("the page has %s", broken)
 				}
 			}
-			must(page.PNG(0, NewFonts(nil)))
-			must(page.PNG(1, NewFonts(nil)))
+			testenv.Must(page.PNG(0, NewFonts(nil)))
+			testenv.Must(page.PNG(1, NewFonts(nil)))
 		}
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -42,7 +44,7 @@ func TestMergedShardsEqualOneRun(t *testing.T) {
 			}
 			parts, all = append(parts, levelOf(latencies...)), append(all, latencies...)
 		}
-		got, want := must(Merge("", shards(parts...))).Levels[0], levelOf(all...)
+		got, want := testenv.Must(Merge("", shards(parts...))).Levels[0], levelOf(all...)
 		if math.Abs(got.Latency.Mean-want.Latency.Mean) > 1e-6 || math.Abs(got.QPS-want.QPS) > 1e-9 {
 			t.Fatalf("got %+v, want %+v", got, want)
 		}
@@ -60,7 +62,7 @@ func TestMergedShardsEqualOneRun(t *testing.T) {
 func TestShardsThatRanApartDoNotAddTheirQPS(t *testing.T) {
 	first, second := levelOf(time.Second), levelOf(time.Second)
 	second.Started = noon.Add(10 * time.Second)
-	if got := must(Merge("", shards(first, second))).Levels[0]; got.QPS != 0.1 || len(got.Notes) != 1 {
+	if got := testenv.Must(Merge("", shards(first, second))).Levels[0]; got.QPS != 0.1 || len(got.Notes) != 1 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -81,7 +83,7 @@ func TestMergeRefusesWhatWouldBeWrong(t *testing.T) {
 		}
 	}
 	runs := shards(levelOf(time.Second), Level{Load: Load{Connections: 5}, Skipped: "no ports"})
-	if got := must(Merge("", runs)).Levels[0]; got.Skipped != "part1: no ports" || got.OK != 0 || got.Connections != 10 {
+	if got := testenv.Must(Merge("", runs)).Levels[0]; got.Skipped != "part1: no ports" || got.OK != 0 || got.Connections != 10 {
 		t.Errorf("half a level gave %+v", got)
 	}
 }
@@ -92,7 +94,7 @@ func TestSharesAddUp(t *testing.T) {
 	}
 }
 
-func dat(rows ...string) *Run { return must(Parse([]byte(strings.Join(rows, "\n")))) }
+func dat(rows ...string) *Run { return testenv.Must(Parse([]byte(strings.Join(rows, "\n")))) }
 
 func repeated(qps ...float64) *Run {
 	var rows []string
@@ -156,7 +158,7 @@ func TestGoals(t *testing.T) {
 		"p999<3s": false, // It is only known to be past the timeout.
 		"p50<1s":  false, // It was not measured.
 	} {
-		if misses := must(ParseGoal(text)).Misses(run, level); (len(misses) == 0) != met {
+		if misses := testenv.Must(ParseGoal(text)).Misses(run, level); (len(misses) == 0) != met {
 			t.Errorf("%s: misses %q", text, misses)
 		}
 	}

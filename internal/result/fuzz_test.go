@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 // checkFile holds for any bytes at all, and returns the run if there is one:
@@ -99,8 +101,8 @@ func checkRunFile(t rapid.TB, data []byte) {
 }
 
 func samples(pattern string) (texts []string) {
-	for _, path := range must(filepath.Glob(filepath.Join("testdata", pattern))) {
-		texts = append(texts, sample(must(filepath.Rel("testdata", path))))
+	for _, path := range testenv.Must(filepath.Glob(filepath.Join("testdata", pattern))) {
+		texts = append(texts, sample(testenv.Must(filepath.Rel("testdata", path))))
 	}
 	return texts
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 // The figures are those of docs/reports.md.
@@ -47,7 +49,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestAHugeFileIsRefused(t *testing.T) {
-	huge := must(os.Create(filepath.Join(t.TempDir(), "huge.dat")))
+	huge := testenv.Must(os.Create(filepath.Join(t.TempDir(), "huge.dat")))
 	if err := huge.Truncate(MaxFileSize + 1); err != nil || huge.Close() != nil {
 		t.Fatal(err)
 	}

@@ -21,14 +21,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
+func sample(name string) string {
+	return string(testenv.Must(os.ReadFile(filepath.Join("testdata", name))))
 }
-
-func sample(name string) string { return string(must(os.ReadFile(filepath.Join("testdata", name)))) }
 
 func TestWrkOutput(t *testing.T) {
 	for name, want := range map[string]struct{ dat, note string }{
@@ -48,7 +43,7 @@ func TestWrkOutput(t *testing.T) {
 		"silent_close_after_response": {"2 286.90 6.53 50.00", "success is unknown"},
 		"hang_9_of_10_conns":          {"10 180.92 5.51 100.00", "only 1 of the 10"},
 	} {
-		run := must(Read("testdata/wrk/"+name+".txt", name))
+		run := testenv.Must(Read("testdata/wrk/"+name+".txt", name))
 		notes := strings.Join(run.Levels[0].Notes, "\n")
 		if got := string(run.Dat()); got != want.dat+"\n" || !strings.Contains(notes, want.note) || want.note == "" && notes != "" {
 			t.Errorf("%s: got %q and %q, want %v", name, got, notes, want)
@@ -58,7 +53,7 @@ func TestWrkOutput(t *testing.T) {
 		}
 	}
 	want := Latency{Mean: 5.59, P50: 5.32, P75: 5.47, P90: 5.95, P99: 8.74, Max: 9.74}
-	if got := must(Read("testdata/wrk/ok_ms_latency.txt", "")).Levels[0].Latency; got != want {
+	if got := testenv.Must(Read("testdata/wrk/ok_ms_latency.txt", "")).Levels[0].Latency; got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
@@ -66,11 +61,11 @@ func TestWrkOutput(t *testing.T) {
 func TestSeveralRunsOfWrkAreLevelsAndRepeats(t *testing.T) {
 	four := sample("wrk/ok_ms_latency.txt")
 	eight := strings.Replace(four, "4 connections", "8 connections", 1)
-	run := must(Parse([]byte("$ wrk ...\n" + eight + four + sample("wrk/ok_ms_nolatency.txt") + four[:200])))
+	run := testenv.Must(Parse([]byte("$ wrk ...\n" + eight + four + sample("wrk/ok_ms_nolatency.txt") + four[:200])))
 	if string(run.Dat()) != "4 712.39 5.60 100.00\n8 713.51 5.59 100.00\n" || len(run.Levels[0].Repeats) != 2 || fmt.Sprint(run.Rejected) != "[line 36: wrk's output is cut short]" {
 		t.Errorf("got %s and %q", run.Dat(), run.Rejected)
 	}
-	if joined := JoinWrk([]*Run{must(Parse([]byte(eight))), must(Parse([]byte(four)))}); joined == nil || len(joined.Levels) != 2 || joined.Levels[0].Connections != 4 {
+	if joined := JoinWrk([]*Run{testenv.Must(Parse([]byte(eight))), testenv.Must(Parse([]byte(four)))}); joined == nil || len(joined.Levels) != 2 || joined.Levels[0].Connections != 4 {
 		t.Errorf("two files gave %+v", joined)
 	}
 }
@@ -81,11 +76,11 @@ func TestDatAsPeopleSaveIt(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":           clean,
 		"CRLF and a BOM":  "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"UTF-16":          must(utf16.String(clean)),
+		"UTF-16":          testenv.Must(utf16.String(clean)),
 		"padded":          "\n  50   1591.26  29.31 100.00  \n\n1000 3008.87 1030.55 99.5 # slow",
 		"reversed":        "1000 3008.87 1030.55 99.50\n50 1591.26 29.31 100.00\n",
 		"title":           "Load test 2024\n# by CI\nConnections QPS Latency (ms) Success rate\n-----\n" + clean,
-		"GBK header":      must(simplifiedchinese.GBK.NewEncoder().String("并发数 吞吐量 平均延迟 成功率\n" + clean)),
+		"GBK header":      testenv.Must(simplifiedchinese.GBK.NewEncoder().String("并发数 吞吐量 平均延迟 成功率\n" + clean)),
 		"tabs":            "c\tqps\tlatency ms\tsuccess %\n" + strings.ReplaceAll(clean, " ", "\t"),
 		"decimal commas":  strings.ReplaceAll(clean, ".", ","),
 		"semicolons":      "50;1.591,26;29,31;100,00;\n1.000;3\u00a0008,87;1 030,55;99,50;\n;;;;\n",
@@ -122,7 +117,7 @@ func TestImpossibleRowsAreNamedAndLeftOut(t *testing.T) {
 		"6 10 1 100 7":                 "5 columns",
 		"6 10 fast 100":                "not a number",
 	} {
-		run := must(Parse([]byte("1 2.5 3 100\n" + row)))
+		run := testenv.Must(Parse([]byte("1 2.5 3 100\n" + row)))
 		if len(run.Levels) != 1 || len(run.Rejected) != 1 || !strings.HasPrefix(run.Rejected[0], "line 2 ") || !strings.Contains(run.Rejected[0], why) {
 			t.Errorf("%q: got %s, rejecting %q", row, run.Dat(), run.Rejected)
 		}
@@ -156,12 +151,12 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 }
 
 func TestFormat1OpensWhole(t *testing.T) {
-	run := must(Read("testdata/format1.json", ""))
+	run := testenv.Must(Read("testdata/format1.json", ""))
 	var saved, again any
-	if json.Unmarshal([]byte(sample("format1.json")), &saved) != nil || json.Unmarshal(must(json.Marshal(run)), &again) != nil || !reflect.DeepEqual(saved, again) {
+	if json.Unmarshal([]byte(sample("format1.json")), &saved) != nil || json.Unmarshal(testenv.Must(json.Marshal(run)), &again) != nil || !reflect.DeepEqual(saved, again) {
 		t.Errorf("it changed to %v", again)
 	}
-	if doubled := must(Pool(run.Levels[1], run.Levels[1])); doubled.Latency.P50 != run.Levels[1].Latency.P50 || doubled.Latency.P50 == 0 {
+	if doubled := testenv.Must(Pool(run.Levels[1], run.Levels[1])); doubled.Latency.P50 != run.Levels[1].Latency.P50 || doubled.Latency.P50 == 0 {
 		t.Errorf("its histogram gives %+v, not %+v", doubled.Latency, run.Levels[1].Latency)
 	}
 }
@@ -179,7 +174,7 @@ func TestOurDatReadsBackAndRoundsNoFailureAway(t *testing.T) {
 			level.Total()
 			run.Levels = append(run.Levels, level)
 		}
-		read := must(Parse(run.Dat()))
+		read := testenv.Must(Parse(run.Dat()))
 		for i, level := range run.Levels {
 			if len(read.Levels) != 3 || read.Levels[i].Rate != level.Rate || (read.Levels[i].SuccessPercent == 100) != (level.Errors.Read == 0) {
 				t.Fatalf("%s gave %s, rejecting %q", run.Dat(), read.Dat(), read.Rejected)
