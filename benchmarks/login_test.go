@@ -20,18 +20,22 @@ const connections = 64
 var floodTime = flag.Duration("flood", time.Minute, "length of one turn of BenchmarkLogin, in whole seconds")
 
 // BenchmarkLogin floods POST /login with wrk, on each engine in turn, for a
-// user whose hash is pbkdf2:sha256:260000.
+// user whose hash is pbkdf2:sha256:260000 and then for one on scrypt:32768:8:1.
 func BenchmarkLogin(b *testing.B) {
-	wrk, binary := testenv.Program(b, "wrk"), buildProgram(b, "..", "./cmd/hotpath")
+	binary := buildProgram(b, "..", "./cmd/hotpath")
+	b.Run("pbkdf2", func(b *testing.B) { floodLogins(b, binary, "demo") })
+	b.Run("scrypt", func(b *testing.B) { floodLogins(b, binary, "werkzeug-3.1") })
+}
 
-	healthz := map[string][]float64{}
+func floodLogins(b *testing.B, binary, user string) {
+	wrk, healthz := testenv.Program(b, "wrk"), map[string][]float64{}
 	engine := func(name string) rival {
 		return rival{name, func() float64 {
 			url, stop := serve(b, binary, name)
 			defer stop()
 			var report bytes.Buffer
 			flood := exec.CommandContext(b.Context(), wrk, "-t1", fmt.Sprint("-c", connections), fmt.Sprint("-d", floodTime.Seconds()),
-				"--timeout", "30s", "-s", "testdata/login.lua", url+"/login")
+				"--timeout", "30s", "-s", "testdata/login.lua", url+"/login", "--", user)
 			flood.Stderr = &report
 			if err := flood.Start(); err != nil {
 				b.Fatal(err)

@@ -1,6 +1,9 @@
 wrk.method = "POST"
 wrk.headers["Content-Type"] = "application/json"
-wrk.body = '{"username":"demo","password":"demo-password"}'
+
+function init(args)
+  wrk.body = string.format('{"username":"%s","password":"%s-password"}', args[1], args[1])
+end
 
 function done(summary)
   local e = summary.errors
