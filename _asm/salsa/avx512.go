@@ -13,18 +13,23 @@ import (
 // A group is one, two or four lanes, with 128 bits of each register for each.
 type group struct {
 	*loop
-	lane, width          int // the first, and how many
-	state, before, spare [4]Op
+	lane, width   int // the first, and how many
+	state, before [4]Op
+	spare         [4]Op // no step leaves a value in these, so the groups share them
 }
 
 func generateAVX512(lanes int) {
 	TEXT(fmt.Sprintf("blockMixAVX512x%d", lanes), NOSPLIT, fmt.Sprintf("func(lanes *[%d][3]uintptr, r int)", lanes))
-	l, width := newLoop(lanes), min(lanes, 4)
+	l, width := newLoop(lanes), min(lanes, 2)
+	// Only as many as YMM registers cannot hold are worth the lower clock of some Intel cores.
+	if lanes > 6 {
+		width = 4
+	}
 	free := map[int][]Op{1: emit.XMM, 2: emit.YMM, 4: emit.ZMM}[width]
 	var groups []group
 	for lane := 0; lane < lanes; lane += width {
-		groups = append(groups, group{l, lane, width, [4]Op(free), [4]Op(free[4:]), [4]Op(free[8:])})
-		free = free[12:]
+		groups = append(groups, group{l, lane, width, [4]Op(free), [4]Op(free[4:]), [4]Op(free[len(free)-4:])})
+		free = free[8:]
 	}
 	l.run(func() {
 		for _, g := range groups {

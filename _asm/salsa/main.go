@@ -28,7 +28,7 @@ func main() {
 		generateAVX2(2)
 		generateAVX2(4)
 		generateAVX2(6)
-		for _, lanes := range []int{1, 2, 4, 8} {
+		for _, lanes := range []int{1, 2, 4, 6, 8} {
 			generateAVX512(lanes)
 		}
 	})
@@ -60,16 +60,16 @@ func (l *loop) block(lane, field int, offset Register) Mem {
 	return Mem{Base: pointer, Index: offset, Scale: 1}
 }
 
-// prefetchBlocks is how far ahead of its use a block of the mask is fetched.
-// Any further, and the requests of all the lanes hold up the first that is needed.
-const prefetchBlocks = 3
+// prefetchBlocks is how far ahead of its use a block of the mask is fetched. With
+// more than about twenty on their way, they hold up the first that is needed.
+func (l *loop) prefetchBlocks() int { return min(max(20/l.lanes, 3), 15) }
 
 // run emits the loop. The mask is a random row of a table that no cache holds.
 func (l *loop) run(first, each func()) {
 	for lane := range l.lanes {
 		PREFETCHT0(l.block(lane, maskField, l.last))
 	}
-	for i := range prefetchBlocks {
+	for i := range l.prefetchBlocks() {
 		for lane := range l.lanes {
 			PREFETCHT0(l.block(lane, maskField, l.in).Offset(blockSize * i))
 		}
@@ -77,7 +77,7 @@ func (l *loop) run(first, each func()) {
 	first()
 	Label("block")
 	ahead := GP64()
-	LEAQ(Mem{Base: l.in, Disp: blockSize * prefetchBlocks}, ahead)
+	LEAQ(Mem{Base: l.in, Disp: blockSize * l.prefetchBlocks()}, ahead)
 	CMPQ(ahead, l.last)
 	CMOVQHI(l.last, ahead)
 	for lane := range l.lanes {

@@ -2,6 +2,7 @@ package salsa_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,7 +12,8 @@ import (
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
-// BenchmarkKernels gives the quickest time for a block, in each half of ROMix.
+// BenchmarkKernels gives the time for a block in each half of ROMix, from the quickest
+// tenth of the slices, which a busy host disturbs least.
 // At N=32 the tables stay in the cache, so the difference is the wait for memory.
 func BenchmarkKernels(b *testing.B) {
 	const r = 8
@@ -26,21 +28,22 @@ func BenchmarkKernels(b *testing.B) {
 						tables[i] = testenv.Must(memory.Borrow(b.Context(), 2*r*n, count))
 						defer tables[i].Return(0)
 					}
-					best := [2]time.Duration{time.Hour, time.Hour}
+					steps, times := min(n, kernel.Slice), [2][]time.Duration{}
 					for b.Loop() {
 						for i, table := range tables {
 							data := make([]byte, 2*r*salsa.BlockSize)
 							data[0] = byte(1 + i)
 							mixes[i] = new(salsa.NewMix(data, table.Blocks))
 						}
-						for half := range best {
+						for step := 0; step < 2*n; step += steps {
 							start := time.Now()
-							kernel.Advance(mixes, n)
-							best[half] = min(best[half], time.Since(start))
+							kernel.Advance(mixes, steps)
+							times[step/n] = append(times[step/n], time.Since(start))
 						}
 					}
 					for half, unit := range []string{"ns/fill", "ns/read"} {
-						b.ReportMetric(float64(best[half])/float64(2*r*n*count), unit)
+						slices.Sort(times[half])
+						b.ReportMetric(float64(times[half][len(times[half])/10])/float64(2*r*steps*count), unit)
 					}
 				})
 			}

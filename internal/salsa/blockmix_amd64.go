@@ -70,6 +70,9 @@ func advanceAVX512(mixes []**Mix, steps int) {
 		case 3, 4:
 			nextRows(lanes[:4], mixes)
 			blockMixAVX512x4((*[4]operands)(lanes[:]), r)
+		case 5, 6:
+			nextRows(lanes[:6], mixes)
+			blockMixAVX512x6((*[6]operands)(lanes[:]), r)
 		default:
 			nextRows(lanes[:], mixes)
 			blockMixAVX512x8(&lanes, r)
@@ -111,6 +114,9 @@ func blockMixAVX512x2(lanes *[2]operands, r int)
 
 //go:noescape
 func blockMixAVX512x4(lanes *[4]operands, r int)
+
+//go:noescape
+func blockMixAVX512x6(lanes *[6]operands, r int)
 
 //go:noescape
 func blockMixAVX512x8(lanes *[8]operands, r int)
