@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -175,18 +173,23 @@ func (l *interleaving) burst() {
 	for i := range l.count {
 		l.readBurst(i)
 	}
-	next := l.registers()[temporary]
-	for turn := 1; ; turn++ {
-		l.cipher(fmt.Sprintf("turn%d", turn))
-		if turn == burst {
-			break
-		}
-		for i, state := range l.states() {
-			VPXOR(l.staged(turn, i), state, next)
-			VMOVDQA(state, l.staged(turn, i))
-			VMOVDQA(next, state)
-		}
+	// Unrolled, the turns overflow the half of Intel's decoded-instruction cache
+	// that a core's thread gets while the other is busy.
+	next, row, end := l.registers()[temporary], Mem{Base: GP64()}, GP64()
+	LEAQ(l.staged(1, 0), row.Base)
+	LEAQ(l.staged(burst, 0), end)
+	JMP(LabelRef("turn"))
+	Label("nextTurn")
+	for i, state := range l.states() {
+		VPXOR(slot(row, i*l.blocks), state, next)
+		VMOVDQA(state, slot(row, i*l.blocks))
+		VMOVDQA(next, state)
 	}
+	ADDQ(immediate(l.count*l.blocks*blockSize), row.Base)
+	Label("turn")
+	l.cipher("turn")
+	CMPQ(row.Base, end)
+	JNE(LabelRef("nextTurn"))
 	for i := range l.count {
 		l.writeBurst(i)
 	}
