@@ -22,7 +22,7 @@ import (
 // Sum256 returns the SHA-256 hash of the parts, joined.
 func Sum256[T ~string | ~[]byte](parts ...T) (sum [32]byte) {
 	if !oneshot.Sum(&sum, parts) {
-		sumStdlib(&sum, parts)
+		sumByBlocks(&sum, parts)
 	}
 	return sum
 }
@@ -34,9 +34,11 @@ func Verify[T ~string | ~[]byte](want [32]byte, parts ...T) bool {
 	return equal(&got, &want)
 }
 
-// The compiler sees which hash this is, and keeps it on the stack.
-func sumStdlib[T oneshot.Text](sum *[32]byte, parts []T) {
-	h := sha256.New()
+func sumByBlocks[T oneshot.Text](sum *[32]byte, parts []T) {
+	if oneshot.SumByBlocks(sum, parts) {
+		return
+	}
+	h := sha256.New() // The compiler sees which hash this is, and keeps it on the stack.
 	for i := range parts {
 		h.Write(readOnly(&parts[i]))
 	}

@@ -31,7 +31,7 @@ func NewMAC(key []byte) *MAC {
 	}
 	var inner, outer [sha256.BlockSize]byte
 	if len(key) > sha256.BlockSize {
-		sumStdlib((*[32]byte)(inner[:]), [][]byte{key})
+		sumByBlocks((*[32]byte)(inner[:]), [][]byte{key})
 	} else {
 		copy(inner[:], key)
 	}
@@ -47,7 +47,7 @@ func NewMAC(key []byte) *MAC {
 // Sum returns the HMAC of the parts, joined.
 func (m *MAC) Sum(parts ...[]byte) (sum [32]byte) {
 	if !oneshot.MAC(&sum, &m.key, parts) {
-		macStdlib(&sum, m, parts)
+		macByBlocks(&sum, m, parts)
 	}
 	return sum
 }
@@ -55,7 +55,7 @@ func (m *MAC) Sum(parts ...[]byte) (sum [32]byte) {
 // SumString is [MAC.Sum] for strings.
 func (m *MAC) SumString(parts ...string) (sum [32]byte) {
 	if !oneshot.MAC(&sum, &m.key, parts) {
-		macStdlib(&sum, m, parts)
+		macByBlocks(&sum, m, parts)
 	}
 	return sum
 }
@@ -73,9 +73,11 @@ func (m *MAC) VerifyString(want [32]byte, parts ...string) bool {
 	return equal(&got, &want)
 }
 
-func macStdlib[T oneshot.Text](sum *[32]byte, m *MAC, parts []T) {
+func macByBlocks[T oneshot.Text](sum *[32]byte, m *MAC, parts []T) {
 	if m.module != nil {
 		hmacpool.Sum(m.module, sum[:], parts...)
+		return
+	} else if oneshot.MACByBlocks(sum, &m.key, parts) {
 		return
 	}
 	// h stays on the stack only while it is not passed to another function.

@@ -1,8 +1,9 @@
-// Command sha2 generates the SHA-2 kernels of internal/sha that do without the
-// SHA extensions.
+// Command sha2 generates the SHA-2 kernels that do without the SHA extensions.
 package main
 
 import (
+	"flag"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 
@@ -10,6 +11,7 @@ import (
 )
 
 //go:generate go run . -out ../../internal/sha/sha2_amd64.s
+//go:generate go run . -block -out ../../internal/oneshot/block_amd64.s
 
 // Offsets of the fields of sha.constants, in bytes. Each word takes eight, and
 // a 32-bit word is in the last four.
@@ -59,6 +61,11 @@ func three(instruction func(...Op)) func(a, b, c Op) {
 var rotateByte Mem
 
 func main() {
+	block := flag.Bool("block", false, "generate the function for internal/oneshot instead")
+	if flag.Parse(); *block {
+		emit.File(func() { generateBlock(families[0]) })
+		return
+	}
 	emit.File(func() {
 		rotateByte = GLOBL("rotateByte", RODATA|NOPTR)
 		for i := range 4 {

@@ -35,17 +35,17 @@ type pairedLoop struct {
 // The masks of the slots. The last is for the first two steps of every sixteen.
 var slotE, slotA, slotsAtFirst = K1, K2, K3
 
-func generatePaired(f *family) {
+const addendRows = 8 * 16 / emit.RowSize
+
+// newPairedLoop starts a function, which has X4 to X7 for its own use.
+func newPairedLoop(f *family, name, signature string) pairedLoop {
 	rotations := GLOBL("bigSigmas"+f.name, RODATA|NOPTR)
 	for i := range 3 {
 		DATA(16*i, U64(f.bigSigma1[i])<<(64-f.bits))   //nolint:gosec // A shift count.
 		DATA(16*i+8, U64(f.bigSigma0[i])<<(64-f.bits)) //nolint:gosec // A shift count.
 	}
-	TEXT(fmt.Sprintf("iterate%sAVX512x1", f.name), 0, "func(rows *[32][2]uint64, c *[104]uint64, n int)")
-	const frameRows = 8 * 16 / emit.RowSize
-	l := pairedLoop{f, emit.XMM[:4], emit.XMM[16:24], emit.XMM[24:27], emit.XMM[8:16], emit.Frame(frameRows), Mem{Base: GP64()}}
-	rows, pad := emit.Pointer("rows"), Mem{Base: GP64()}
-	constants, n := emit.Pointer("c"), Load(Param("n"), GP64())
+	TEXT(name, 0, signature)
+	l := pairedLoop{f, emit.XMM[:4], emit.XMM[16:25], emit.XMM[25:28], emit.XMM[8:16], emit.Frame(addendRows), Mem{Base: GP64()}}
 	for i, r := range l.rotations {
 		emit.Move(rotations.Offset(16*i), r)
 	}
@@ -53,36 +53,55 @@ func generatePaired(f *family) {
 	MOVL(U32(1<<wordsASlot-1), mask)
 	KMOVW(mask, slotE)
 	KNOTW(slotE, slotA)
+	return l
+}
+
+func (l pairedLoop) leave() { emit.WipeAllAndReturn(l.addends, addendRows) }
+
+func generatePaired(f *family) {
+	l := newPairedLoop(f, fmt.Sprintf("iterate%sAVX512x1", f.name), "func(rows *[32][2]uint64, c *[104]uint64, n int)")
+	rows, pad := emit.Pointer("rows"), Mem{Base: GP64()}
+	constants, n := emit.Pointer("c"), Load(Param("n"), GP64())
 	chain.Iterate(rows, pad, n, l.state, X4, func() {
-		l.loadMessage(constants)
+		l.padDigest(constants)
 		for i, r := range l.state {
 			emit.Move(emit.Row(pad, i, r), r)
 		}
-		KMOVW(slotE, slotsAtFirst)
 		LEAQ(constants.Offset(roundsOffset), l.k.Base)
-		f.allRounds(l.k, GP64(), l.round)
-		emit.Interleave(l.step(0, slotA))
-		emit.Interleave(l.step(1, slotA))
+		l.compress()
 		for i, r := range l.state {
 			f.vadd(emit.Row(pad, i, r), r, r)
 		}
 	})
-	emit.WipeAllAndReturn(l.addends, frameRows)
+	l.leave()
 }
 
-// loadMessage pads the digest in the state to a block.
-func (l pairedLoop) loadMessage(constants Mem) {
-	x := l.scratch[0]
+// padDigest makes the digest in the state the message.
+func (l pairedLoop) padDigest(constants Mem) {
 	for i, pair := range l.message {
 		emit.Move(constants.Offset(paddingOffset+16*i), pair)
 		if i < 4 {
 			first := []int{2, 0, 0, 2}[i]
-			[]func(...Op){VPUNPCKHQDQ, VPUNPCKLQDQ}[i/2](l.state[first+1], l.state[first], x)
-			l.logic(emit.OrBoth, constants.Offset(keepOffset+16*i), x, pair)
+			[]func(...Op){VPUNPCKHQDQ, VPUNPCKLQDQ}[i/2](l.state[first+1], l.state[first], X4)
+			l.logic(emit.OrBoth, constants.Offset(keepOffset+16*i), X4, pair)
 		}
-		l.vadd(constants.Offset(roundsOffset+16*i), pair, x)
-		emit.Move(x, Mem(l.addends).Offset(16*i))
+		l.storeAddends(constants.Offset(roundsOffset), i)
 	}
+}
+
+// storeAddends readies K+W for the two rounds that use pair i of the message.
+func (l pairedLoop) storeAddends(k Mem, i int) {
+	sum := l.scratch[5]
+	l.vadd(k.Offset(16*i), l.message[i], sum)
+	emit.Move(sum, Mem(l.addends).Offset(16*i))
+}
+
+// compress runs the rounds, given the first addends and l.k at the round constants.
+func (l pairedLoop) compress() {
+	KMOVW(slotE, slotsAtFirst)
+	l.allRounds(l.k, GP64(), l.round)
+	emit.Interleave(l.step(0, slotA))
+	emit.Interleave(l.step(1, slotA))
 }
 
 func (l pairedLoop) round(t int, schedule bool) {
@@ -128,7 +147,7 @@ func (l pairedLoop) step(t int, mask ...Op) []func() {
 // the first half in an even round, and the second in an odd one.
 func (l pairedLoop) schedule(t int) []func() {
 	pair := func(i int) Op { return l.message[(t/2+i)%8] }
-	next, x, scratch := pair(0), X4, l.scratch[5:]
+	next, x, scratch := pair(0), l.scratch[5], l.scratch[6:]
 	if t%2 == 0 {
 		return slices.Concat(
 			[]func(){func() { VPALIGNR(U8(8), next, pair(1), x) }},
@@ -136,7 +155,5 @@ func (l pairedLoop) schedule(t int) []func() {
 			[]func(){func() { VPALIGNR(U8(8), pair(4), pair(5), x); l.vadd(x, next, next) }},
 		)
 	}
-	return append(l.addSigma(l.sigma1, true, pair(7), next, scratch),
-		func() { l.vadd(l.k.Offset(8*(16+t-1)), next, x); emit.Move(x, Mem(l.addends).Offset(8*(t-1))) },
-	)
+	return append(l.addSigma(l.sigma1, true, pair(7), next, scratch), func() { l.storeAddends(l.k.Offset(8*16), t/2) })
 }

@@ -37,11 +37,7 @@ func TestChooseAES(t *testing.T) {
 // CI names the kernels that it expects, so that a fault in detection cannot
 // leave them untested.
 func TestExpectedAESAndDigestKernels(t *testing.T) {
-	digest := "stdlib"
-	if OneShotSHA256 {
-		digest = "sha-ni"
-	}
-	for variable, got := range map[string]string{"HOTPATH_TEST_AES": AES.String(), "HOTPATH_TEST_DIGEST": digest} {
+	for variable, got := range map[string]string{"HOTPATH_TEST_AES": AES.String(), "HOTPATH_TEST_DIGEST": DigestKernel()} {
 		t.Run(variable, func(t *testing.T) {
 			if want := os.Getenv(variable); want == "" {
 				t.Skipf("not set; running %s", got)

@@ -32,6 +32,9 @@ var SHA256 = chooseSHA256(SHA256Kernels, Zen, os.Getenv("HOTPATH_SHA256"))
 // Whatever turns SHA-NI off for PBKDF2, FIPS 140 mode included, does so here.
 var OneShotSHA256 = SHA256 != Stdlib
 
+// BlockSHA256 is set when, for want of SHA-NI, messages go to the AVX-512 kernel.
+var BlockSHA256 = !OneShotSHA256 && PBKDF2SHA256.Chosen == AVX512x16
+
 func (k SHA256Kernel) String() string {
 	if k == Stdlib {
 		return "stdlib"

@@ -15,6 +15,8 @@ func Summary() []Use {
 func DigestKernel() string {
 	if OneShotSHA256 {
 		return "sha-ni"
+	} else if BlockSHA256 {
+		return "avx512"
 	}
 	return string(NoKernel)
 }

@@ -1,6 +1,7 @@
 // Package oneshot hashes a short message with SHA-256 or HMAC-SHA256 in one
-// call into assembly, straight from its parts. The standard library is its
-// specification, and what callers use when it declines.
+// call into assembly, straight from its parts, or without SHA-NI in one call a
+// block. The standard library is its specification, and what callers use when
+// it declines.
 package oneshot
 
 import (
@@ -28,16 +29,20 @@ func Sum[T Text](sum *[sha256.Size]byte, parts []T) bool {
 
 // A Key is the states after HMAC's two key blocks.
 type Key struct {
-	inner, outer state
-	set          bool
+	inner, outer  state
+	set, byBlocks bool // for MAC, and for MACByBlocks
 }
 
 // Set hashes the key blocks (RFC 2104, 2), if there is a kernel.
 func (k *Key) Set(inner, outer *[sha256.BlockSize]byte) {
 	if cpu.OneShotSHA256 {
-		*k = Key{initial, initial, true}
+		*k = Key{inner: initial, outer: initial, set: true}
 		blockSHANI(&k.inner, inner)
 		blockSHANI(&k.outer, outer)
+	} else if cpu.BlockSHA256 {
+		*k = Key{inner: initial, outer: initial, byBlocks: true}
+		blockAVX512(&k.inner, inner)
+		blockAVX512(&k.outer, outer)
 	}
 }
 

@@ -9,3 +9,6 @@ func hashSHANI(sum *[32]byte, start, outer *state, parts *byte, count, stride in
 
 //go:noescape
 func blockSHANI(state *state, block *[64]byte)
+
+//go:noescape
+func blockAVX512(state *state, block *[64]byte)

@@ -2,9 +2,10 @@
 
 package oneshot
 
-// cpu.OneShotSHA256 is never set here.
+// cpu.OneShotSHA256 and cpu.BlockSHA256 are never set here.
 
 const noAssembly = "oneshot: built without assembly"
 
 func hashSHANI(_ *[32]byte, _, _ *state, _ *byte, _, _ int) bool { panic(noAssembly) }
 func blockSHANI(*state, *[64]byte)                               { panic(noAssembly) }
+func blockAVX512(*state, *[64]byte)                              { panic(noAssembly) }

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/hotpath/hotpath/internal/cpu"
@@ -15,14 +16,19 @@ func EachAESKernel(t *testing.T, test func(*testing.T)) {
 	}
 }
 
-// EachDigestKernel does the same for the one-shot SHA-256 kernel, the standard
+// EachDigestKernel does the same for the one-shot SHA-256 kernels, the standard
 // library, and the path that FIPS 140 mode takes.
 func EachDigestKernel(t *testing.T, test func(*testing.T)) {
-	defer func(oneShot, module bool) { cpu.OneShotSHA256, cpu.ValidatedModule = oneShot, module }(cpu.OneShotSHA256, cpu.ValidatedModule)
+	oneShot, block, module := cpu.OneShotSHA256, cpu.BlockSHA256, cpu.ValidatedModule
+	defer func() { cpu.OneShotSHA256, cpu.BlockSHA256, cpu.ValidatedModule = oneShot, block, module }()
 	if cpu.OneShotSHA256 {
 		t.Run("sha-ni", test)
 	}
-	if cpu.OneShotSHA256 = false; !cpu.ValidatedModule {
+	cpu.OneShotSHA256 = false
+	if cpu.BlockSHA256 = slices.Contains(cpu.PBKDF2SHA256.Usable, cpu.AVX512x16); cpu.BlockSHA256 {
+		t.Run("avx512", test)
+	}
+	if cpu.BlockSHA256 = false; !cpu.ValidatedModule {
 		t.Run("stdlib", test)
 	}
 	cpu.ValidatedModule = true
