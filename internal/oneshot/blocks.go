@@ -50,9 +50,11 @@ func finish[T Text](sum *[sha256.Size]byte, start *state, length uint64, parts [
 	}
 	binary.BigEndian.PutUint64(h.block[len(h.block)-8:], 8*length)
 	h.compress()
-	for i, at := range &[...]int{3, 2, 7, 6, 1, 0, 5, 4} {
-		binary.BigEndian.PutUint32(sum[4*i:], h.state[at])
-	}
+	twoWords := func(at int) uint64 { return uint64(h.state[at+1])<<32 | uint64(h.state[at]) }
+	binary.BigEndian.PutUint64(sum[0:], twoWords(2))
+	binary.BigEndian.PutUint64(sum[8:], twoWords(6))
+	binary.BigEndian.PutUint64(sum[16:], twoWords(0))
+	binary.BigEndian.PutUint64(sum[24:], twoWords(4))
 }
 
 // compress leaves the block zero, which both wipes it and pads the next. It is
