@@ -2,14 +2,19 @@
 
 package cpu
 
-import "github.com/klauspost/cpuid/v2"
+import (
+	"runtime"
+
+	"github.com/klauspost/cpuid/v2"
+)
 
 func detect() features {
 	return features{
-		shaNI:  cpuid.CPU.Supports(cpuid.SHA, cpuid.AVX),
-		sse2:   true,
-		avx2:   cpuid.CPU.Supports(cpuid.AVX, cpuid.AVX2, cpuid.BMI1, cpuid.BMI2),
-		avx512: cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512VL, cpuid.AVX512BW),
+		shaNI: cpuid.CPU.Supports(cpuid.SHA, cpuid.AVX),
+		sse2:  true,
+		avx2:  cpuid.CPU.Supports(cpuid.AVX, cpuid.AVX2, cpuid.BMI1, cpuid.BMI2),
+		// Before version 12.2, macOS could corrupt the mask registers on a signal.
+		avx512: cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512VL, cpuid.AVX512BW) && runtime.GOOS != "darwin",
 		aesNI:  cpuid.CPU.Supports(cpuid.AESNI),
 		avx:    cpuid.CPU.Supports(cpuid.AVX),
 		vaes:   cpuid.CPU.Supports(cpuid.VAES, cpuid.AVX2),

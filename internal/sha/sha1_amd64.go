@@ -29,7 +29,7 @@ func kernelSHA1(_ *Variant[uint32], name cpu.Kernel) lanes.Kernel[Chain[uint32]]
 	case cpu.SHANIAndAVX2:
 		return tiered(384, shaNI, avx2)
 	case cpu.AVX512x16:
-		return tiered(320, ymm, zmm)
+		return tiered(224, ymm, zmm)
 	}
 	return tiered(320, shaNI, ymm, zmm)
 }

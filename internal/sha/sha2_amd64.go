@@ -36,11 +36,11 @@ func kernelSHA256(v *Variant[uint32], name cpu.Kernel) lanes.Kernel[Chain[uint32
 	case cpu.AVX2x8:
 		return tiered(144, scalar, avx2)
 	case cpu.AVX512x16:
-		return tiered(144, paired, ymm, zmm)
+		return tiered(96, paired, ymm, zmm)
 	case cpu.SHANIAndAVX512:
 		// An Intel core starts a SHA256RNDS2 every third cycle at best, so nine
 		// chains cost it no less than the 1,700 cycles of sixteen in ZMM registers.
-		return tiered(144, tier[uint32]{8, inGroups(interleaved(v)[:2]...)}, zmm)
+		return tiered(128, tier[uint32]{8, inGroups(interleaved(v)[:2]...)}, zmm)
 	}
 	return kernelSHANI(v, name)
 }
@@ -74,7 +74,7 @@ func kernelSHA512(v *Variant[uint64], name cpu.Kernel) lanes.Kernel[Chain[uint64
 		// A lone chain in vectors waits on their latency, which Zen 5 doubled.
 		return tiered(112, tier[uint64]{1, scalar.advance}, ymm, zmm)
 	}
-	return tiered(112, paired, ymm, zmm)
+	return tiered(80, paired, ymm, zmm)
 }
 
 //go:noescape
