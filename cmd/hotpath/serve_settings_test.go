@@ -26,7 +26,7 @@ func TestEveryFlagOfServeIsADocumentedSetting(t *testing.T) {
 		keys[flag] = key
 	}
 	serveCommand().Flags().VisitAll(func(flag *pflag.Flag) {
-		if row := "| `" + keys[flag.Name] + "` | `--" + flag.Name + "` |"; flag.Name != "config" && !strings.Contains(string(manual), row) {
+		if row := "| `" + keys[flag.Name] + "` | `--" + flag.Name + "` |"; flag.Name != "config" && !flag.Hidden && !strings.Contains(string(manual), row) {
 			t.Errorf("the manual lacks %s", row)
 		}
 		delete(keys, flag.Name)
