@@ -107,8 +107,8 @@ func TestEveryLength(t *testing.T) {
 
 func TestIterationCounts(t *testing.T) {
 	counts := []int{math.MinInt, -1, 0, 1, 2, 15, 16, 17}
-	for _, slice := range []int{128, 144, 192, 384, 512, 768, 16 * 768} {
-		if slice < 200 || !testing.Short() {
+	for _, slice := range []int{80, 96, 112, 128, 144, 192, 224, 320, 384, 512, 768, 16 * 768} {
+		if slice == 128 || slice == 144 || !testing.Short() {
 			counts = append(counts, slice, slice+1, slice+2)
 		}
 	}

@@ -16,8 +16,12 @@ const (
 	OrBoth   = operand.U8(0xf8) // a OR (b AND c)
 )
 
-// XMM, YMM and ZMM are the 32 registers that AVX-512 has of each size.
-var XMM, YMM, ZMM = registers(reg.S128), registers(reg.S256), registers(reg.S512)
+// The 32 registers that AVX-512 has of each size.
+var (
+	XMM = registers(reg.S128)
+	YMM = registers(reg.S256)
+	ZMM = registers(reg.S512)
+)
 
 func registers(size reg.Spec) (all []operand.Op) {
 	for i := range reg.Index(32) {
@@ -27,7 +31,7 @@ func registers(size reg.Spec) (all []operand.Op) {
 }
 
 // Size is the size of a register in bytes.
-func Size(r operand.Op) int { return int(r.(reg.Register).Size()) } //nolint:gosec // At most 64.
+func Size(r operand.Op) int { return int(r.(reg.Register).Size()) }
 
 // Row is element i of an array of values that are the size of the register like.
 func Row(array operand.Mem, i int, like operand.Op) operand.Mem { return array.Offset(i * Size(like)) }

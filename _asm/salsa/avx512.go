@@ -72,10 +72,11 @@ func (g group) transpose(from, to [4]Op) {
 			}
 		}
 	case 2:
-		for i := 0; i < 4; i += 2 {
-			VSHUFI32X4(U8(0), from[i+1], from[i], g.spare[0])
-			VSHUFI32X4(U8(3), from[i+1], from[i], to[i+1])
-			emit.Move(g.spare[0], to[i])
+		for _, run := range [][2]int{{0, 1}, {2, 3}} {
+			first, second := run[0], run[1]
+			VSHUFI32X4(U8(0), from[second], from[first], g.spare[0])
+			VSHUFI32X4(U8(3), from[second], from[first], to[second])
+			emit.Move(g.spare[0], to[first])
 		}
 	default:
 		for _, pass := range [][2][4]Op{{from, g.spare}, {g.spare, to}} {

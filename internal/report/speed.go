@@ -16,7 +16,7 @@ func OfSpeed(s *result.Speed) *Page {
 		Table: Table{Rows: [][]string{{"callers", "stdlib", "hotpath", "ratio", "spread", "", "kernel", "work"}}, Named: true},
 		Notes: []string{"a time is the wall time over all callers' calls; the ratio is the median of the rounds, and the spread their middle half"},
 	}
-	counts, losses := map[string]int{}, []string{}
+	counts := map[string]int{}
 	for _, row := range s.Rows {
 		cells := []string{fmt.Sprint(row.Callers), missing, missing, missing, missing, "skipped", row.Kernel, row.Work}
 		if note := row.Work + " was skipped: " + row.Skipped; row.Skipped == "" {
@@ -26,11 +26,11 @@ func OfSpeed(s *result.Speed) *Page {
 		}
 		if counts[row.Verdict]++; row.Verdict == result.Slower {
 			cells[5] = strings.ToUpper(row.Verdict)
-			losses = append(losses, sentence("Slower than %s: %s, at %.2fx; callers: %d", row.Rival, row.Work, row.Ratio, row.Callers))
+			page.Summary = append(page.Summary, sentence("Slower than %s: %s, at %.2fx; callers: %d", row.Rival, row.Work, row.Ratio, row.Callers))
 		}
 		page.Table.Rows = append(page.Table.Rows, cells)
 	}
-	page.Summary = append(losses, sentence("Rows in which hotpath is faster: %d; even: %d; slower: %d", counts[result.Faster], counts[result.Even], counts[result.Slower]))
+	page.Summary = append(page.Summary, sentence("Rows in which hotpath is faster: %d; even: %d; slower: %d", counts[result.Faster], counts[result.Even], counts[result.Slower]))
 	return page
 }
 

@@ -25,12 +25,13 @@ func assembly(name cpu.Kernel) (width int, advance func([]**Mix, int)) {
 // which checks their bounds and can be preempted. Lanes to spare repeat the last
 // mix, and write the same bytes as it does.
 func nextRows(lanes []operands, mixes []**Mix) {
-	for i, m := range mixes {
-		out, in, mask := (*m).next()
-		lanes[i] = operands{&out[0], &in[0], &mask[0]}
-	}
-	for i := len(mixes); i < len(lanes); i++ {
-		lanes[i] = lanes[i-1]
+	var rows operands
+	for i := range lanes {
+		if i < len(mixes) {
+			out, in, mask := (*mixes[i]).next()
+			rows = operands{&out[0], &in[0], &mask[0]}
+		}
+		lanes[i] = rows
 	}
 }
 
