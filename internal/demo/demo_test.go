@@ -59,7 +59,7 @@ func TestCrowdsFitTimeAndMemory(t *testing.T) {
 	}{
 		{pbkdf2, 50 * time.Millisecond, 2, 32, ""},
 		{pbkdf2, 50 * time.Millisecond, 192, MaxConnections, ""},
-		{pbkdf2, time.Second, 2, 6, "short"},
+		{pbkdf2, time.Second, 2, 12, "short"},
 		{pbkdf2, time.Minute, 1, 2, "short"},
 		{scrypt, 100 * time.Millisecond, 2, 16, ""},
 		{scrypt, 100 * time.Millisecond, 64, 32, "1 GiB"},

@@ -20,7 +20,7 @@ const (
 	// The standard library's engine has no budget: it takes a table for every login in progress.
 	stdlibMemory = 1 << 30
 	// A turn lasts until its last reply, so dear hashes get fewer clients.
-	longestQueue = 3 * time.Second
+	longestQueue = 6 * time.Second
 	warmUp       = 200 * time.Millisecond
 )
 
