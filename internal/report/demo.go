@@ -160,6 +160,6 @@ func roundsReason(login result.Login) string {
 	if crowd < 1.2*alone {
 		return sentence("They are the same rounds, on kernel %s", login.Kernel)
 	}
-	return sentence("Each round waits for the one before, so a lone hash leaves much of a core idle. Kernel %s runs other logins' rounds in the gaps, "+
+	return sentence("Each round waits for the one before, so a lone hash leaves much of a core idle. Kernel %s runs other logins' rounds beside it, "+
 		"which is why the gain grows from %s times alone to %s under load", login.Kernel, figure(alone), figure(crowd))
 }
