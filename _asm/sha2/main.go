@@ -30,33 +30,30 @@ type family struct {
 	// sigma is a shift.
 	bigSigma0, bigSigma1, sigma0, sigma1 [3]int
 
-	vadd, vshl, vshr, andn, rorx      func(a, b, c Op)
+	vadd, vshl, vshr                  func(...Op)
+	andn, rorx                        func(a, b, c Op)
 	broadcast, mov, add, xor, and, or func(a, b Op)
 
 	// From AVX-512. Those that end in Each broadcast their first operand.
-	vaddMasked, vaddEach, vsub, vror, vrorBy, logic func(...Op)
-	logicEach                                       func(table, word, b, a Op)
+	vaddEach, vsub, vror, vrorBy, logic func(...Op)
+	logicEach                           func(table, word, b, a Op)
 }
 
 var families = []*family{{
 	name: "256", bits: 32, rounds: 64,
 	bigSigma0: [3]int{2, 13, 22}, bigSigma1: [3]int{6, 11, 25}, sigma0: [3]int{7, 18, 3}, sigma1: [3]int{17, 19, 10},
-	vadd: three(VPADDD), vshl: three(VPSLLD), vshr: three(VPSRLD), andn: ANDNL, rorx: RORXL,
+	vadd: VPADDD, vshl: VPSLLD, vshr: VPSRLD, andn: ANDNL, rorx: RORXL,
 	broadcast: func(a, b Op) { VPBROADCASTD(a, b) }, mov: MOVL, add: ADDL, xor: XORL, and: ANDL, or: ORL,
-	vaddMasked: VPADDD, vaddEach: VPADDD_BCST, vsub: VPSUBD, vror: VPRORD, vrorBy: VPRORVD, logic: VPTERNLOGD,
+	vaddEach: VPADDD_BCST, vsub: VPSUBD, vror: VPRORD, vrorBy: VPRORVD, logic: VPTERNLOGD,
 	logicEach: func(table, word, b, a Op) { VPTERNLOGD_BCST(table, word, b, a) },
 }, {
 	name: "512", bits: 64, rounds: 80,
 	bigSigma0: [3]int{28, 34, 39}, bigSigma1: [3]int{14, 18, 41}, sigma0: [3]int{1, 8, 7}, sigma1: [3]int{19, 61, 6},
-	vadd: three(VPADDQ), vshl: three(VPSLLQ), vshr: three(VPSRLQ), andn: ANDNQ, rorx: RORXQ,
+	vadd: VPADDQ, vshl: VPSLLQ, vshr: VPSRLQ, andn: ANDNQ, rorx: RORXQ,
 	broadcast: func(a, b Op) { VPBROADCASTQ(a, b) }, mov: MOVQ, add: ADDQ, xor: XORQ, and: ANDQ, or: ORQ,
-	vaddMasked: VPADDQ, vaddEach: VPADDQ_BCST, vsub: VPSUBQ, vror: VPRORQ, vrorBy: VPRORVQ, logic: VPTERNLOGQ,
+	vaddEach: VPADDQ_BCST, vsub: VPSUBQ, vror: VPRORQ, vrorBy: VPRORVQ, logic: VPTERNLOGQ,
 	logicEach: func(table, word, b, a Op) { VPTERNLOGQ_BCST(table, word, b, a) },
 }}
-
-func three(instruction func(...Op)) func(a, b, c Op) {
-	return func(a, b, c Op) { instruction(a, b, c) }
-}
 
 var rotateByte Mem
 

@@ -124,7 +124,7 @@ func (l pairedLoop) step(t int, mask ...Op) []func() {
 	sum, mixed, sigma := l.scratch[0], l.scratch[1], l.scratch[2:5]
 	return []func(){
 		func() { VPSHUFD(U8(0x4e), at(1), sum); l.vaddEach(l.word(Mem(l.addends), t), sum, slotE, sum) },
-		func() { l.vaddMasked(at(3), sum, slotE, sum); l.vsub(at(3), sum, slotA, sum) },
+		func() { l.vadd(at(3), sum, slotE, sum); l.vsub(at(3), sum, slotA, sum) },
 		func() {
 			emit.Move(at(0), mixed)
 			l.logic(emit.Choose, at(2), at(1), slotE, mixed)
@@ -138,7 +138,7 @@ func (l pairedLoop) step(t int, mask ...Op) []func() {
 		},
 		func() {
 			l.vadd(mixed, sum, sum)
-			l.vaddMasked(slices.Concat([]Op{sigma[0], sum}, mask, []Op{at(3)})...)
+			l.vadd(slices.Concat([]Op{sigma[0], sum}, mask, []Op{at(3)})...)
 		},
 	}
 }
