@@ -45,23 +45,23 @@ func TestLibraryImports(t *testing.T) {
 // These are ARCHITECTURE.md's tables, from the top down.
 var (
 	serviceLayers = [][]string{
-		{"internal/server"},
-		{"internal/middleware", "internal/throttle", "internal/settings", "internal/logging"},
-		{"internal/importer", "internal/audit", "internal/cost"},
-		{"internal/store", "internal/usertable"},
+		{"internal/service/server"},
+		{"internal/service/middleware", "internal/service/throttle", "internal/service/settings", "internal/service/logging"},
+		{"internal/users/importer", "internal/users/audit", "internal/users/cost"},
+		{"internal/users/store", "internal/users/table"},
 		{"password"},
-		{"scrypt", "internal/romix"},
+		{"scrypt", "internal/crypto/scryptcore"},
 		{"pbkdf2", "x/pbkdf2"},
 		{"cbchmac", "cbc", "digest"},
-		{"internal/arena"},
-		{"internal/sha", "internal/salsa", "internal/aes", "internal/oneshot"},
-		{"internal/lanes", "internal/cpu"},
+		{"internal/crypto/arena"},
+		{"internal/crypto/pbkdf2sha", "internal/crypto/romix", "internal/crypto/aescbc", "internal/crypto/shortsha"},
+		{"internal/crypto/lanes", "internal/crypto/cpu"},
 	}
 	measuringLayers = [][]string{
-		{"internal/report"},
-		{"internal/load", "internal/bench"},
-		{"internal/profile"},
-		{"internal/result"},
+		{"internal/measure/report"},
+		{"internal/measure/load", "internal/measure/bench"},
+		{"internal/measure/profile"},
+		{"internal/measure/result"},
 	}
 )
 
@@ -88,6 +88,6 @@ func TestImportsRunOneWay(t *testing.T) {
 	forbid(service, measuring)
 	forbid(measuring, service)
 	// A report is drawn from results alone, and the lanes know no algorithm.
-	forbid([]string{"internal/report"}, []string{"internal/load", "internal/bench", "internal/profile"})
-	forbid([]string{"internal/lanes"}, service)
+	forbid([]string{"internal/measure/report"}, []string{"internal/measure/load", "internal/measure/bench", "internal/measure/profile"})
+	forbid([]string{"internal/crypto/lanes"}, service)
 }

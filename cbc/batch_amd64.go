@@ -3,9 +3,9 @@
 package cbc
 
 import (
-	"github.com/hotpath/hotpath/internal/aes"
-	"github.com/hotpath/hotpath/internal/alias"
-	"github.com/hotpath/hotpath/internal/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/aescbc"
+	"github.com/hotpath/hotpath/internal/crypto/alias"
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
 )
 
 const (
@@ -41,7 +41,7 @@ func interleave(jobs []Job) (done int) {
 // one waits in a queue, and is overtaken by those that depend on neither.
 func schedule(jobs []Job) (next int) {
 	var (
-		lanes   aes.Lanes
+		lanes   aescbc.Lanes
 		queue   [maxWaiting]*Job
 		waiting = queue[:0]
 	)
@@ -59,7 +59,7 @@ func schedule(jobs []Job) (next int) {
 		for ; next < len(jobs) && !lanes.Full() && len(waiting) < maxWaiting; next++ {
 			if next+lookAhead < len(jobs) {
 				if soon, later := &jobs[next+lookAhead], jobs[min(next+2*lookAhead, len(jobs)-1)].Mode; soon.Mode != nil && later != nil {
-					aes.Prefetch(&soon.Mode.stream, soon.Dst, soon.Src, &later.stream)
+					aescbc.Prefetch(&soon.Mode.stream, soon.Dst, soon.Src, &later.stream)
 				}
 			}
 			job := &jobs[next]

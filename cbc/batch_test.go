@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/hotpath/hotpath/cbc"
-	"github.com/hotpath/hotpath/internal/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 

@@ -17,7 +17,7 @@ package cbc
 import (
 	"fmt"
 
-	"github.com/hotpath/hotpath/internal/aes"
+	"github.com/hotpath/hotpath/internal/crypto/aescbc"
 )
 
 // BlockSize is the size of a block, and of an IV, in bytes.
@@ -25,7 +25,7 @@ const BlockSize = 16
 
 // A Key is an expanded AES key. It never changes, so any number of streams and
 // goroutines may share one. Make it with [NewKey].
-type Key struct{ key aes.Key }
+type Key struct{ key aescbc.Key }
 
 // NewKey expands a key of 16, 24 or 32 bytes, for AES-128, AES-192 or AES-256.
 // It does not keep the slice.
@@ -42,7 +42,7 @@ func NewKey(key []byte) (*Key, error) {
 
 // expanded refuses the zero Key, which would otherwise encrypt under known
 // round keys.
-func (k *Key) expanded() *aes.Key {
+func (k *Key) expanded() *aescbc.Key {
 	if k == nil || !k.key.IsSet() {
 		panic("cbc: Key was not made by NewKey")
 	}

@@ -1,17 +1,17 @@
 package cbc
 
 import (
-	"github.com/hotpath/hotpath/internal/aes"
-	"github.com/hotpath/hotpath/internal/alias"
+	"github.com/hotpath/hotpath/internal/crypto/aescbc"
+	"github.com/hotpath/hotpath/internal/crypto/alias"
 )
 
 // An Encrypter is a [crypto/cipher.BlockMode] that encrypts one stream. It
 // shares its [Key] and takes 32 bytes. It is not safe for concurrent use, and
 // must not be copied.
-type Encrypter struct{ stream aes.Stream }
+type Encrypter struct{ stream aescbc.Stream }
 
 // A Decrypter is like an [Encrypter], but decrypts.
-type Decrypter struct{ stream aes.Stream }
+type Decrypter struct{ stream aescbc.Stream }
 
 // NewEncrypter starts a stream at a copy of iv. It panics unless iv is
 // [BlockSize] bytes long.

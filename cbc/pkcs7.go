@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hotpath/hotpath/internal/alias"
+	"github.com/hotpath/hotpath/internal/crypto/alias"
 )
 
 var errPadding = errors.New("cbc: bad padding: the key or IV is wrong, or the ciphertext is damaged")

@@ -17,8 +17,8 @@ import (
 
 	"github.com/hotpath/hotpath/cbc"
 	"github.com/hotpath/hotpath/digest"
-	"github.com/hotpath/hotpath/internal/alias"
-	"github.com/hotpath/hotpath/internal/hmacpool"
+	"github.com/hotpath/hotpath/internal/crypto/alias"
+	"github.com/hotpath/hotpath/internal/crypto/hmacpool"
 )
 
 const (

@@ -22,7 +22,7 @@ import (
 	josecipher "github.com/go-jose/go-jose/v4/cipher"
 
 	"github.com/hotpath/hotpath/cbchmac"
-	"github.com/hotpath/hotpath/internal/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 

@@ -16,12 +16,12 @@ import (
 	"encoding/binary"
 	"unsafe"
 
-	"github.com/hotpath/hotpath/internal/oneshot"
+	"github.com/hotpath/hotpath/internal/crypto/shortsha"
 )
 
 // Sum256 returns the SHA-256 hash of the parts, joined.
 func Sum256[T ~string | ~[]byte](parts ...T) (sum [32]byte) {
-	if !oneshot.Sum(&sum, parts) {
+	if !shortsha.Sum(&sum, parts) {
 		sumByBlocks(&sum, parts)
 	}
 	return sum
@@ -34,8 +34,8 @@ func Verify[T ~string | ~[]byte](want [32]byte, parts ...T) bool {
 	return equal(&got, &want)
 }
 
-func sumByBlocks[T oneshot.Text](sum *[32]byte, parts []T) {
-	if oneshot.SumByBlocks(sum, parts) {
+func sumByBlocks[T shortsha.Text](sum *[32]byte, parts []T) {
+	if shortsha.SumByBlocks(sum, parts) {
 		return
 	}
 	h := sha256.New() // The compiler sees which hash this is, and keeps it on the stack.
@@ -46,7 +46,7 @@ func sumByBlocks[T oneshot.Text](sum *[32]byte, parts []T) {
 }
 
 // readOnly views a string or slice as bytes that must not be changed.
-func readOnly[T oneshot.Text](text *T) []byte {
+func readOnly[T shortsha.Text](text *T) []byte {
 	return unsafe.Slice(*(**byte)(unsafe.Pointer(text)), len(*text)) //nolint:gosec // Both kinds start with their pointer.
 }
 

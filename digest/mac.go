@@ -4,9 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding"
 
-	"github.com/hotpath/hotpath/internal/cpu"
-	"github.com/hotpath/hotpath/internal/hmacpool"
-	"github.com/hotpath/hotpath/internal/oneshot"
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/hmacpool"
+	"github.com/hotpath/hotpath/internal/crypto/shortsha"
 )
 
 // A MAC computes HMAC-SHA256 (RFC 2104) under one key. Any number of goroutines
@@ -15,7 +15,7 @@ import (
 // A message's parts are joined with nothing between them. If more than one can
 // vary in length, put its length before it.
 type MAC struct {
-	key oneshot.Key
+	key shortsha.Key
 	// The marshalled states of crypto/sha256 after each key block.
 	inner, outer []byte
 	// module replaces all of those when a validated module must compute the HMAC.
@@ -46,7 +46,7 @@ func NewMAC(key []byte) *MAC {
 
 // Sum returns the HMAC of the parts, joined.
 func (m *MAC) Sum(parts ...[]byte) (sum [32]byte) {
-	if !oneshot.MAC(&sum, &m.key, parts) {
+	if !shortsha.MAC(&sum, &m.key, parts) {
 		macByBlocks(&sum, m, parts)
 	}
 	return sum
@@ -54,7 +54,7 @@ func (m *MAC) Sum(parts ...[]byte) (sum [32]byte) {
 
 // SumString is [MAC.Sum] for strings.
 func (m *MAC) SumString(parts ...string) (sum [32]byte) {
-	if !oneshot.MAC(&sum, &m.key, parts) {
+	if !shortsha.MAC(&sum, &m.key, parts) {
 		macByBlocks(&sum, m, parts)
 	}
 	return sum
@@ -73,11 +73,11 @@ func (m *MAC) VerifyString(want [32]byte, parts ...string) bool {
 	return equal(&got, &want)
 }
 
-func macByBlocks[T oneshot.Text](sum *[32]byte, m *MAC, parts []T) {
+func macByBlocks[T shortsha.Text](sum *[32]byte, m *MAC, parts []T) {
 	if m.module != nil {
 		hmacpool.Sum(m.module, sum[:], parts...)
 		return
-	} else if oneshot.MACByBlocks(sum, &m.key, parts) {
+	} else if shortsha.MACByBlocks(sum, &m.key, parts) {
 		return
 	}
 	// h stays on the stack only while it is not passed to another function.

@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/hotpath/hotpath/internal/arena"
-	"github.com/hotpath/hotpath/internal/lanes"
+	"github.com/hotpath/hotpath/internal/crypto/arena"
+	"github.com/hotpath/hotpath/internal/crypto/lanes"
 )
 
 // An admission bounds the number of pending hashes and the memory they use.

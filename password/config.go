@@ -9,8 +9,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hotpath/hotpath/internal/arena"
-	"github.com/hotpath/hotpath/internal/lanes"
+	"github.com/hotpath/hotpath/internal/crypto/arena"
+	"github.com/hotpath/hotpath/internal/crypto/lanes"
 )
 
 // DefaultMethod is what werkzeug 3.0 and 3.1 write.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/crypto/scrypt"
 
-	"github.com/hotpath/hotpath/internal/romix"
+	"github.com/hotpath/hotpath/internal/crypto/scryptcore"
 	"github.com/hotpath/hotpath/pbkdf2"
 )
 
@@ -77,7 +77,7 @@ func (h *Hasher) derive(ctx context.Context, r record, password string) ([]byte,
 	case r.algorithm == algorithmPBKDF2:
 		return pbkdf2.KeyContext(ctx, r.digest.new, password, salt, int(r.iterations), r.size())
 	case r.algorithm == algorithmScrypt && !h.config.Stdlib:
-		return romix.Shared.Key(ctx, h.admission.memory, password, salt, int(r.n), int(r.r), int(r.p), r.size())
+		return scryptcore.Shared.Key(ctx, h.admission.memory, password, salt, int(r.n), int(r.r), int(r.p), r.size())
 	}
 	secret := []byte(password)
 	defer clear(secret)

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hotpath/hotpath/internal/wrapping"
+	"github.com/hotpath/hotpath/internal/hashquotes"
 )
 
 const (
@@ -47,7 +47,7 @@ func parse(hash string, limits caps) (r record, err error) {
 	if len(hash) > maxHashLength {
 		return r, malformed("longer than %d bytes", maxHashLength)
 	}
-	if _, kind := wrapping.Peel(hash); kind != wrapping.None {
+	if _, kind := hashquotes.Peel(hash); kind != hashquotes.None {
 		return r, malformed("it has %s", kind)
 	}
 	for _, format := range foreignFormats {

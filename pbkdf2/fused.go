@@ -9,9 +9,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/hotpath/hotpath/internal/cpu"
-	"github.com/hotpath/hotpath/internal/lanes"
-	"github.com/hotpath/hotpath/internal/sha"
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/lanes"
+	"github.com/hotpath/hotpath/internal/crypto/pbkdf2sha"
 )
 
 // Below this count, setting a chain up costs more than the kernel saves.
@@ -28,17 +28,17 @@ var fusedHashes = newFusedHashes(func(c *cpu.Choice) cpu.Kernel { return c.Chose
 
 func newFusedHashes(choose func(*cpu.Choice) cpu.Kernel) []*fusedHash {
 	return slices.DeleteFunc([]*fusedHash{
-		fuse(sha256.New(), sha.SHA256, choose),
-		fuse(sha1.New(), sha.SHA1, choose), //nolint:gosec // Only to recognise it.
-		fuse(sha512.New(), sha.SHA512, choose),
-		fuse(sha256.New224(), sha.SHA224, choose),
-		fuse(sha512.New384(), sha.SHA384, choose),
-		fuse(sha512.New512_224(), sha.SHA512To224, choose),
-		fuse(sha512.New512_256(), sha.SHA512To256, choose),
+		fuse(sha256.New(), pbkdf2sha.SHA256, choose),
+		fuse(sha1.New(), pbkdf2sha.SHA1, choose), //nolint:gosec // Only to recognise it.
+		fuse(sha512.New(), pbkdf2sha.SHA512, choose),
+		fuse(sha256.New224(), pbkdf2sha.SHA224, choose),
+		fuse(sha512.New384(), pbkdf2sha.SHA384, choose),
+		fuse(sha512.New512_224(), pbkdf2sha.SHA512To224, choose),
+		fuse(sha512.New512_256(), pbkdf2sha.SHA512To256, choose),
 	}, func(f *fusedHash) bool { return f == nil })
 }
 
-func fuse[W sha.Word](h hash.Hash, v *sha.Variant[W], choose func(*cpu.Choice) cpu.Kernel) *fusedHash {
+func fuse[W pbkdf2sha.Word](h hash.Hash, v *pbkdf2sha.Variant[W], choose func(*cpu.Choice) cpu.Kernel) *fusedHash {
 	kernel := choose(v.Kernels)
 	if kernel == cpu.NoKernel {
 		return nil
@@ -58,13 +58,13 @@ func findFused(h hash.Hash) *fusedHash {
 }
 
 // A sharedKernel is a hash function with the pool that its callers share.
-type sharedKernel[W sha.Word] struct {
-	*sha.Variant[W]
-	pool *lanes.Pool[sha.Chain[W]]
+type sharedKernel[W pbkdf2sha.Word] struct {
+	*pbkdf2sha.Variant[W]
+	pool *lanes.Pool[pbkdf2sha.Chain[W]]
 }
 
 func (k sharedKernel[W]) key(ctx context.Context, h hash.Hash, password string, salt []byte, iter, keyLength int) ([]byte, error) {
-	key := new(sha.Key)
+	key := new(pbkdf2sha.Key)
 	defer clear(key[:])
 	if len(password) > k.BlockSize() {
 		long := []byte(password)
@@ -80,7 +80,7 @@ func (k sharedKernel[W]) key(ctx context.Context, h hash.Hash, password string, 
 	if blocks > 1 {
 		atOnce = min(blocks, k.pool.Lanes())
 	}
-	derived, chains := make([]byte, keyLength), make([]sha.Chain[W], atOnce)
+	derived, chains := make([]byte, keyLength), make([]pbkdf2sha.Chain[W], atOnce)
 	for first := 0; first < blocks; first += len(chains) {
 		chains = chains[:min(atOnce, blocks-first)]
 		for i := range chains {

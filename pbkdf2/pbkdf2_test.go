@@ -25,7 +25,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hotpath/hotpath/internal/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 

@@ -7,7 +7,7 @@ import (
 	"encoding/binary"
 	"hash"
 
-	"github.com/hotpath/hotpath/internal/lanes"
+	"github.com/hotpath/hotpath/internal/crypto/lanes"
 )
 
 // portableSlice iterations take 0.1 to 0.3 ms with SHA-512, or with SHA-256 on

@@ -13,8 +13,8 @@ package scrypt
 import (
 	"context"
 
-	"github.com/hotpath/hotpath/internal/arena"
-	"github.com/hotpath/hotpath/internal/romix"
+	"github.com/hotpath/hotpath/internal/crypto/arena"
+	"github.com/hotpath/hotpath/internal/crypto/scryptcore"
 )
 
 var memory = arena.New(0)
@@ -31,7 +31,7 @@ func Key(password, salt []byte, N, r, p, keyLen int) ([]byte, error) { //nolint:
 // KeyContext is [Key], but stops and returns ctx.Err() soon after ctx ends: at
 // once if it is waiting for memory, and otherwise when it has wiped its table.
 func KeyContext(ctx context.Context, password, salt []byte, N, r, p, keyLen int) ([]byte, error) { //nolint:gocritic // RFC 7914 and x/crypto call it N.
-	return romix.Shared.Key(ctx, memory, string(password), salt, N, r, p, keyLen)
+	return scryptcore.Shared.Key(ctx, memory, string(password), salt, N, r, p, keyLen)
 }
 
 // SetMemoryBudget caps the bytes of all the tables that this package holds, in

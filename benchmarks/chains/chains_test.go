@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotpath/hotpath/internal/load"
-	"github.com/hotpath/hotpath/internal/profile"
-	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/measure/load"
+	"github.com/hotpath/hotpath/internal/measure/profile"
+	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotpath/hotpath/examples"
-	"github.com/hotpath/hotpath/internal/demo"
-	"github.com/hotpath/hotpath/internal/importer"
-	"github.com/hotpath/hotpath/internal/report"
-	"github.com/hotpath/hotpath/internal/store"
-	"github.com/hotpath/hotpath/internal/usertable"
+	"github.com/hotpath/hotpath/internal/measure/report"
+	"github.com/hotpath/hotpath/internal/selftest/demo"
+	"github.com/hotpath/hotpath/internal/users/importer"
+	"github.com/hotpath/hotpath/internal/users/store"
+	"github.com/hotpath/hotpath/internal/users/table"
 )
 
 const demoFile = "demo.html"
@@ -24,7 +24,7 @@ type demoOptions struct {
 	output
 	demo  demo.Options
 	users string
-	table func() (usertable.Options, error)
+	table func() (table.Options, error)
 }
 
 func demoCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/report"
-	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/measure/report"
+	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
 // percent is a flag that may end in its sign.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/child"
+	"github.com/hotpath/hotpath/internal/subprocess"
 )
 
 func listen(ctx context.Context, address, flag string) (net.Listener, error) {
@@ -18,17 +18,17 @@ func listen(ctx context.Context, address, flag string) (net.Listener, error) {
 	return listener, nil
 }
 
-// childFlag lets [child.Start] run a server.
+// childFlag lets [subprocess.Start] run a server.
 func childFlag(cmd *cobra.Command) {
-	cmd.Flags().Bool(child.Flag, false, "end when stdin does, so as not to outlive the command that started this one")
-	_ = cmd.Flags().MarkHidden(child.Flag)
+	cmd.Flags().Bool(subprocess.Flag, false, "end when stdin does, so as not to outlive the command that started this one")
+	_ = cmd.Flags().MarkHidden(subprocess.Flag)
 }
 
 // untilStopped is untilInterrupted for a server, which as a child ends with its parent.
 func untilStopped(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 	ctx, stop := untilInterrupted(cmd)
-	if isChild, _ := cmd.Flags().GetBool(child.Flag); isChild {
-		child.FollowParent(cmd.InOrStdin(), stop)
+	if isChild, _ := cmd.Flags().GetBool(subprocess.Flag); isChild {
+		subprocess.FollowParent(cmd.InOrStdin(), stop)
 	}
 	return ctx, stop
 }

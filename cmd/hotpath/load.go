@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/child"
-	"github.com/hotpath/hotpath/internal/load"
-	"github.com/hotpath/hotpath/internal/profile"
-	"github.com/hotpath/hotpath/internal/report"
-	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/measure/load"
+	"github.com/hotpath/hotpath/internal/measure/profile"
+	"github.com/hotpath/hotpath/internal/measure/report"
+	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/subprocess"
 	"github.com/hotpath/hotpath/internal/textfile"
 )
 
@@ -92,7 +92,7 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	if o.baseline {
-		baseline, err := child.Start(ctx, nil, "baseline")
+		baseline, err := subprocess.Start(ctx, nil, "baseline")
 		if err != nil {
 			return err
 		}

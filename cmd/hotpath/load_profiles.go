@@ -8,9 +8,9 @@ import (
 	pprof "github.com/google/pprof/profile"
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/profile"
-	"github.com/hotpath/hotpath/internal/report"
-	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/measure/profile"
+	"github.com/hotpath/hotpath/internal/measure/report"
+	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
 // profileSaver keeps each level's profiles beside the run, and says once why they are missing.

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 

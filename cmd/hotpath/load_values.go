@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
 // seconds is a duration that, as in wrk, may be given without its unit.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/cost"
+	"github.com/hotpath/hotpath/internal/users/cost"
 	"github.com/hotpath/hotpath/password"
 )
 

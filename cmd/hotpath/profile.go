@@ -12,9 +12,9 @@ import (
 	pprof "github.com/google/pprof/profile"
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/profile"
-	"github.com/hotpath/hotpath/internal/report"
-	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/measure/profile"
+	"github.com/hotpath/hotpath/internal/measure/report"
+	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
 type profileOptions struct {

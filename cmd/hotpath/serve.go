@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/cpu"
-	"github.com/hotpath/hotpath/internal/logging"
-	"github.com/hotpath/hotpath/internal/server"
-	"github.com/hotpath/hotpath/internal/store"
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/service/logging"
+	"github.com/hotpath/hotpath/internal/service/server"
+	"github.com/hotpath/hotpath/internal/users/store"
 )
 
 func serveCommand() *cobra.Command {

@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/lanes"
-	"github.com/hotpath/hotpath/internal/middleware"
-	"github.com/hotpath/hotpath/internal/server"
-	"github.com/hotpath/hotpath/internal/settings"
+	"github.com/hotpath/hotpath/internal/crypto/lanes"
+	"github.com/hotpath/hotpath/internal/service/middleware"
+	"github.com/hotpath/hotpath/internal/service/server"
+	"github.com/hotpath/hotpath/internal/service/settings"
 	"github.com/hotpath/hotpath/password"
 )
 

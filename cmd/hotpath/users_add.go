@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/store"
-	"github.com/hotpath/hotpath/internal/usertable"
+	"github.com/hotpath/hotpath/internal/users/store"
+	"github.com/hotpath/hotpath/internal/users/table"
 )
 
 func usersAddCommand() *cobra.Command {
@@ -20,7 +20,7 @@ func usersAddCommand() *cobra.Command {
 	replace := cmd.Flags().Bool("replace", false, "if the user exists, set the password and end the user's sessions")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) (err error) {
 		name := arguments[0]
-		if err := usertable.CheckName(name); err != nil {
+		if err := table.CheckName(name); err != nil {
 			return err
 		}
 		hash, err := hashInput()

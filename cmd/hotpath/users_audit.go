@@ -13,17 +13,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/audit"
-	"github.com/hotpath/hotpath/internal/cost"
-	"github.com/hotpath/hotpath/internal/store"
-	"github.com/hotpath/hotpath/internal/usertable"
+	"github.com/hotpath/hotpath/internal/users/audit"
+	"github.com/hotpath/hotpath/internal/users/cost"
+	"github.com/hotpath/hotpath/internal/users/store"
+	"github.com/hotpath/hotpath/internal/users/table"
 	"github.com/hotpath/hotpath/password"
 )
 
 type auditOptions struct {
 	existingTable
 	database                *string
-	table                   func() (usertable.Options, error)
+	table                   func() (table.Options, error)
 	method                  string
 	list, skipSpeed, asJSON bool
 }
@@ -64,7 +64,7 @@ func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error
 			err = flushErr
 		}
 	}()
-	add := func(row usertable.Row, username string) error {
+	add := func(row table.Row, username string) error {
 		if finding, found := a.Add(row); found && o.list {
 			return printFinding(out, finding, username, o.asJSON)
 		}
@@ -73,13 +73,13 @@ func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error
 
 	var result struct {
 		*audit.Report
-		Source *usertable.Summary `json:"file,omitempty"`
+		Source *table.Summary `json:"file,omitempty"`
 	}
 	if len(arguments) == 0 {
 		err = auditDatabase(ctx, o, add)
 	} else {
 		// If the columns are mixed up, a name in a file is a hash.
-		result.Source, err = auditFile(cmd, arguments[0], o, func(row usertable.Row) error { return add(row, "") })
+		result.Source, err = auditFile(cmd, arguments[0], o, func(row table.Row) error { return add(row, "") })
 	}
 	switch result.Report = a.Report(); {
 	case err != nil:
@@ -101,7 +101,7 @@ func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error
 
 // auditDatabase numbers hotpath's users by their lines in the CSV of `users export`,
 // and an application's likewise in the order that they come.
-func auditDatabase(ctx context.Context, o auditOptions, add func(row usertable.Row, username string) error) error {
+func auditDatabase(ctx context.Context, o auditOptions, add func(row table.Row, username string) error) error {
 	columns, err := o.table()
 	if err != nil {
 		return err
@@ -120,16 +120,16 @@ func auditDatabase(ctx context.Context, o auditOptions, add func(row usertable.R
 	line := 1
 	err = users.EachUser(ctx, func(name, hash string) error {
 		line++
-		row := usertable.Row{Line: line, Name: name, Hash: hash}
+		row := table.Row{Line: line, Name: name, Hash: hash}
 		if hash == "" {
-			row.Err = usertable.ErrNoHash
+			row.Err = table.ErrNoHash
 		}
 		return add(row, name)
 	})
 	return errors.Join(err, users.Close())
 }
 
-func auditFile(cmd *cobra.Command, name string, o auditOptions, add func(usertable.Row) error) (*usertable.Summary, error) {
+func auditFile(cmd *cobra.Command, name string, o auditOptions, add func(table.Row) error) (*table.Summary, error) {
 	options, err := o.table()
 	if err != nil {
 		return nil, err
@@ -140,7 +140,7 @@ func auditFile(cmd *cobra.Command, name string, o auditOptions, add func(usertab
 	}
 	defer closeFile()
 	options.NamesOptional = true
-	summary, err := usertable.Read(file, options, add)
+	summary, err := table.Read(file, options, add)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/store"
+	"github.com/hotpath/hotpath/internal/users/store"
 )
 
 // existingTable is the flags that name an application's own user table. Each

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/store"
-	"github.com/hotpath/hotpath/internal/usertable"
+	"github.com/hotpath/hotpath/internal/users/store"
+	"github.com/hotpath/hotpath/internal/users/table"
 )
 
 func usersExportCommand() *cobra.Command {
@@ -21,9 +21,9 @@ func usersExportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		write := usertable.WriteCSV
+		write := table.WriteCSV
 		if *asJSON {
-			write = usertable.WriteJSONLines
+			write = table.WriteJSONLines
 		}
 		err = write(cmd.OutOrStdout(), func(visit func(name, hash string) error) error { return users.EachUser(cmd.Context(), visit) })
 		return errors.Join(err, users.Close())

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/importer"
-	"github.com/hotpath/hotpath/internal/store"
+	"github.com/hotpath/hotpath/internal/users/importer"
+	"github.com/hotpath/hotpath/internal/users/store"
 )
 
 func usersImportCommand() *cobra.Command {

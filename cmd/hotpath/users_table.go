@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/usertable"
+	"github.com/hotpath/hotpath/internal/users/table"
 )
 
 var delimiters = map[string]byte{
@@ -16,14 +16,14 @@ var delimiters = map[string]byte{
 
 // tableFlags adds the flags that say how to read a file of users, and returns a
 // function that reads them.
-func tableFlags(cmd *cobra.Command) func() (usertable.Options, error) {
-	var options usertable.Options
+func tableFlags(cmd *cobra.Command) func() (table.Options, error) {
+	var options table.Options
 	flags := cmd.Flags()
 	flags.StringVar(&options.UsernameColumn, "username-column", "", "`name` or number of the column that users log in with")
 	flags.StringVar(&options.HashColumn, "hash-column", "", "`name` or number of the column of password hashes")
 	flags.StringVar(&options.Encoding, "encoding", "", "`encoding` of a file that is not UTF-8, UTF-16 or GBK, such as windows-1252")
 	delimiter := flags.String("delimiter", "", "comma, semicolon, tab or bar (default: whichever fits the header)")
-	return func() (usertable.Options, error) {
+	return func() (table.Options, error) {
 		var known bool
 		if options.Delimiter, known = delimiters[*delimiter]; !known {
 			return options, fmt.Errorf("unknown delimiter %q; use comma, semicolon, tab or bar", *delimiter)
@@ -32,7 +32,7 @@ func tableFlags(cmd *cobra.Command) func() (usertable.Options, error) {
 	}
 }
 
-func sayHowTableWasRead(cmd *cobra.Command, summary usertable.Summary, repaired string) {
+func sayHowTableWasRead(cmd *cobra.Command, summary table.Summary, repaired string) {
 	columns := fmt.Sprintf("usernames from column %q and hashes from %q", summary.UsernameColumn, summary.HashColumn)
 	if summary.UsernameColumn == "" {
 		columns = fmt.Sprintf("hashes from column %q", summary.HashColumn)

@@ -12,8 +12,8 @@ import (
 	"github.com/klauspost/cpuid/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/cpu"
-	"github.com/hotpath/hotpath/internal/result"
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
 // A build is what a bug report needs to say of the program and where it runs.

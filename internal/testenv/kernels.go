@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hotpath/hotpath/internal/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
 )
 
 // EachAESKernel runs a subtest on each kernel that this process can run. It

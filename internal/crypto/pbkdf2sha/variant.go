@@ -1,0 +1,113 @@
+package pbkdf2sha
+
+import (
+	"crypto/sha1" //nolint:gosec // Old hashes must still verify.
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/lanes"
+)
+
+// A Word is the unit that a hash function works in.
+type Word interface{ uint32 | uint64 }
+
+func wordSize[W Word]() int { return bits.Len64(uint64(^W(0))) / 8 }
+
+// A Variant is one hash function.
+type Variant[W Word] struct {
+	// Kernels are those that may be passed to [Variant.Kernel].
+	Kernels   *cpu.Choice
+	size      int // of a digest, in bytes
+	initial   [8]W
+	compress  func(state *[8]W, block *[16]W) [8]W
+	kernel    func(*Variant[W], cpu.Kernel) lanes.Kernel[Chain[W]]
+	constants constants
+}
+
+// constants are laid out for the assembly, with a 32-bit word in the high half
+// of its slot. Word i of the block that hashes a digest is
+// digest[i]&keep[i] | padding[i].
+type constants struct {
+	keep    [8]uint64
+	padding [16]uint64
+	rounds  [80]uint64
+}
+
+// The initial states are from FIPS 180-4, 5.3.
+var (
+	SHA1 = prepare(&Variant[uint32]{
+		Kernels: &cpu.PBKDF2SHA1, size: sha1.Size, compress: compressSHA1, kernel: kernelSHA1,
+		initial: [8]uint32{0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0xc3d2e1f0},
+	})
+	SHA224 = newSHA256(sha256.Size224, [8]uint32{0xc1059ed8, 0x367cd507, 0x3070dd17, 0xf70e5939, 0xffc00b31, 0x68581511, 0x64f98fa7, 0xbefa4fa4})
+	SHA256 = newSHA256(sha256.Size, [8]uint32{0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19})
+	SHA384 = newSHA512(sha512.Size384, [8]uint64{
+		0xcbbb9d5dc1059ed8, 0x629a292a367cd507, 0x9159015a3070dd17, 0x152fecd8f70e5939,
+		0x67332667ffc00b31, 0x8eb44a8768581511, 0xdb0c2e0d64f98fa7, 0x47b5481dbefa4fa4,
+	})
+	SHA512 = newSHA512(sha512.Size, [8]uint64{
+		0x6a09e667f3bcc908, 0xbb67ae8584caa73b, 0x3c6ef372fe94f82b, 0xa54ff53a5f1d36f1,
+		0x510e527fade682d1, 0x9b05688c2b3e6c1f, 0x1f83d9abfb41bd6b, 0x5be0cd19137e2179,
+	})
+	SHA512To224 = newSHA512(sha512.Size224, [8]uint64{
+		0x8c3d37c819544da2, 0x73e1996689dcd4d6, 0x1dfab7ae32ff9c82, 0x679dd514582f9fcf,
+		0x0f6d2b697bd44da8, 0x77e36f7304c48942, 0x3f9d85a86a1d36c8, 0x1112e6ad91d692a1,
+	})
+	SHA512To256 = newSHA512(sha512.Size256, [8]uint64{
+		0x22312194fc2bf72c, 0x9f555fa3c84c64c2, 0x2393b86b6f53b151, 0x963877195940eabd,
+		0x96283ee2a88effe3, 0xbe5e1e2553863992, 0x2b0199fc2c85b8aa, 0x0eb72ddc81c52ca2,
+	})
+)
+
+func newSHA256(size int, initial [8]uint32) *Variant[uint32] {
+	return prepare(&Variant[uint32]{Kernels: &cpu.PBKDF2SHA256, size: size, initial: initial, compress: compressSHA256, kernel: kernelSHA256})
+}
+
+func newSHA512(size int, initial [8]uint64) *Variant[uint64] {
+	return prepare(&Variant[uint64]{Kernels: &cpu.PBKDF2SHA512, size: size, initial: initial, compress: compressSHA512, kernel: kernelSHA512})
+}
+
+// prepare works out the padding of one digest after one key block (FIPS 180-4, 5.1).
+func prepare[W Word](v *Variant[W]) *Variant[W] {
+	var keep, padding [MaxBlockSize]byte
+	for i := range v.size {
+		keep[i] = 0xff
+	}
+	padding[v.size] = 0x80
+	binary.BigEndian.PutUint16(padding[v.BlockSize()-2:], uint16(8*(v.BlockSize()+v.size))) //nolint:gosec // At most 1,536.
+	for i := range v.constants.keep {
+		v.constants.keep[i] = uint64(wordAt[W](keep[:], i)) << slotShift[W]()
+	}
+	for i := range v.constants.padding {
+		v.constants.padding[i] = uint64(wordAt[W](padding[:], i)) << slotShift[W]()
+	}
+	v.constants.rounds = roundConstants
+	return v
+}
+
+func slotShift[W Word]() int { return 64 - 8*wordSize[W]() }
+
+// BlockSize is the size of the hash's block, and so of an HMAC key.
+func (v *Variant[W]) BlockSize() int { return 16 * wordSize[W]() }
+
+// Kernel returns the kernel of that name, which must be one of v.Kernels.Usable
+// other than [cpu.NoKernel].
+func (v *Variant[W]) Kernel(name cpu.Kernel) lanes.Kernel[Chain[W]] { return v.kernel(v, name) }
+
+// wordAt returns the i-th big-endian word of data.
+func wordAt[W Word](data []byte, i int) W {
+	if wordSize[W]() == 4 {
+		return W(binary.BigEndian.Uint32(data[4*i:]))
+	}
+	return W(binary.BigEndian.Uint64(data[8*i:]))
+}
+
+func appendWord[W Word](data []byte, word W) []byte {
+	if wordSize[W]() == 4 {
+		return binary.BigEndian.AppendUint32(data, uint32(word))
+	}
+	return binary.BigEndian.AppendUint64(data, uint64(word))
+}

@@ -1,0 +1,83 @@
+// Package scryptcore is scrypt with the memory of its caller's choice. Packages
+// scrypt and password each have their own budget, and share the lanes.
+package scryptcore
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"math"
+	"sync"
+
+	"github.com/hotpath/hotpath/internal/crypto/arena"
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/lanes"
+	"github.com/hotpath/hotpath/internal/crypto/romix"
+	"github.com/hotpath/hotpath/pbkdf2"
+)
+
+// A Deriver runs one kernel. It is safe for concurrent use.
+type Deriver struct {
+	kernel cpu.Kernel
+	// Mixes can share a kernel call only if they have the same r.
+	pools [64]func() *lanes.Pool[*romix.Mix]
+}
+
+// Shared runs this CPU's best kernel.
+var Shared = New(cpu.Scrypt.Chosen)
+
+// New returns a Deriver for one of [cpu.Scrypt]'s kernels.
+func New(kernel cpu.Kernel) *Deriver {
+	d := &Deriver{kernel: kernel}
+	for i := range d.pools {
+		d.pools[i] = sync.OnceValue(func() *lanes.Pool[*romix.Mix] { return lanes.NewPool(romix.Kernel(kernel, i+1)) })
+	}
+	return d
+}
+
+func (d *Deriver) pool(r int) *lanes.Pool[*romix.Mix] {
+	if r <= len(d.pools) {
+		return d.pools[r-1]()
+	}
+	alone := romix.Kernel(d.kernel, r)
+	alone.Width = 1
+	return lanes.NewPool(alone)
+}
+
+// Key is scrypt (RFC 7914, 6), with golang.org/x/crypto/scrypt's errors.
+func (d *Deriver) Key(ctx context.Context, memory *arena.Arena, password string, salt []byte, n, r, p, keyLength int) ([]byte, error) {
+	switch {
+	case n <= 1 || n&(n-1) != 0:
+		return nil, errors.New("scrypt: N must be > 1 and a power of 2")
+	case r <= 0 || p <= 0:
+		return nil, errors.New("scrypt: parameters must be > 0")
+	case r > (1<<30-1)/p || r > math.MaxInt/128/p || r > math.MaxInt/256 || n > math.MaxInt/128/r:
+		return nil, errors.New("scrypt: parameters are too large")
+	case keyLength <= 0 || int64(keyLength) > math.MaxUint32*sha256.Size:
+		return nil, errors.New("scrypt: keyLen must be from 1 to (2^32 - 1) * 32")
+	}
+	row := 2 * r * romix.BlockSize
+	data, err := pbkdf2.KeyContext(ctx, sha256.New, password, salt, 1, p*row)
+	if err != nil {
+		return nil, err
+	}
+	defer clear(data)
+	pool := d.pool(r)
+	// More tables than lanes would use more memory and end no sooner.
+	most := pool.Lanes()
+	err = lanes.Each(p, most, func(i int) error {
+		table, err := memory.Borrow(ctx, n*2*r, most)
+		if err != nil {
+			return err
+		}
+		block := data[i*row:][:row]
+		mix := romix.NewMix(block, table.Blocks)
+		err = pool.Run(ctx, &mix, 2*n)
+		table.Return(mix.Finish(block))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return pbkdf2.KeyContext(ctx, sha256.New, password, data, 1, keyLength)
+}

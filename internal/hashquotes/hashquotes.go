@@ -1,0 +1,75 @@
+// Package hashquotes recognises what databases, Python and spreadsheets put
+// around a stored hash. Verification names these as errors; import undoes them.
+package hashquotes
+
+import (
+	"encoding/hex"
+	"strings"
+	"unicode"
+)
+
+// A Kind describes one wrapping, as a noun phrase.
+type Kind string
+
+// The wrappings that [Peel] knows.
+const (
+	None         Kind = ""
+	Spaces       Kind = "surrounding spaces"
+	Quotes       Kind = "surrounding quotes"
+	BytesLiteral Kind = "a Python bytes literal (b'...')"
+	PostgresHex  Kind = `PostgreSQL hex encoding (\x...)`
+	BlobHex      Kind = "SQL hex encoding (0x... or X'...')"
+)
+
+// IsSpace reports whether r is a space, or an invisible character that comes
+// along when text is pasted.
+func IsSpace(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
+
+// IsPlain reports whether hash ends in the password itself, so that any
+// character in it may be meant.
+func IsPlain(hash string) bool { return strings.HasPrefix(hash, "plain$") }
+
+// Peel removes the outermost wrapping from hash, if it has one.
+func Peel(hash string) (string, Kind) {
+	trimmed := strings.TrimLeftFunc(hash, IsSpace)
+	if !IsPlain(trimmed) {
+		trimmed = strings.TrimRightFunc(trimmed, IsSpace)
+	}
+	if trimmed != hash {
+		return trimmed, Spaces
+	}
+	for _, w := range wrappings {
+		inner, opens := strings.CutPrefix(hash, w.open)
+		inner, closes := strings.CutSuffix(inner, w.close)
+		if !opens || !closes {
+			continue
+		}
+		if w.kind == PostgresHex || w.kind == BlobHex {
+			decoded, err := hex.DecodeString(inner)
+			if err != nil {
+				continue
+			}
+			inner = string(decoded)
+		}
+		return inner, w.kind
+	}
+	return hash, None
+}
+
+var wrappings = []struct {
+	open, close string
+	kind        Kind
+}{
+	{`"`, `"`, Quotes},
+	{`'`, `'`, Quotes},
+	{`“`, `”`, Quotes},
+	{`‘`, `’`, Quotes},
+	{`="`, `"`, Quotes},
+	{`b'`, `'`, BytesLiteral},
+	{`b"`, `"`, BytesLiteral},
+	{`\x`, ``, PostgresHex},
+	{`\\x`, ``, PostgresHex},
+	{`0x`, ``, BlobHex},
+	{`X'`, `'`, BlobHex},
+	{`x'`, `'`, BlobHex},
+}

@@ -1,0 +1,42 @@
+package load
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hotpath/hotpath/internal/measure/profile"
+	"github.com/hotpath/hotpath/internal/measure/result"
+)
+
+// record prepares to profile a step, and returns nil for one that is not to be profiled.
+func (s *Sweep) record(ctx context.Context, step Step, earlier *result.Level) *profile.Recording {
+	if s.Pprof == nil || step.Baseline || earlier != nil && earlier.Skipped != "" {
+		return nil
+	}
+	if earlier == nil {
+		s.capture = profile.Capture{}
+	}
+	return s.Pprof.Record(ctx)
+}
+
+// addProfiles gives a level the analysis of all its repeats so far. A missing profile is only a note.
+func (s *Sweep) addProfiles(level *result.Level, recording *profile.Recording) error {
+	capture, missing := recording.Finish()
+	if errors.Is(missing, context.Canceled) {
+		return nil
+	}
+	var err error
+	if s.capture, err = s.capture.Add(capture); err == nil {
+		level.CPU, level.Allocations, err = s.capture.Analyse()
+	}
+	if missing == nil {
+		missing = err
+	}
+	if missing != nil {
+		level.Notes = append(level.Notes, missing.Error())
+	}
+	if s.Profiled == nil {
+		return nil
+	}
+	return s.Profiled(level.Load, s.capture, missing)
+}

@@ -1,0 +1,194 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hotpath/hotpath/internal/measure/profile"
+	"github.com/hotpath/hotpath/internal/measure/result"
+)
+
+// slotGap is the time that a level on a timetable has to close its connections and save.
+const slotGap = time.Second
+
+// A Sweep is a whole run: every load, some number of times.
+type Sweep struct {
+	Options
+	Name    string
+	Target  *Target
+	Loads   []result.Load // totals over all shards
+	Repeats int
+	// Baseline, if set, is measured in turn with Target.
+	Baseline *Target
+	// Goal, if set, makes the run a search for the highest rate that meets it, starting from Loads[0].
+	Goal result.Goal
+	// StartAt, if set, puts the levels on a timetable, which shards share without talking.
+	StartAt time.Time
+	// Pprof, if set, is asked for the target's profiles during each level.
+	Pprof *profile.Endpoint
+
+	// Begin is told of each measurement before it starts, and Save is given the run after it.
+	Begin func(Step)
+	Save  func(*result.Run, *result.Level) error
+	// Profiled, if set, is given a level's profiles so far after each repeat, and why any is missing.
+	Profiled func(load result.Load, capture profile.Capture, missing error) error
+
+	run     *result.Run
+	steps   int
+	capture profile.Capture // of the level in hand
+}
+
+// A Step is one measurement of a sweep.
+type Step struct {
+	result.Load
+	Number, Of int // Of is 0 in a search
+	Baseline   bool
+	At         time.Time // when it starts, on a timetable
+	// Rest is about how long the later steps take.
+	Rest time.Duration
+}
+
+// Prepare checks the sweep and chooses its engine. It sends nothing.
+func (s *Sweep) Prepare() error {
+	if err := s.resolve(s.Target); err != nil {
+		return err
+	}
+	switch {
+	case s.Repeats < 1 || s.Repeats > result.MaxRepeats:
+		return fmt.Errorf("repeats must be from 1 to %d", result.MaxRepeats)
+	case len(s.Loads) == 0 || len(s.Loads) > result.MaxLevels:
+		return fmt.Errorf("a run has from 1 to %d levels", result.MaxLevels)
+	case !s.StartAt.IsZero() && time.Since(s.StartAt) > slotGap:
+		return fmt.Errorf("the start time passed %v ago", time.Since(s.StartAt).Round(time.Second))
+	}
+	for i, load := range s.Loads {
+		switch {
+		case load.Connections < 1 || load.Connections > MaxConnections:
+			return fmt.Errorf("a level has from 1 to %d connections", MaxConnections)
+		case load.Connections < s.Shard.Count:
+			return fmt.Errorf("%s cannot be shared among %d shards", load.Label(), s.Shard.Count)
+		case load.Rate > MaxRate || load.Rate != 0 && !(load.Rate*s.Duration.Seconds() >= float64(max(s.Shard.Count, 1))):
+			return fmt.Errorf("a rate must be at most %d, and high enough for one request in the duration", MaxRate)
+		case slices.Contains(s.Loads[:i], load):
+			return fmt.Errorf("the level of %s is given twice; use --repeats", load.Label())
+		}
+	}
+	// Shards start at different bodies, so that they do not log the same users in together.
+	s.Target.turn.Store(uint64(len(s.Target.requests) * s.Shard.Index / max(s.Shard.Count, 1))) //nolint:gosec // It is below a length.
+	return nil
+}
+
+// Run measures a prepared sweep. When ctx ends, it returns what it has, marked as interrupted.
+func (s *Sweep) Run(ctx context.Context) (*result.Run, error) {
+	s.run = &result.Run{
+		Format: result.Format, Name: s.Name, Engine: string(s.Engine), Threads: s.Threads, Shard: s.Shard, Started: time.Now().UTC(),
+		Warmup: s.Warmup.Seconds(), Duration: s.Duration.Seconds(), Timeout: s.Timeout.Seconds(),
+	}
+	s.Target.describe(s.run)
+	var err error
+	if s.Goal != nil {
+		err = s.search(ctx)
+	} else {
+		for i := 0; i < len(s.Loads) && err == nil; i++ {
+			err = s.level(ctx, s.Loads[i])
+		}
+	}
+	if s.run.Interrupted = ctx.Err() != nil; errors.Is(err, errNothingMeasured) {
+		err = nil
+	}
+	return s.run, err
+}
+
+// level measures every repeat of one load.
+func (s *Sweep) level(ctx context.Context, total result.Load) error {
+	load := result.Load{Connections: s.Shard.Share(total.Connections), Rate: total.Rate / float64(max(s.Shard.Count, 1))}
+	for repeat := range s.Repeats {
+		turns := []bool{false}
+		if s.Baseline != nil {
+			turns = []bool{repeat%2 == 1, repeat%2 == 0} // Neither always goes first.
+		}
+		for _, baseline := range turns {
+			if err := s.step(ctx, load, baseline); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Sweep) step(ctx context.Context, load result.Load, baseline bool) error {
+	target, levels := s.Target, &s.run.Levels
+	if baseline {
+		target, levels = s.Baseline, &s.run.Baseline
+	}
+	step := s.nextStep(load, baseline)
+	// The shares of two levels can be equal, so only the last level can be this one.
+	var earlier *result.Level
+	if (step.Number-1)%(s.Repeats*s.targets()) >= s.targets() {
+		earlier = &(*levels)[len(*levels)-1]
+	}
+	s.Begin(step)
+	recording := s.record(ctx, step, earlier)
+	defer recording.Cancel()
+	if !sleep(ctx, time.Until(step.At)) {
+		return errNothingMeasured
+	}
+	if earlier != nil && earlier.Skipped != "" {
+		return nil
+	}
+	recording.Start(s.Warmup, s.Duration)
+	level, err := target.measure(ctx, load, s.Options)
+	if err == nil && recording != nil && level.Skipped == "" && ctx.Err() == nil {
+		err = s.addProfiles(&level, recording)
+	}
+	switch {
+	case err != nil:
+		return err
+	case earlier == nil:
+		*levels = append(*levels, level)
+	case level.Skipped != "":
+		earlier.Notes = append(earlier.Notes, "a repeat was skipped: "+level.Skipped)
+	default:
+		if *earlier, err = result.Pool(*earlier, level); err != nil {
+			return err
+		}
+		earlier.CPU, earlier.Allocations = cmp.Or(level.CPU, earlier.CPU), cmp.Or(level.Allocations, earlier.Allocations)
+	}
+	if own, bare := result.Measured(s.run.Levels, load), result.Measured(s.run.Baseline, load); own != nil && bare != nil && bare.QPS > 0 {
+		own.BaselinePercent = 100 * own.QPS / bare.QPS
+	}
+	return s.Save(s.run, &level)
+}
+
+func (s *Sweep) targets() int {
+	if s.Baseline != nil {
+		return 2
+	}
+	return 1
+}
+
+func (s *Sweep) nextStep(load result.Load, baseline bool) Step {
+	s.steps++
+	step := Step{Load: load, Number: s.steps, Baseline: baseline}
+	each := s.Warmup + s.Duration
+	if !s.StartAt.IsZero() {
+		each += s.Timeout + slotGap
+		step.At = s.StartAt.Add(time.Duration(s.steps-1) * each)
+	}
+	if s.Goal != nil {
+		return step
+	}
+	perLevel := s.Repeats * s.targets()
+	step.Of = len(s.Loads) * perLevel
+	for i, later := range s.Loads {
+		left := min(max((i+1)*perLevel-s.steps, 0), perLevel)
+		if left > 0 && (!s.StartAt.IsZero() || s.Target.shortage(s.Shard.Share(later.Connections), s.Threads) == "") {
+			step.Rest += time.Duration(left) * each
+		}
+	}
+	return step
+}

@@ -1,0 +1,120 @@
+package profile
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
+)
+
+const (
+	flameBoxes = 10_000
+	// Below this many samples, a share near a half is uncertain by more than five points.
+	fewSamples     = 400
+	fewAllocations = 100
+)
+
+// Analyse says where one type of a profile's samples go. The type "" is the profile's default.
+func Analyse(p *pprof.Profile, sampleType string) (*result.Profile, error) {
+	analysis, _, err := analyse(p, sampleType, flameBoxes)
+	return analysis, err
+}
+
+func analyse(p *pprof.Profile, sampleType string, boxes int) (*result.Profile, *stacks, error) {
+	index, err := sampleIndex(p, sampleType)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := newStacks(p, index)
+	if err != nil {
+		return nil, nil, err
+	}
+	a := &result.Profile{
+		Type: p.SampleType[index].Type, Unit: p.SampleType[index].Unit, Total: s.total, Seconds: float64(max(p.DurationNanos, 0)) / 1e9,
+	}
+	var drawing sync.WaitGroup
+	defer drawing.Wait()
+	drawing.Go(func() { a.Flame = s.flame(boxes) })
+	a.Functions = s.table()
+	if counts, err := sampleIndex(p, "samples"); err == nil && isCPU(p) {
+		for _, sample := range p.Sample {
+			a.Samples += sample.Value[counts]
+		}
+	}
+	chains := findChains(s)
+	chains.describe(a)
+	if slices.ContainsFunc(s.samples, func(s sample) bool { return s.value < 0 }) {
+		a.Findings = []result.Finding{}
+		a.Notes = append(a.Notes, "the profile is a difference, so it has no findings, and its flame graph shows only what grew")
+	} else {
+		a.Findings = findings(s, chains, a, isCPU(p))
+	}
+	switch {
+	case a.Type == "alloc_space" && p.Period > 1 && a.Total/p.Period < fewAllocations:
+		a.Notes = append(a.Notes, fmt.Sprintf("little was allocated and Go samples once in %d KiB, so these shares are rough", p.Period>>10))
+	case a.Total == 0:
+		a.Notes = append(a.Notes, "the profile has no samples of this type; was the program idle?")
+	case len(p.Function) == 0:
+		a.Notes = append(a.Notes, "the profile has no function names; add them with `go tool pprof -proto BINARY FILE`")
+	case a.Samples > 0 && a.Samples < fewSamples:
+		a.Notes = append(a.Notes, fmt.Sprintf("with %d samples, a share may be off by up to %.0f points; profile for longer", a.Samples, 100/math.Sqrt(float64(a.Samples))))
+	}
+	return a, s, nil
+}
+
+func isCPU(p *pprof.Profile) bool {
+	_, err := sampleIndex(p, "cpu")
+	return err == nil
+}
+
+// Diff compares shares rather than values, since two profiles are seldom of the same length.
+func Diff(before, after *pprof.Profile, sampleType string) (*result.ProfileDiff, error) {
+	old, oldStacks, err := analyse(before, sampleType, flameBoxes)
+	if err != nil {
+		return nil, fmt.Errorf("OLD: %w", err)
+	}
+	latest, _, err := analyse(after, old.Type, flameBoxes)
+	if err != nil {
+		return nil, fmt.Errorf("NEW cannot be compared with OLD: %w", err)
+	}
+	d := &result.ProfileDiff{Old: old, New: latest}
+	for _, value := range oldStacks.valuesOf(latest.Flame) {
+		d.OldPercents = append(d.OldPercents, old.Percent(value))
+	}
+	own := func(_ *result.Profile, link result.Link) (string, float64) { return link.Name, link.OwnPercent }
+	d.Middlewares = shifts(d, old.Middlewares, latest.Middlewares, own)
+	d.Handlers = shifts(d, old.Handlers, latest.Handlers, own)
+	d.Flat = shifts(d, old.Functions, latest.Functions, func(p *result.Profile, f result.Function) (string, float64) {
+		return f.Name, p.Percent(f.Flat)
+	})
+	d.Cumulative = shifts(d, old.Functions, latest.Functions, func(p *result.Profile, f result.Function) (string, float64) {
+		return f.Name, p.Percent(f.Cumulative)
+	})
+	return d, nil
+}
+
+func shifts[Row any](d *result.ProfileDiff, before, after []Row, share func(*result.Profile, Row) (string, float64)) []result.Shift {
+	all, places := []result.Shift{}, map[string]int{}
+	for _, row := range before {
+		name, percent := share(d.Old, row)
+		places[name], all = len(all), append(all, result.Shift{Name: name, OldPercent: percent})
+	}
+	for _, row := range after {
+		name, percent := share(d.New, row)
+		if place, known := places[name]; known {
+			all[place].NewPercent = percent
+		} else {
+			all = append(all, result.Shift{Name: name, NewPercent: percent})
+		}
+	}
+	all = slices.DeleteFunc(all, func(s result.Shift) bool { return s.OldPercent == 0 && s.NewPercent == 0 })
+	slices.SortFunc(all, func(a, b result.Shift) int {
+		return cmp.Or(cmp.Compare(math.Abs(b.NewPercent-b.OldPercent), math.Abs(a.NewPercent-a.OldPercent)), cmp.Compare(a.Name, b.Name))
+	})
+	return all
+}

@@ -1,0 +1,229 @@
+package profile
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
+)
+
+// chains knows which functions are links: middlewares and handlers.
+type chains struct {
+	*stacks
+	roles []role
+	links map[int32]*link
+	// owners holds the innermost link of each sample, which is the one that it costs.
+	owners []*link
+	server int64
+}
+
+type link struct {
+	function
+	source
+	own, cumulative int64
+	lastSeen        int
+	// passes is set once it is seen to hand a request on.
+	passes bool
+	// unsure marks a link that may hand requests on in a way that stacks do not show.
+	unsure bool
+}
+
+// A call is an edge from a frame or a function to the function that it calls.
+type call struct{ from, to int32 }
+
+func findChains(s *stacks) *chains {
+	c := &chains{stacks: s, roles: make([]role, len(s.functions)), links: map[int32]*link{}}
+	for f := range s.functions {
+		c.roles[f] = roleOf(s.functions[f].name)
+	}
+	sources := newSources()
+	var found []int32
+	add := func(f int32) *link {
+		if c.links[f] == nil {
+			c.links[f], found = &link{function: s.functions[f], source: sources.of(s.functions[f])}, append(found, f)
+		}
+		return c.links[f]
+	}
+	if slices.ContainsFunc(c.roles, func(r role) bool { return r > server }) {
+		c.findMarked(add)
+	}
+	// Each search reads every stack, so it takes in all the closures, which are most of what it may find.
+	calls := map[int32]map[int32][]int32{}
+	for i := 0; i < len(found); i++ {
+		l := c.links[found[i]]
+		if len(l.passLines) == 0 && (l.read || !isClosure(l.name)) {
+			continue
+		}
+		if calls[found[i]] == nil {
+			c.findCalls(calls)
+		}
+		c.followDirectCalls(l, calls[found[i]], add)
+	}
+	c.attribute()
+	return c
+}
+
+// findMarked finds the links that a method's name or a framework's frame gives away.
+func (c *chains) findMarked(add func(int32) *link) {
+	judged := map[call]bool{}
+	for _, sample := range c.samples {
+		caller, lastEcho := int32(-1), -1
+		for i, frame := range sample.frames {
+			f := c.functionAt(frame)
+			switch {
+			case c.roles[f] == method:
+				add(f)
+			case c.roles[f] == echo:
+				// Whatever lies between two of Echo's frames passed the request on.
+				for j := lastEcho + 1; lastEcho >= 0 && j < i; j++ {
+					between, before := c.functionAt(sample.frames[j]), c.functionAt(sample.frames[j-1])
+					if c.links[between] == nil && c.roles[between] == ordinary && c.mayBeCalledAsLink(between, before) {
+						add(between)
+					}
+				}
+				lastEcho = i
+			case c.roles[f] == ordinary && caller >= 0 && c.roles[caller] >= adapter && c.roles[caller] <= echo && !judged[call{caller, f}]:
+				if judged[call{caller, f}] = true; c.isDispatched(caller, frame) {
+					l := add(f)
+					l.unsure = l.unsure || c.roles[caller] != adapter || isClosure(l.name) && !isStandard(l.name)
+				}
+			}
+			caller = f
+		}
+	}
+}
+
+// isDispatched tells the handlers that a dispatcher calls from its helpers.
+func (c *chains) isDispatched(dispatcher, frame int32) bool {
+	name := c.functions[c.functionAt(frame)].name
+	if c.roles[dispatcher] == adapter {
+		return !isRuntime(name)
+	}
+	return !isStandard(name) && (isClosure(name) || packageOf(name) != packageOf(c.functions[dispatcher].name))
+}
+
+func (c *chains) mayBeCalledAsLink(callee, caller int32) bool {
+	name := c.functions[callee].name
+	return !isStandard(name) && !isWithin(name, c.functions[caller].name)
+}
+
+// findCalls adds, for the closures and links that calls lacks, the functions that each of their frames was seen to call.
+func (c *chains) findCalls(calls map[int32]map[int32][]int32) {
+	wanted := make([]bool, len(c.functions))
+	for i, function := range c.functions {
+		if f := narrow(i); calls[f] == nil && (c.links[f] != nil || isClosure(function.name) && !isStandard(function.name)) {
+			wanted[f], calls[f] = true, map[int32][]int32{}
+		}
+	}
+	seen := map[call]bool{}
+	for _, sample := range c.samples {
+		for i := 1; i < len(sample.frames); i++ {
+			from := sample.frames[i-1]
+			if !wanted[c.functionAt(from)] {
+				continue
+			}
+			if to := c.frames[sample.frames[i]]; !to.inlined && !seen[call{from, to.function}] {
+				if seen[call{from, to.function}] = true; !isStandard(c.functions[to.function].name) {
+					calls[c.functionAt(from)][from] = append(calls[c.functionAt(from)][from], to.function)
+				}
+			}
+		}
+	}
+}
+
+// followDirectCalls finds the links that l calls as next(w, r), which leaves no frame between them.
+func (c *chains) followDirectCalls(l *link, calls map[int32][]int32, add func(int32) *link) {
+	for from, callees := range calls {
+		// One instruction that calls functions of different names calls a func value, not an interface's method.
+		indirect := slices.ContainsFunc(callees, func(f int32) bool {
+			return lastName(c.functions[f].name) != lastName(c.functions[callees[0]].name)
+		})
+		for _, callee := range callees {
+			name := c.functions[callee].name
+			switch {
+			case c.roles[callee] != ordinary || !c.mayBeCalledAsLink(callee, c.functionAt(from)):
+			case l.read && l.passesTo(int(c.frames[from].line), name):
+				add(callee)
+			case !l.read && isClosure(l.name) && (isClosure(name) || indirect):
+				add(callee).unsure = true
+			}
+		}
+	}
+}
+
+// attribute gives each sample to the last link or router that the request had reached.
+func (c *chains) attribute() {
+	links := make([]*link, len(c.functions))
+	for f, l := range c.links {
+		links[f] = l
+	}
+	c.owners = make([]*link, len(c.samples))
+	for i, sample := range c.samples {
+		var owner *link
+		serving := false
+		for depth, frame := range sample.frames {
+			f := c.functionAt(frame)
+			l, role := links[f], c.roles[f]
+			if depth == 0 && l == nil {
+				l = c.starterOf(f)
+			}
+			if serving = serving || role != ordinary; l == nil && !role.routes() {
+				continue
+			}
+			if owner != nil {
+				owner.passes = true
+			}
+			if owner = l; l != nil && l.lastSeen != i+1 {
+				l.cumulative, l.lastSeen = l.cumulative+sample.value, i+1
+			}
+		}
+		if c.owners[i] = owner; owner != nil {
+			owner.own += sample.value
+		} else if serving {
+			c.server += sample.value
+		}
+	}
+}
+
+// starterOf returns the link whose closure a goroutine runs, as http.TimeoutHandler's does the rest of the chain.
+func (c *chains) starterOf(f int32) *link {
+	name := c.functions[f].name
+	if at := strings.LastIndex(name, ".ServeHTTP.func"); at >= 0 {
+		for _, l := range c.links {
+			if l.name == name[:at]+".ServeHTTP" {
+				return l
+			}
+		}
+	}
+	return nil
+}
+
+// Gin's own middlewares and these packages' need not call Next.
+var namedAsMiddleware = regexp.MustCompile(`^github\.com/gin-contrib/(cors|secure|requestid|sessions)\.|\.BasicAuthFor\w+\.func\d+$|(?i:middlewares?\b).*\.(func)?\d+$`)
+
+func (c *chains) describe(a *result.Profile) {
+	a.Middlewares, a.Handlers, a.ServerPercent = []result.Link{}, []result.Link{}, a.Percent(c.server)
+	unsure, answered := false, false
+	for _, l := range c.links {
+		answered = answered || !l.passes && !l.isMiddleware && !l.silent
+	}
+	for _, l := range c.links {
+		row := result.Link{Name: l.name, OwnPercent: a.Percent(l.own), CumulativePercent: a.Percent(l.cumulative)}
+		if l.passes || l.isMiddleware || l.silent && answered || !l.read && l.unsure && namedAsMiddleware.MatchString(l.name) {
+			a.Middlewares = append(a.Middlewares, row)
+		} else {
+			a.Handlers, unsure = append(a.Handlers, row), unsure || l.unsure && !l.read
+		}
+	}
+	for _, rows := range [][]result.Link{a.Middlewares, a.Handlers} {
+		slices.SortFunc(rows, func(a, b result.Link) int {
+			return cmp.Or(cmp.Compare(b.OwnPercent, a.OwnPercent), cmp.Compare(a.Name, b.Name))
+		})
+	}
+	if unsure {
+		a.Notes = append(a.Notes, "the source was not found, and without it a last middleware that calls next directly, or one of Gin's that never calls Next, "+
+			"is listed as a handler; run hotpath in the program's module")
+	}
+}

@@ -1,0 +1,119 @@
+package profile
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"path"
+	"slices"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
+)
+
+// stacks is one type of sample of a profile, with inlined calls as frames of their own.
+type stacks struct {
+	functions []function
+	frames    []frame
+	samples   []sample
+	total     int64
+}
+
+type function struct {
+	name, file string
+	startLine  int
+}
+
+// A frame is a place in a function. Two calls on one line are two frames.
+type frame struct {
+	function, line int32
+	inlined        bool
+}
+
+type sample struct {
+	frames []int32 // outermost first
+	value  int64
+}
+
+func newStacks(p *pprof.Profile, index int) (*stacks, error) {
+	s := &stacks{samples: make([]sample, 0, len(p.Sample))}
+	spans := s.addLocations(p.Location)
+	var scratch []int32
+	for _, raw := range p.Sample {
+		value := raw.Value[index]
+		if value == 0 {
+			continue
+		}
+		// A difference of heap profiles has negative values, and pprof takes shares of their sizes.
+		if s.total += max(value, -value); s.total < 0 || value == math.MinInt64 {
+			return nil, errors.New("the profile's values are too large to add up")
+		}
+		scratch = scratch[:0]
+		for _, location := range slices.Backward(raw.Location) {
+			span := spans[location]
+			for at := span[0]; at < span[1]; at++ {
+				scratch = append(scratch, at)
+			}
+		}
+		s.samples = append(s.samples, sample{slices.Clone(scratch), value})
+	}
+	return s, nil
+}
+
+// addLocations returns the range of frames that each location stands for.
+func (s *stacks) addLocations(locations []*pprof.Location) map[*pprof.Location][2]int32 {
+	spans, numbers := make(map[*pprof.Location][2]int32, len(locations)), map[string]int32{}
+	add := func(f function, line int64, inlined bool) {
+		number, known := numbers[f.name]
+		if !known {
+			number = narrow(len(s.functions))
+			numbers[f.name], s.functions = number, append(s.functions, f)
+		}
+		s.frames = append(s.frames, frame{number, narrow(line), inlined})
+	}
+	for _, location := range locations {
+		first, unnamed := len(s.frames), "<unknown>"
+		if location.Mapping != nil && location.Mapping.File != "" {
+			unnamed = "[" + path.Base(location.Mapping.File) + "]"
+		}
+		for i, line := range slices.Backward(location.Line) {
+			f := line.Function
+			add(function{cmp.Or(f.Name, f.SystemName, unnamed), f.Filename, int(f.StartLine)}, line.Line, i < len(location.Line)-1)
+		}
+		if len(location.Line) == 0 {
+			add(function{name: unnamed}, 0, false)
+		}
+		spans[location] = [2]int32{narrow(first), narrow(len(s.frames))}
+	}
+	return spans
+}
+
+// narrow halves the memory of stacks. The limit on a profile's size keeps indexes in range.
+func narrow[T int | int64](n T) int32 { return int32(n) }
+
+func (s *stacks) functionAt(frame int32) int32 { return s.frames[frame].function }
+
+// table returns every function that has a value, by falling flat value.
+func (s *stacks) table() []result.Function {
+	rows, lastSeen := make([]result.Function, len(s.functions)), make([]int, len(s.functions))
+	for i, sample := range s.samples {
+		for _, frame := range sample.frames {
+			// A recursive function counts once a sample.
+			if f := s.functionAt(frame); lastSeen[f] != i+1 {
+				rows[f].Cumulative, lastSeen[f] = rows[f].Cumulative+sample.value, i+1
+			}
+		}
+		if n := len(sample.frames); n > 0 {
+			rows[s.functionAt(sample.frames[n-1])].Flat += sample.value
+		}
+	}
+	for f := range rows {
+		rows[f].Name = s.functions[f].name
+	}
+	rows = slices.DeleteFunc(rows, func(row result.Function) bool { return row.Flat == 0 && row.Cumulative == 0 })
+	slices.SortFunc(rows, func(a, b result.Function) int {
+		return cmp.Or(cmp.Compare(max(b.Flat, -b.Flat), max(a.Flat, -a.Flat)), cmp.Compare(b.Cumulative, a.Cumulative), cmp.Compare(a.Name, b.Name))
+	})
+	return rows
+}

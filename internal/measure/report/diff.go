@@ -1,0 +1,126 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
+)
+
+// OfComparison returns the page of two runs side by side.
+func OfComparison(c result.Comparison) *Page {
+	a, b := side{run: c.A}, side{run: c.B}
+	var loads []result.Load
+	for _, pair := range c.Levels {
+		loads, a.levels, b.levels = append(loads, pair.Load), append(a.levels, pair.A), append(b.levels, pair.B)
+	}
+	chart := newChart(loads, func(i int) string {
+		inA, inB := remark(result.Find(c.A.Levels, loads[i])), remark(result.Find(c.B.Levels, loads[i]))
+		switch {
+		case inA == inB:
+			return inA
+		case inA == "":
+			return "B " + inB
+		case inB == "":
+			return "A " + inA
+		}
+		return "A " + inA + ", B " + inB
+	})
+	page := &Page{Title: c.A.Name + " against " + c.B.Name, Summary: summariseComparison(c)}
+	for i, run := range []*result.Run{c.A, c.B} {
+		letter := "AB"[i : i+1]
+		page.Facts = append(page.Facts, letter+": "+run.Name)
+		for _, fact := range facts(run) {
+			page.Facts = append(page.Facts, "   "+fact)
+		}
+		for _, note := range notes(run) {
+			page.Notes = append(page.Notes, letter+": "+note)
+		}
+	}
+	for i, run := range []*result.Run{c.A, c.B} {
+		for _, section := range levelSections(run) {
+			section.Title, section.TextTables = "AB"[i:i+1]+": "+section.Title, 0
+			page.Sections = append(page.Sections, section)
+		}
+	}
+
+	both := func(table *Table, name string, m measure, change func(result.Pair) result.Change) {
+		table.extend("A "+name, func(i int) string { return a.cell(i, m) })
+		table.extend("B "+name, func(i int) string { return b.cell(i, m) })
+		if change != nil {
+			table.extend("B/A", func(i int) string { return describeChange(change(c.Levels[i])) })
+		}
+	}
+	page.Table = tabulate("Levels", chart, a, nil)
+	both(&page.Table, "QPS", qps, func(p result.Pair) result.Change { return p.QPS })
+	both(&page.Table, "mean ms", mean, func(p result.Pair) result.Change { return p.Mean })
+	both(&page.Table, "success", success, nil)
+	page.Table.extend("", func(i int) string { return chart.Columns[i].Remark })
+
+	nameA, nameB := "A, "+c.A.Name+": ", "B, "+c.B.Name+": "
+	page.Charts = []Chart{
+		chart.with("QPS and mean latency", qpsAxes, a.series(nameA+"QPS", blue, 0, qps), b.series(nameB+"QPS", vermilion, 0, qps),
+			a.series(nameA+"latency", sky, 1, mean), b.series(nameB+"latency", orange, 1, mean)),
+		chart.with("Success rate", successAxes, a.series(nameA+"success", blue, 0, success), b.series(nameB+"success", vermilion, 0, success)),
+	}
+	if tail := chart.with("Latency percentiles", percentileAxes, a.series(nameA+"p50", sky, 0, p50), b.series(nameB+"p50", orange, 0, p50),
+		a.series(nameA+"p99", blue, 0, p99), b.series(nameB+"p99", vermilion, 0, p99)); len(tail.Series) > 0 {
+		table := tabulate("Latency distribution, ms", chart, a, nil)
+		both(&table, "p50", p50, nil)
+		both(&table, "p99", p99, func(p result.Pair) result.Change { return p.P99 })
+		page.Charts, page.Details = append(page.Charts, tail), []Table{table}
+	}
+	return page
+}
+
+func describeChange(change result.Change) string {
+	if change.Ratio == nil {
+		return missing
+	}
+	text := figure(*change.Ratio) + "x"
+	switch {
+	case change.Verdict == result.Significant && *change.P < 0.001:
+		return text + " significant, p<0.001"
+	case change.Verdict == result.Significant:
+		return fmt.Sprintf("%s significant, p=%.3f", text, *change.P)
+	case change.Verdict == result.NotSignificant:
+		return fmt.Sprintf("%s within noise, p=%.3f", text, *change.P)
+	}
+	return text
+}
+
+func summariseComparison(c result.Comparison) (lines []string) {
+	var ratios []float64
+	var shared, higher, lower, tested int
+	for _, pair := range c.Levels {
+		if pair.A != nil && pair.B != nil {
+			shared++
+		}
+		if pair.QPS.Ratio == nil {
+			continue
+		}
+		ratios = append(ratios, *pair.QPS.Ratio)
+		if pair.QPS.Verdict != result.Untested {
+			tested++
+		}
+		if pair.QPS.Verdict == result.Significant && *pair.QPS.Ratio > 1 {
+			higher++
+		} else if pair.QPS.Verdict == result.Significant {
+			lower++
+		}
+	}
+	switch {
+	case shared == 0:
+		return []string{"The runs have no level in common."}
+	case len(ratios) == 0:
+		return []string{"A had no good replies at any level that both runs measured."}
+	case len(ratios) == 1:
+		lines = append(lines, sentence("B has %s times the QPS of A, at the one level that can be compared", figure(ratios[0])))
+	default:
+		lines = append(lines, sentence("B has from %s to %s times the QPS of A, over the %d levels that can be compared", figure(slices.Min(ratios)), figure(slices.Max(ratios)), len(ratios)))
+	}
+	if tested == 0 {
+		return append(lines, "Whether that is more than noise is untested: make both runs with --repeats.")
+	}
+	return append(lines, sentence("Levels tested on their repeats: %d. B's QPS is significantly higher at %d, significantly lower at %d, and within noise at %d", tested, higher, lower, tested-higher-lower))
+}

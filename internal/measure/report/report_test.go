@@ -1,0 +1,142 @@
+package report
+
+import (
+	"bytes"
+	"flag"
+	"image"
+	"image/png"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/testenv"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func read(name string) *result.Run {
+	return testenv.Must(result.Read("../result/testdata/"+name, filepath.Base(name)))
+}
+
+func parse(text string) *result.Run {
+	run := testenv.Must(result.Parse([]byte(text)))
+	run.Name = "sample"
+	return run
+}
+
+func TestText(t *testing.T) {
+	for name, page := range map[string]*Page{
+		"run":     OfRun(read("format1.json")),
+		"dat":     OfRun(parse("1 10 100 100\n2 20 100 99\n4 35 114 100\n8 30 266 100\n16 0.00 0 -nan\n32 9 900 50")),
+		"wrk":     OfRun(read("wrk/non2xx_all500.txt")),
+		"diff":    OfComparison(result.Compare(read("wrktest/apiserver.dat"), read("wrktest/http.dat"))),
+		"repeats": OfComparison(result.Compare(parse("1 9 1 100\n1 11 1 100\n2 50 1 100\n2 51 1 100"), parse("1 13 1 100\n1 15 1 100\n2 25 2 100\n2 26 2 100"))),
+	} {
+		var got bytes.Buffer
+		err, golden := page.WriteText(&got, true), filepath.Join("testdata", name+".txt")
+		if *update {
+			err = os.WriteFile(golden, got.Bytes(), 0o666)
+		}
+		if want := testenv.Must(os.ReadFile(golden)); err != nil || got.String() != string(want) {
+			t.Errorf("%s: %v\ngot\n%s\nwant\n%s", name, err, &got, want)
+		}
+	}
+}
+
+func TestATerminalObeysNothingInARun(t *testing.T) {
+	run := read("format1.json")
+	run.Name, run.Levels[1].Examples["status"], run.Levels[0].Notes = "a\x1b[2J\u202eb", "x\nPeak: 1", []string{"\r\a"}
+	var out strings.Builder
+	if err := OfRun(run).WriteText(&out, true); err != nil || strings.ContainsAny(out.String(), "\x1b\u202e\r\a") || strings.Count(out.String(), "\nPeak:") != 1 {
+		t.Errorf("%v: %q", err, &out)
+	}
+}
+
+func TestAxesHoldTheirValues(t *testing.T) {
+	for _, top := range []float64{1e-6, 0.3, 1, 7.5, 99.99, 100, 4186, 1e9} {
+		for _, log := range []bool{false, true} {
+			chart := Chart{Columns: make([]Column, 2), Axes: []Axis{{Log: log}}, Series: []Series{{Points: []Point{{top / 30, "x"}, {top, "x"}}}}}
+			ticks := chart.ticks(0)
+			if last := ticks[len(ticks)-1]; ticks[0] > top/30 || last < top*(1-1e-9) || last > top*10 || !slices.IsSorted(ticks) {
+				t.Errorf("%v: got %v", top, ticks)
+			}
+		}
+	}
+}
+
+func drawn(page *Page, chart int, fonts *Fonts) image.Image {
+	return testenv.Must(png.Decode(bytes.NewReader(testenv.Must(page.PNG(chart, fonts)))))
+}
+
+// height returns how far up the highest pixel of a colour is, near a column of the plot.
+func height(picture image.Image, colour string, column, of int) float64 {
+	r, g, b, _ := pngColour(colour).RGBA()
+	centre := 85 + (pngWidth-85-pngMargin)*(2*column+1)/(2*of)
+	for y := 75; y < pngHeight; y++ {
+		for x := centre - 45; x < centre+45; x++ {
+			if r2, g2, b2, _ := picture.At(x, y).RGBA(); r == r2 && g == g2 && b == b2 {
+				return float64(pngHeight - y)
+			}
+		}
+	}
+	return math.NaN()
+}
+
+func TestPNGPlotsValuesToScaleAndLeavesGaps(t *testing.T) {
+	run := parse("1 1 1 20\n2 1 1 1\n3 1 1 40\n4 1 1 1\n5 1 1 80")
+	run.Levels[1].Skipped, run.Levels[3].Skipped = "no ports", "no ports"
+	picture := drawn(OfRun(run), 1, NewFonts(nil))
+	at := func(column int) float64 { return height(picture, green, column, 5) }
+	if ratio := (at(4) - at(2)) / (at(2) - at(0)); !(math.Abs(ratio-2) < 0.05) || !math.IsNaN(at(1)) {
+		t.Errorf("20, a gap, 40 and 80 are at heights %v, %v, %v and %v", at(0), at(1), at(2), at(4))
+	}
+}
+
+func TestChineseNamesInPNG(t *testing.T) {
+	page := OfRun(read("wrktest/http.dat"))
+	page.Title = "登录"
+	none := NewFonts(nil)
+	withoutFont := drawn(page, 0, none)
+	if string(none.Missing) != "登录" {
+		t.Errorf("with no fonts, %q is missing", none.Missing)
+	}
+	fonts := NewFonts(SystemFonts())
+	defer fonts.Close()
+	login := drawn(page, 0, fonts)
+	if len(fonts.Missing) > 0 {
+		testenv.Missing(t, "a Chinese font")
+	}
+	// Boxes in place of the characters would be the same for any name.
+	page.Title = "服务"
+	if pixels := login.(*image.RGBA).Pix; bytes.Equal(pixels, drawn(page, 0, fonts).(*image.RGBA).Pix) || bytes.Equal(pixels, withoutFont.(*image.RGBA).Pix) {
+		t.Error("the characters were not drawn")
+	}
+}
+
+func FuzzDraw(f *testing.F) {
+	for _, name := range []string{"wrk/timeout_all.txt", "wrk/eof_delimited.txt", "wrk/mixed_non2xx_read_timeout.txt", "wrktest/http.dat"} {
+		f.Add(testenv.Must(os.ReadFile("../result/testdata/" + name)))
+	}
+	f.Add([]byte(`{"format":1,"name":"` + strings.Repeat("long ", 999) + `","capacity":{},"levels":[{"connections":1,"skipped":"no ports"}]}`))
+	f.Add([]byte(`{"format":1,"levels":[{"connections":1,"rate":5}]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		run, err := result.Parse(data)
+		if err != nil {
+			return
+		}
+		for _, page := range []*Page{OfRun(run), OfComparison(result.Compare(read("wrktest/http.dat"), run))} {
+			html := testenv.Must(page.HTML())
+			for _, broken := range []string{"NaN", "Inf", "ZgotmplZ", "%!"} {
+				if bytes.Contains(html, []byte(broken)) && !bytes.Contains(data, []byte(broken)) {
+					t.Errorf("the page has %s", broken)
+				}
+			}
+			testenv.Must(page.PNG(0, NewFonts(nil)))
+			testenv.Must(page.PNG(1, NewFonts(nil)))
+		}
+	})
+}

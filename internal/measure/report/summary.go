@@ -1,0 +1,165 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
+)
+
+// kneeFactor is how far mean latency must rise over its lowest so far to count as turning up.
+const kneeFactor = 1.5
+
+func summarise(run *result.Run) (lines []string) {
+	levels := slices.DeleteFunc(slices.Clone(run.Levels), func(l result.Level) bool { return l.Skipped != "" })
+	slices.SortStableFunc(levels, func(a, b result.Level) int { return a.Compare(b.Load) })
+	if run.Capacity != nil {
+		lines = append(lines, describeCapacity(run))
+	}
+	if len(levels) == 0 {
+		return append(lines, "No level could be run.")
+	}
+	peak := slices.MaxFunc(levels, func(a, b result.Level) int { return cmp.Compare(a.QPS, b.QPS) })
+	if peak.QPS == 0 {
+		return append(lines, "No request succeeded.", describeFailure(levels[0]))
+	}
+	limit := ""
+	if peak.ClientBound {
+		limit = ", where the client was the limit"
+	}
+	lines = append(lines, sentence("Peak: %s QPS at %s%s", figure(peak.QPS), peak.Label(), limit))
+	if len(levels) > 1 {
+		lines = append(lines, describeKnee(levels))
+	}
+	lines = append(lines, describeSuccess(levels)...)
+	if peak.BaselinePercent > 0 {
+		lines = append(lines, sentence("At its peak the target has %s%% of the QPS of a bare net/http server", figure(peak.BaselinePercent)))
+	}
+	return lines
+}
+
+func describeCapacity(run *result.Run) string {
+	c := run.Capacity
+	var bound string
+	for _, level := range run.Levels {
+		if level.Rate == c.FailedRate && level.ClientBound {
+			bound = "; the client was the limit there, so the server may take more"
+		}
+	}
+	switch {
+	case c.Rate == 0 && c.FailedRate == 0:
+		return sentence("Capacity: no rate was tried against %s", c.Goal)
+	case c.Rate == 0:
+		return sentence("Capacity: no rate tried meets %s; at %s requests/s, %s%s", c.Goal, plain(c.FailedRate), c.Why, bound)
+	case c.FailedRate == 0:
+		return sentence("Capacity: at least %s requests/s meets %s; no higher rate was tried", plain(c.Rate), c.Goal)
+	}
+	return sentence("Capacity: %s requests/s meets %s; at %s, %s%s", plain(c.Rate), c.Goal, plain(c.FailedRate), c.Why, bound)
+}
+
+func describeKnee(levels []result.Level) string {
+	var lowest *result.Level
+	for i := range levels {
+		switch l := &levels[i]; {
+		case l.Latency.Mean == 0:
+		case lowest == nil || l.Latency.Mean < lowest.Latency.Mean:
+			lowest = l
+		case l.Latency.Mean > kneeFactor*lowest.Latency.Mean:
+			return sentence("Latency turns up at %s: a mean of %s ms, from %s ms at %s", l.Label(), mean(nil, l).Text, mean(nil, lowest).Text, lowest.Label())
+		}
+	}
+	return sentence("Latency does not turn up: no level's mean is over %v times that of a lighter one", kneeFactor)
+}
+
+func describeSuccess(levels []result.Level) []string {
+	levels = slices.DeleteFunc(slices.Clone(levels), func(l result.Level) bool { return l.SuccessUnknown })
+	full := func(l result.Level) bool { return l.SuccessPercent == 100 }
+	firstFailure := slices.IndexFunc(levels, func(l result.Level) bool { return !full(l) })
+	for _, last := range slices.Backward(levels) {
+		if line := sentence("Last level at full success: %s", last.Label()); full(last) && firstFailure < 0 {
+			return []string{line}
+		} else if full(last) {
+			return []string{line, describeFailure(levels[firstFailure])}
+		}
+	}
+	if len(levels) == 0 {
+		return []string{"The success rate is unknown."}
+	}
+	return []string{"No level had full success.", describeFailure(levels[0])}
+}
+
+func describeFailure(level result.Level) string {
+	line := fmt.Sprintf("Failures start at %s, with %s%% success", level.Label(), result.FormatSuccess(level.SuccessPercent))
+	counts := level.Errors.Counts()
+	commonest := slices.Index(counts[:], slices.MaxFunc(counts[:], func(a, b *int64) int { return cmp.Compare(*a, *b) }))
+	if *counts[commonest] == 0 {
+		return line + "."
+	}
+	kind := result.ErrorKinds[commonest]
+	if example := level.Examples[kind]; example != "" {
+		return sentence("%s; the commonest kind is %s (%s)", line, kind, example)
+	}
+	return sentence("%s; the commonest kind is %s", line, kind)
+}
+
+// notes gathers a run's caveats, each once, with the levels that it concerns.
+func notes(run *result.Run) (lines []string) {
+	if run.Interrupted {
+		lines = append(lines, "The run was interrupted.")
+	}
+	for _, row := range run.Rejected {
+		lines = append(lines, sentence("Left out as impossible: %s", row))
+	}
+	var texts []string
+	where := map[string][]string{}
+	add := func(level result.Level, text string) {
+		if where[text] == nil {
+			texts = append(texts, text)
+		}
+		where[text] = append(where[text], level.Label())
+	}
+	for _, level := range run.Levels {
+		if level.Skipped != "" {
+			add(level, "skipped: "+level.Skipped)
+		}
+		if level.ClientBound {
+			add(level, "client-bound: the load generator had no CPU to spare, so the server may do better; give it cores of its own and --threads to fill them, or use --shard")
+		}
+		if level.FallingBehind {
+			add(level, "latency grew throughout, so the rate cannot be kept up and a longer level would be slower still")
+		}
+		if level.Errors.Timeout > 0 && run.Source == result.FromHotpath {
+			add(level, "timeouts count in the latency as the time waited, so figures marked > are lower bounds")
+		}
+		for _, note := range level.Notes {
+			add(level, note)
+		}
+	}
+	for _, level := range run.Baseline {
+		if level.ClientBound {
+			add(level, "the baseline was client-bound, so the target's share of it is overstated")
+		} else if level.Errors.Total() > 0 {
+			add(level, "the baseline had failures")
+		}
+	}
+	for _, text := range texts {
+		lines = append(lines, sentence("At %s, %s", joinLoads(where[text]), text))
+	}
+	if run.Source == result.FromDat {
+		lines = append(lines, "If wrktest.sh wrote this file, its QPS and success count error replies such as 500 as good.")
+	}
+	return lines
+}
+
+// joinLoads says the part that all loads share only once.
+func joinLoads(loads []string) string {
+	_, unit, _ := strings.Cut(loads[len(loads)-1], " ")
+	short := make([]string, len(loads))
+	for i, load := range loads[:len(loads)-1] {
+		short[i] = strings.TrimSuffix(load, " "+unit)
+	}
+	short[len(loads)-1] = loads[len(loads)-1]
+	return strings.Join(short, ", ")
+}

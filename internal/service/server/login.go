@@ -1,0 +1,141 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/hotpath/hotpath/internal/users/store"
+	"github.com/hotpath/hotpath/password"
+)
+
+const refusal = "wrong username or password"
+
+func (s *Server) login(w http.ResponseWriter, r *http.Request) {
+	given, status, err := readCredentials(w, r)
+	if err != nil {
+		refuse(w, status, err.Error())
+		return
+	}
+	attempt := s.throttle.Attempt(given.username, s.client(r))
+	if throttled(w, s.throttle.Wait(attempt, s.Now())) {
+		return
+	}
+	// A full queue is refused here, before it can cost the database anything.
+	if !s.enterQueue() {
+		s.unavailable(w, r, password.ErrBusy)
+		return
+	}
+	defer s.pending.Add(-1)
+	s.noteLogin()
+
+	user, right, err := s.authenticate(r.Context(), given)
+	switch {
+	case err != nil:
+		s.unavailable(w, r, err)
+	case throttled(w, s.throttle.Settle(attempt, right, s.Now())):
+	case !right:
+		refuse(w, http.StatusUnauthorized, refusal)
+	default:
+		s.upgrade(r.Context(), user, given.password)
+		s.startSession(w, r, user)
+	}
+}
+
+func readCredentials(w http.ResponseWriter, r *http.Request) (given credentials, status int, err error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return given, http.StatusRequestEntityTooLarge, fmt.Errorf("the body is larger than %d bytes", maxBody)
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return given, http.StatusRequestTimeout, errors.New("the body came too slowly")
+	} else if err != nil {
+		return given, http.StatusBadRequest, errors.New("the body did not arrive whole")
+	}
+	given, err = parseCredentials(r.Header.Get("Content-Type"), body)
+	return given, http.StatusBadRequest, err
+}
+
+func throttled(w http.ResponseWriter, wait time.Duration) bool {
+	if wait > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
+		refuse(w, http.StatusTooManyRequests, "too many failed logins; try again later")
+	}
+	return wait > 0
+}
+
+func (s *Server) enterQueue() bool {
+	for {
+		pending := s.pending.Load()
+		if s.MaxPending > 0 && pending >= int64(s.MaxPending) {
+			return false
+		} else if s.pending.CompareAndSwap(pending, pending+1) {
+			return true
+		}
+	}
+}
+
+// authenticate does the same hashing whether or not the user can log in.
+func (s *Server) authenticate(ctx context.Context, given credentials) (user store.User, right bool, err error) {
+	user, err = fromStore(ctx, s, func(ctx context.Context) (store.User, error) { return s.Store.User(ctx, given.username) })
+	if err == nil {
+		var info password.Info
+		if info, err = s.Hasher.Check(user.Hash); err == nil && info.Algorithm != "none" {
+			defer s.metrics.hashed(user.Hash, time.Now())
+			right, err = s.Hasher.Verify(ctx, user.Hash, given.password)
+			return user, right, err
+		}
+	}
+	switch {
+	case err == nil, errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, store.ErrAmbiguous), errors.Is(err, password.ErrMalformed), errors.Is(err, password.ErrUnsupported), errors.Is(err, password.ErrTooCostly):
+		// To the client this user looks like one who does not exist.
+		s.Log.Error("a stored hash cannot be checked", "username", user.Name, "cause", err)
+	default:
+		return user, false, err
+	}
+	decoy, err := fromStore(ctx, s, func(ctx context.Context) (string, error) { return s.Store.DecoyHash(ctx, given.username) })
+	if err == nil {
+		defer s.metrics.hashed(decoy, time.Now())
+		err = s.Hasher.VerifyUnknownLike(ctx, decoy, given.password)
+	}
+	return user, false, err
+}
+
+// upgrade never fails a login: what cannot be done now is left for the next.
+func (s *Server) upgrade(ctx context.Context, user store.User, given string) {
+	if !s.Rehash || !s.Hasher.NeedsRehash(user.Hash) {
+		return
+	}
+	hash, err := s.Hasher.Hash(ctx, given)
+	if err == nil {
+		err = inStore(ctx, s, func(ctx context.Context) error { return s.Store.Rehash(ctx, user, hash) })
+	}
+	switch {
+	case err == nil:
+		s.metrics.rehashes.Inc()
+	case errors.Is(err, store.ErrNotFound), ctx.Err() != nil: // Another login, or a new password, came first.
+	default:
+		s.Log.Warn("a hash was not upgraded", "username", user.Name, "cause", err)
+	}
+}
+
+func (s *Server) startSession(w http.ResponseWriter, r *http.Request, user store.User) {
+	expires := s.Now().Add(s.SessionTTL).UTC().Round(time.Second)
+	token, err := fromStore(r.Context(), s, func(ctx context.Context) (string, error) { return s.Store.StartSession(ctx, user, expires) })
+	switch {
+	case err == nil:
+		reply(w, http.StatusOK, struct {
+			Token     string    `json:"token"`
+			ExpiresAt time.Time `json:"expires_at"`
+		}{token, expires})
+	case errors.Is(err, store.ErrNotFound):
+		refuse(w, http.StatusUnauthorized, refusal)
+	default:
+		s.unavailable(w, r, err)
+	}
+}

@@ -1,0 +1,86 @@
+// Package server is the login service: /login, /session, /logout, /healthz and /readyz.
+package server
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/hotpath/hotpath/internal/service/middleware"
+	"github.com/hotpath/hotpath/internal/service/throttle"
+	"github.com/hotpath/hotpath/internal/users/store"
+	"github.com/hotpath/hotpath/password"
+)
+
+// Config is what a Server is made from. The first six fields are required.
+type Config struct {
+	Store      *store.Store
+	Hasher     *password.Hasher
+	SessionTTL time.Duration
+	// StoreTimeout is how long the database may take before the answer is 503.
+	StoreTimeout time.Duration
+	Log          *slog.Logger
+	Now          func() time.Time
+
+	Rehash bool // upgrade a user's hash to the Hasher's method at login
+	// MaxPending is the most logins in progress, or 0 for any number.
+	MaxPending int
+	Throttle   throttle.Limits
+	// TrustedProxies are the networks whose X-Forwarded-For is believed.
+	TrustedProxies []netip.Prefix
+	// Middlewares must pass [middleware.Check].
+	Middlewares, Origins []string
+	// Profiling puts pprof on the admin listener.
+	Profiling bool
+}
+
+// A Server answers logins from a store.
+type Server struct {
+	Config
+	public   http.Handler
+	throttle *throttle.Throttle
+	registry *prometheus.Registry
+	metrics  metrics
+
+	pending     atomic.Int64
+	loginBegan  chan struct{}
+	draining    atomic.Bool
+	lastFailure atomic.Int64 // the Unix second in which one was last logged
+}
+
+// New returns a Server.
+func New(config Config) *Server {
+	s := &Server{Config: config, throttle: throttle.New(config.Throttle, config.Now()), registry: prometheus.NewRegistry(), loginBegan: make(chan struct{}, 1)}
+	s.registerMetrics()
+	mux := http.NewServeMux()
+	for pattern, handler := range s.routes() {
+		mux.Handle(pattern, handler)
+	}
+	s.public = middleware.Config{
+		Log: s.Log, Metrics: s.registry, Origins: s.Origins, Client: func(r *http.Request) string { return s.client(r).String() },
+	}.Wrap(mux, s.Middlewares)
+	return s
+}
+
+func (s *Server) routes() map[string]http.HandlerFunc {
+	return map[string]http.HandlerFunc{
+		"POST /login": s.login, "GET /session": s.session, "POST /logout": s.logout, "GET /healthz": healthz, "GET /readyz": s.readyz,
+	}
+}
+
+// fromStore bounds a use of the database, which may neither answer nor refuse.
+func fromStore[T any](ctx context.Context, s *Server, use func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.StoreTimeout)
+	defer cancel()
+	return use(ctx)
+}
+
+func inStore(ctx context.Context, s *Server, use func(context.Context) error) error {
+	_, err := fromStore(ctx, s, func(ctx context.Context) (struct{}, error) { return struct{}{}, use(ctx) })
+	return err
+}

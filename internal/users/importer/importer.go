@@ -1,0 +1,123 @@
+// Package importer moves a user table into the store, whole or not at all.
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/hotpath/hotpath/internal/users/store"
+	"github.com/hotpath/hotpath/internal/users/table"
+	"github.com/hotpath/hotpath/password"
+)
+
+// maxBadRows bounds the list of bad rows. The rest are only counted.
+const maxBadRows = 100
+
+// Options say how to read the table and what to allow.
+type Options struct {
+	table.Options
+	Replace   bool // give existing users the table's hash
+	SkipEmpty bool // leave out rows that have no hash
+}
+
+// A Result describes an import, or with an error, the rows that stopped it.
+type Result struct {
+	store.Imported
+	Skipped int64 `json:"skipped"`
+	Weak    int64 `json:"weak"` // rows with a plain or fast hash
+	// NoPassword counts the rows with Django's mark for that. They are imported.
+	NoPassword int64 `json:"no_password,omitempty"`
+	table.Summary
+	BadRows []BadRow `json:"-"`
+}
+
+// A BadRow is a line and what is wrong with it.
+type BadRow struct {
+	Line  int
+	Cause string
+}
+
+// Import adds the users in file. If any row is bad, it adds none.
+func Import(ctx context.Context, users *store.Store, file io.ReadSeeker, options Options) (result Result, err error) {
+	hasher, err := password.New(password.Config{})
+	if err != nil {
+		return result, err
+	}
+	staging, err := users.BeginImport(ctx, options.Replace)
+	if err != nil {
+		return result, err
+	}
+	defer staging.Close()
+
+	rows, bad := 0, 0
+	reject := func(line int, cause string) {
+		if bad++; bad <= maxBadRows {
+			result.BadRows = append(result.BadRows, BadRow{line, cause})
+		}
+	}
+	result.Summary, err = table.Read(file, options.Options, func(row table.Row) error {
+		rows++
+		if options.SkipEmpty && errors.Is(row.Err, table.ErrNoHash) {
+			result.Skipped++
+			return ctx.Err()
+		}
+		info, cause := checkRow(hasher, row)
+		if cause != "" {
+			reject(row.Line, cause)
+			return ctx.Err()
+		}
+		if info.Weak {
+			result.Weak++
+		} else if info.Algorithm == "none" {
+			result.NoPassword++
+		}
+		return staging.Add(ctx, row.Line, row.Name, row.Hash)
+	})
+	if err != nil {
+		return result, err
+	}
+	if rows == 0 {
+		return result, errors.New("the table has no users")
+	}
+	if err := staging.Check(ctx, func(c store.Conflict) { reject(c.Line, describe(c)) }); err != nil && !errors.Is(err, store.ErrConflict) {
+		return result, err
+	}
+	slices.SortStableFunc(result.BadRows, func(a, b BadRow) int { return a.Line - b.Line })
+	switch {
+	case bad > maxBadRows:
+		return result, fmt.Errorf("bad rows: %d of %d, with %d shown", bad, rows, maxBadRows)
+	case bad > 0:
+		return result, fmt.Errorf("bad rows: %d of %d", bad, rows)
+	}
+	result.Imported, err = staging.Commit(ctx)
+	return result, err
+}
+
+// checkRow returns why a user could never log in, or "". It leaves the name out:
+// if the columns are mixed up, that is a hash.
+func checkRow(hasher *password.Hasher, row table.Row) (password.Info, string) {
+	if errors.Is(row.Err, table.ErrNoHash) {
+		return password.Info{}, row.Err.Error() + "; --skip-empty leaves such users out"
+	} else if row.Err != nil {
+		return password.Info{}, row.Err.Error()
+	}
+	info, err := hasher.Check(row.Hash)
+	if err != nil {
+		return info, strings.TrimPrefix(err.Error(), "password: ")
+	}
+	if info.Algorithm == "none" { // on purpose
+		return info, ""
+	}
+	return info, info.Unusable
+}
+
+func describe(c store.Conflict) string {
+	if c.FirstLine > 0 {
+		return fmt.Sprintf("the user %q is on line %d too, with another hash", c.Name, c.FirstLine)
+	}
+	return fmt.Sprintf("the user %q exists with another hash; --replace overwrites it", c.Name)
+}

@@ -1,0 +1,93 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hotpath/hotpath/internal/hashquotes"
+)
+
+const (
+	maxNameLength = 255 // characters
+	maxWrappings  = 8
+)
+
+var errEncoding = errors.New("the text is not valid in the file's encoding; name the right one with --encoding, such as windows-1252, gbk or shift_jis")
+
+// hashShape fits a stored hash of any package, whole or damaged.
+const hashShape = `(?:pbkdf2|scrypt|argon2|bcrypt|plain|md5|sha\d|blake2|ripemd|sm3)[\w:/-]*\$[^$\r\n]*\$|(?:pbkdf2|scrypt):\w+:\d|\$2[aby]\$\d\d\$|\$7\$[./\w]{11}|\$bcrypt-sha256\$|![a-z0-9]{40}|(?:\\x|0x|x')[0-9a-f]{14}`
+
+var (
+	hashInText  = regexp.MustCompile(`(?i)` + hashShape)
+	bareMD5     = regexp.MustCompile(`^[0-9a-f]{32}$`)
+	hashAtStart = regexp.MustCompile(`(?i)^(?:b?['"“‘]|="|\s|\\|\$)*(?:` + hashShape + `)`)
+)
+
+// findHash returns the index of the cell that starts like a hash, or -1. A bare
+// MD5 digest comes last, since an id may look the same.
+func findHash(texts []string) int {
+	if i := slices.IndexFunc(texts, hashAtStart.MatchString); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(texts, bareMD5.MatchString)
+}
+
+func trim(text string) string { return strings.TrimFunc(text, hashquotes.IsSpace) }
+
+// CheckName reports why name cannot be a username.
+func CheckName(name string) error {
+	switch {
+	case name == "":
+		return errors.New("the username is empty")
+	case !utf8.ValidString(name) || strings.ContainsRune(name, utf8.RuneError):
+		return errors.New("the username is not valid UTF-8")
+	case utf8.RuneCountInString(name) > maxNameLength:
+		return fmt.Errorf("the username is longer than %d characters", maxNameLength)
+	case strings.ContainsFunc(name, unicode.IsControl):
+		return errors.New("the username has a line break, tab or other control character")
+	case trim(name) != name:
+		return errors.New("the username starts or ends with a space")
+	}
+	return nil
+}
+
+// clean repairs and checks a row from any kind of file.
+func (r *reader) clean(line int, name, hash string) Row {
+	row := Row{Line: line, Name: trim(name), Hash: hash}
+	if row.Name != name {
+		r.note(line, "removed "+string(hashquotes.Spaces)+" from the username")
+	}
+	for layers := 0; ; layers++ {
+		inner, kind := hashquotes.Peel(row.Hash)
+		if kind == hashquotes.None {
+			break
+		} else if layers == maxWrappings {
+			row.Err = fmt.Errorf("the hash has more than %d layers of quotes, spaces or hex", maxWrappings)
+			break
+		}
+		row.Hash = inner
+		r.note(line, "removed "+string(kind)+" from the hash")
+		// Quoting may have escaped characters of a password, and each tool differs.
+		if (kind == hashquotes.Quotes || kind == hashquotes.BytesLiteral) && hashquotes.IsPlain(inner) && strings.ContainsAny(inner, `\'"`) {
+			row.Err = fmt.Errorf("cannot tell whether the password in this plain hash was escaped for %s", kind)
+		}
+	}
+	switch nameErr := CheckName(row.Name); {
+	// A decoder leaves U+FFFD for a bad byte, and ContainsRune finds both.
+	case strings.ContainsRune(name, utf8.RuneError), !utf8.ValidString(hash),
+		r.summary.Encoding != "UTF-8" && strings.ContainsRune(hash, utf8.RuneError):
+		row.Err = errEncoding
+	case !utf8.ValidString(row.Hash):
+		row.Err = errors.New("the hash is hex for bytes that are not UTF-8 text")
+	case nameErr != nil && !r.nameless:
+		row.Err = nameErr
+	case row.Hash == "":
+		row.Err = ErrNoHash
+	}
+	return row
+}

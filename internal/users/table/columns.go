@@ -1,0 +1,110 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// The usual column names, most telling first, as columnKey spells them.
+var (
+	usernameKeys = []string{"username", "user", "login", "loginname", "用户名", "账号", "email", "emailaddress", "邮箱", "name"}
+	hashKeys     = []string{
+		"passwordhash", "hashedpassword", "pwhash", "pwdhash", "passhash", "passworddigest", "encryptedpassword", "密码哈希",
+		"password", "hash", "passwd", "pwd", "密码",
+	}
+)
+
+// columnKey drops case, spacing, quotes and a table's name, so that
+// "Password Hash" and `user`.`password_hash` are one.
+func columnKey(name string) string {
+	if dot := strings.LastIndexByte(name, '.'); dot < len(strings.TrimSpace(name))-1 {
+		name = name[dot+1:]
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+}
+
+// columnNumber returns the index that a column given by number has, or -1.
+func columnNumber(column string) int {
+	if n, err := strconv.Atoi(column); err == nil && n > 0 {
+		return n - 1
+	}
+	return -1
+}
+
+// findColumn returns the index in names of the chosen column or else of a usual
+// one, or -1.
+func findColumn(names []string, chosen string, usual []string) (int, error) {
+	key := columnKey
+	if slices.Contains(names, chosen) && chosen != "" {
+		key = func(name string) string { return name }
+	} else if i := columnNumber(chosen); i >= 0 && i < len(names) {
+		return i, nil
+	}
+	if chosen != "" {
+		usual = []string{key(chosen)}
+	}
+	keys := make([]string, len(names))
+	for i, name := range names {
+		keys[i] = key(name)
+	}
+	for _, want := range usual {
+		if i := slices.Index(keys, want); i >= 0 {
+			if again := slices.Index(keys[i+1:], want); again >= 0 {
+				return i, fmt.Errorf("columns %d and %d are both called %q; choose by number with --username-column or --hash-column", i+1, i+again+2, names[i])
+			}
+			return i, nil
+		}
+	}
+	return -1, nil
+}
+
+// findColumns reports whether names has both columns, and where.
+func (o Options) findColumns(names []string) (name, hash int, found bool, err error) {
+	name, nameErr := findColumn(names, o.UsernameColumn, usernameKeys)
+	hash, hashErr := findColumn(names, o.HashColumn, hashKeys)
+	switch {
+	case o.nameless:
+		return -1, hash, hash >= 0, hashErr
+	case name < 0 || hash < 0:
+		return name, hash, false, nil
+	case name == hash:
+		return name, hash, false, fmt.Errorf("column %d cannot hold both the username and the hash", name+1)
+	}
+	return name, hash, true, cmp.Or(nameErr, hashErr)
+}
+
+// dropNames reports whether the search should go on without a username column.
+func (o *Options) dropNames() bool {
+	if o.nameless || !o.NamesOptional || o.UsernameColumn != "" {
+		return false
+	}
+	o.nameless = true
+	return true
+}
+
+// missingColumn explains which of findColumns' results is -1.
+func (o Options) missingColumn(name, hash int) string {
+	describe := func(chosen, what, usual, flag string) string {
+		if chosen != "" {
+			return fmt.Sprintf("no column %q for the %s", chosen, what)
+		}
+		return fmt.Sprintf("no column for the %s (%s); give its name or number with %s", what, usual, flag)
+	}
+	var missing []string
+	if name < 0 && !o.nameless {
+		missing = append(missing, describe(o.UsernameColumn, "username", "username, user or email", "--username-column"))
+	}
+	if hash < 0 {
+		missing = append(missing, describe(o.HashColumn, "password hash", "password_hash, password or hash", "--hash-column"))
+	}
+	return strings.Join(missing, ", and ")
+}

@@ -1,0 +1,128 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hotpath/hotpath/internal/hashquotes"
+)
+
+// footer matches what psql and mysql print below a table, and the end of a
+// Markdown code block.
+var footer = regexp.MustCompile(`^\s*(\(\d+ \pL+\)|\d+ rows? in set.*|COPY \d+|\\\.|\x60{3})\s*$`)
+
+func (r *reader) readDelimited(text io.Reader, head []byte) error {
+	l, err := r.findLayout(head)
+	if err != nil {
+		return err
+	}
+	r.summary.Format = delimiterNames[l.delimiter]
+	if l.width == 1 {
+		r.summary.Format = "one column"
+	}
+	r.summary.UsernameColumn, r.summary.HashColumn = l.describe(l.name), l.describe(l.hash)
+
+	var cells []cell
+	var quoteErr error
+	offset := 0
+	cut := func(data []byte, atEOF bool) (n int, err error) {
+		cells, n, quoteErr = splitRow(cells, data, l.delimiter, atEOF)
+		return n, nil
+	}
+	return eachRecord(text, cut, func(line int, raw []byte) error {
+		if offset += len(raw); l.isFiller(raw, cells) {
+			return nil
+		}
+		if offset <= l.start {
+			if l.header == nil { // it might be a user whose hash is missing
+				r.note(line, "passed over as a title or header, since no hash comes before")
+			}
+			return nil
+		}
+		row := Row{Line: line, Err: quoteErr}
+		if row.Err == nil {
+			row.Err = l.checkShape(cells)
+		}
+		if row.Err == nil {
+			var name cell
+			if l.name >= 0 {
+				name = cells[l.name]
+			}
+			row = r.cleanCells(line, l, name, cells[l.hash])
+		}
+		return r.visit(row)
+	})
+}
+
+// isFiller reports whether a row is blank, a ruled line, a footer, or the
+// header again, as in files that were joined.
+func (l layout) isFiller(raw []byte, cells []cell) bool {
+	if !slices.ContainsFunc(cells, func(c cell) bool { return trim(c.text) != "" }) || len(bytes.Trim(raw, " \t\r\n\x1a|+-")) == 0 {
+		return true
+	}
+	if len(cells) == 1 && footer.Match(raw) {
+		return true
+	}
+	return slices.EqualFunc(cells, l.header, func(c cell, name string) bool { return strings.Trim(trim(c.text), `"`) == name })
+}
+
+func (l layout) checkShape(cells []cell) error {
+	for i, c := range cells {
+		// A stray quote swallows hashes: the next user's or, if it comes before
+		// the hash column, this user's own.
+		if strings.ContainsAny(c.text, "\r\n") && strings.IndexByte(c.text, l.delimiter) >= 0 && i != l.hash && hashInText.MatchString(c.text) {
+			return errors.New("a quote opens here and swallows the users on the lines below")
+		}
+		if i >= l.width && trim(c.text) != "" {
+			return fmt.Errorf("%d cells where the table has %d columns; a cell with %q in it needs quotes", len(cells), l.width, l.delimiter)
+		}
+	}
+	if need := max(l.name, l.hash); len(cells) <= need {
+		return fmt.Errorf("the row ends before the column %q", l.describe(need))
+	}
+	return nil
+}
+
+// cleanCells undoes what only delimited files do to values.
+func (r *reader) cleanCells(line int, l layout, name, hash cell) Row {
+	bad := func(cause string) Row { return Row{Line: line, Err: errors.New(cause)} }
+	username := trim(name.text)
+	switch {
+	case !name.quoted && isNull(username):
+		return bad(`the username is NULL; if that is really the name, write it as "NULL" in quotes`)
+	case roundedNumber.MatchString(username):
+		return bad(fmt.Sprintf("the username %q is a number that a spreadsheet rounded; export the table again with that column as text", username))
+	case !hash.quoted && isNull(trim(hash.text)):
+		hash.text = ""
+	}
+	if hashquotes.IsPlain(trim(hash.text)) && !hash.quoted {
+		padded := l.delimiter == '|' || username != name.text || !hashquotes.IsPlain(hash.text)
+		if padded && strings.HasSuffix(hash.text, " ") || l.delimiter == '\t' && strings.Contains(hash.text, `\`) {
+			return bad("cannot tell whether the spaces or backslashes in this plain hash are part of the password; export as CSV or JSON Lines")
+		}
+	}
+	if bare, guarded := unguard(username); guarded {
+		name.text = bare
+		r.note(line, "removed the mark that keeps the username text in a spreadsheet")
+	} else if !name.unescaped && looksEscaped(username) {
+		name.text = strings.ReplaceAll(name.text, `\\`, `\`)
+		r.note(line, "undoubled the backslashes in the username")
+	}
+	return r.clean(line, name.text, hash.text)
+}
+
+// looksEscaped reports whether every backslash is doubled, as MySQL and psql's
+// COPY write CORP\user.
+func looksEscaped(name string) bool {
+	return strings.Contains(name, `\\`) && !strings.Contains(strings.ReplaceAll(name, `\\`, ""), `\`)
+}
+
+func isNull(text string) bool { return text == "NULL" || text == `\N` }
+
+// roundedNumber matches what Excel makes of a long numeric name.
+var roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)

@@ -1,0 +1,131 @@
+// Package table reads tables of users as databases and spreadsheets export
+// them, and writes tables that survive a spreadsheet.
+//
+// Reading streams, in flat memory. What is certain is repaired and noted; what
+// is ambiguous is an error that names the line. No message quotes a hash cell,
+// which might hold a password.
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+const (
+	maxRowBytes = 1 << 20
+	// maxTitleRows is how far down the header may be.
+	maxTitleRows = 100
+)
+
+// Options override what Read would work out. Zero values leave it to Read.
+type Options struct {
+	// A column is given by its name or, counting from 1, by its number.
+	UsernameColumn, HashColumn string
+	Encoding                   string // a WHATWG label, such as "gbk"
+	Delimiter                  byte
+	// NamesOptional lets a table have no column of usernames.
+	NamesOptional bool
+
+	nameless bool // this one has none
+}
+
+// A Row is one user, or if Err is set, a line that could not be read as one.
+type Row struct {
+	Line       int
+	Name, Hash string
+	Err        error
+}
+
+// ErrNoHash marks a row whose hash is empty or NULL.
+var ErrNoHash = errors.New("the password hash is empty")
+
+// A Summary says how a table was read.
+type Summary struct {
+	Format         string   `json:"format"`
+	Encoding       string   `json:"encoding"`
+	UsernameColumn string   `json:"username_column"`
+	HashColumn     string   `json:"hash_column"`
+	Repairs        []Repair `json:"repairs"`
+}
+
+// A Repair is one kind of change that was made to cells.
+type Repair struct {
+	What      string `json:"what"`
+	Rows      int    `json:"rows"`
+	FirstLine int    `json:"first_line"`
+}
+
+type reader struct {
+	Options
+	summary  Summary
+	visit    func(Row) error
+	lastKeys []string // of the JSON object before
+}
+
+// Read calls visit for each row of file, and stops at visit's first error. Any
+// other error means that the file as a whole, or the rest of it, is unreadable.
+func Read(file io.ReadSeeker, options Options, visit func(Row) error) (Summary, error) {
+	r := &reader{Options: options, summary: Summary{Repairs: []Repair{}}, visit: visit}
+	text, encoding, err := decode(file, options.Encoding)
+	if err != nil {
+		return r.summary, err
+	}
+	r.summary.Encoding = encoding
+	buffered := bufio.NewReaderSize(text, maxRowBytes)
+	head, err := buffered.Peek(maxRowBytes)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+	case len(bytes.TrimSpace(head)) == 0:
+		err = errors.New("the file is empty")
+	case looksLikeJSON(head):
+		err = r.readJSON(buffered)
+	default:
+		err = r.readDelimited(buffered, head)
+	}
+	return r.summary, err
+}
+
+func (r *reader) note(line int, what string) {
+	i := slices.IndexFunc(r.summary.Repairs, func(repair Repair) bool { return repair.What == what })
+	if i < 0 {
+		i = len(r.summary.Repairs)
+		r.summary.Repairs = append(r.summary.Repairs, Repair{What: what, FirstLine: line})
+	}
+	r.summary.Repairs[i].Rows++
+}
+
+// eachRecord cuts text into records and gives each to visit with the line it
+// starts on. cut returns the length of the first record, or 0 for more text.
+func eachRecord(text io.Reader, cut func(data []byte, atEOF bool) (int, error), visit func(line int, record []byte) error) error {
+	scanner := bufio.NewScanner(text)
+	scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if len(data) == 0 {
+			return 0, nil, nil
+		}
+		n, err := cut(data, atEOF)
+		if n == 0 || err != nil {
+			return 0, nil, err
+		}
+		return n, data[:n], nil
+	})
+	line := 1
+	for scanner.Scan() {
+		record := scanner.Bytes()
+		if err := visit(line, record); err != nil {
+			return err
+		}
+		line += bytes.Count(record, []byte("\n")) + bytes.Count(record, []byte("\r")) - bytes.Count(record, []byte("\r\n"))
+	}
+	switch err := scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("line %d: the row is longer than 1 MiB, or a quote or brace in it never closes", line)
+	case err != nil:
+		return fmt.Errorf("line %d: %w", line, err)
+	}
+	return nil
+}
