@@ -15,8 +15,9 @@ type admission struct {
 	pending    atomic.Int64
 	maxPending int64
 	memory     *arena.Arena
-	// cores is for bcrypt and argon2. They cannot be stopped, so they wait here,
-	// where they can: more at once than cores would end no sooner.
+	// cores limits the algorithms that do not use lanes to one hash per core.
+	// Running more would not finish them sooner, and a hash can be cancelled
+	// only while it waits.
 	cores *semaphore.Weighted
 }
 
@@ -24,8 +25,8 @@ func newAdmission(maxPending int, budget int64) *admission {
 	return &admission{maxPending: int64(maxPending), memory: arena.New(budget), cores: semaphore.NewWeighted(int64(lanes.Cores()))}
 }
 
-// enter returns when a hash by m may start. PBKDF2 goes straight on to wait for
-// a lane, where cheap hashes pass dear ones, and scrypt to wait for a table.
+// enter waits until a hash by m may start. An algorithm that uses lanes is only
+// counted here, because it does its own waiting.
 func (a *admission) enter(ctx context.Context, m method) (release func(), err error) {
 	for {
 		pending := a.pending.Load()
@@ -37,14 +38,14 @@ func (a *admission) enter(ctx context.Context, m method) (release func(), err er
 		}
 	}
 	leave := func() { a.pending.Add(-1) }
-	if m.algorithm == algorithmPBKDF2 || m.algorithm == algorithmScrypt || lanes.InSynctestBubble() {
+	if m.algorithm.traits().usesLanes || lanes.InSynctestBubble() {
 		return leave, nil
 	}
 	if err := a.cores.Acquire(ctx, 1); err != nil {
 		leave()
 		return nil, err
 	}
-	free, err := a.memory.Reserve(ctx, m.memory())
+	free, err := a.memory.Reserve(ctx, m.algorithm.memory())
 	if err != nil {
 		a.cores.Release(1)
 		leave()

@@ -43,8 +43,8 @@ var digests = []*digest{
 
 var digestMD5, digestSHA1, digestSHA256, digestSHA512 = findDigest("md5"), findDigest("sha1"), findDigest("sha256"), findDigest("sha512")
 
-// unsupportedDigests are safe to name in an error. Other text in their place
-// might be a password that was stored by mistake.
+// unsupportedDigests are safe to name in an error. Any other text in that field
+// is not, because it might be a password that was stored by mistake.
 var unsupportedDigests = []string{"sm3", "md5-sha1", "md4", "whirlpool", "shake_128", "shake_256"}
 
 func findDigest(name string) *digest {

@@ -3,17 +3,20 @@ package password
 import (
 	"cmp"
 	"context"
+	"crypto/fips140"
 	"fmt"
 	"log/slog"
 	"sync"
 )
 
-// A Hasher writes hashes by one method and verifies all of them, within limits
-// on cost, memory and queue length. Make one with [New] and share it: it is
-// safe for concurrent use, and the limits cover all its callers.
+// A Hasher writes new hashes by one method, and verifies hashes of every
+// supported method, within limits on cost, memory and queue length. Create one
+// with [New] and share it. It is safe for concurrent use, and its limits apply
+// to all its callers together.
 //
-// A call returns ctx.Err() if ctx ends while it waits, or runs PBKDF2 or scrypt.
-// A bcrypt or argon2 hash that has started runs to its end.
+// A call returns ctx.Err() if ctx is cancelled while the call is waiting, or is
+// running PBKDF2 or scrypt. A bcrypt or argon2 hash cannot be cancelled once it
+// has started.
 type Hasher struct {
 	config     Config
 	caps       caps
@@ -23,8 +26,8 @@ type Hasher struct {
 	warnNarrow sync.Once
 }
 
-// New returns a Hasher, or an error if a limit is negative or config.Method is
-// unknown, weak or over the caps.
+// New returns a Hasher. It returns an error if config is invalid: for example,
+// if a limit is negative, or config.Method is unknown, weak or exceeds the caps.
 func New(config Config) (*Hasher, error) {
 	config, err := config.withDefaults()
 	if err != nil {
@@ -45,21 +48,26 @@ func New(config Config) (*Hasher, error) {
 }
 
 // Hash returns a new hash of password by the configured method, with a random
-// salt. If the method is plain bcrypt, which would ignore the rest, a password
-// over 72 bytes gets [ErrTooLong].
+// salt. Plain bcrypt ignores everything after 72 bytes, so with that method Hash
+// returns [ErrTooLong] for a longer password.
 func (h *Hasher) Hash(ctx context.Context, password string) (string, error) {
 	if err := cmp.Or(checkRequest(ctx, password), h.tooWide); err != nil {
 		return "", err
 	}
-	r, err := h.newHash(ctx, password)
+	release, err := h.admit(ctx, h.method)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	r, err := h.method.algorithm.(slowAlgorithm).hash(ctx, h, newRecord(h.method), h.config.prehash(h.method, password))
 	if err != nil {
 		return "", err
 	}
 	return r.String(), nil
 }
 
-// Verify reports whether password matches hash. A wrong password is
-// (false, nil); an error means that the check could not be made.
+// Verify reports whether password matches hash. For a wrong password it returns
+// (false, nil). An error means that the check could not be made.
 func (h *Hasher) Verify(ctx context.Context, hash, password string) (bool, error) {
 	if err := checkRequest(ctx, password); err != nil {
 		return false, err
@@ -71,25 +79,25 @@ func (h *Hasher) Verify(ctx context.Context, hash, password string) (bool, error
 	return h.matches(ctx, r, password)
 }
 
-// Check is [Inspect] under this Hasher's caps: it fails for just the hashes
-// that Verify would refuse to read.
+// Check is like [Inspect], but also applies this Hasher's caps. It returns an
+// error for exactly the hashes that Verify would refuse to read.
 func (h *Hasher) Check(hash string) (Info, error) { return inspect(hash, h.caps) }
 
-// NeedsRehash reports whether hash is weak or unreadable, has another format or
-// algorithm than the configured method, or costs less. One that differs only in
-// costing more is kept.
+// NeedsRehash reports whether hash should be replaced. That is so if it is weak
+// or unreadable, or if it has a different format, a different algorithm or a
+// lower cost than the configured method. A higher cost alone is not a reason.
 func (h *Hasher) NeedsRehash(hash string) bool {
 	r, err := parse(hash, noCaps)
-	return err != nil || r.algorithm != algorithmNone && !r.covers(h.method)
+	return err != nil || r.hasPassword() && !r.covers(h.method)
 }
 
-// VerifyAndUpgrade is Verify, and after a match also returns a new hash to
-// store if the old one needs a rehash. Otherwise upgraded is empty. An upgrade
-// that cannot be made now, as when the queue is full, is left for a later login
-// and does not fail this one.
+// VerifyAndUpgrade is like Verify. In addition, if the password matches and hash
+// needs a rehash, it returns a new hash to store. Otherwise upgraded is empty.
+// If the new hash cannot be made now, for example because the queue is full,
+// the login still succeeds and a later one can upgrade the hash.
 //
-// Store upgraded only where the row still holds hash, so that it cannot undo
-// a change of password.
+// Store upgraded only if the row still holds hash. Otherwise it could undo a
+// change of password.
 func (h *Hasher) VerifyAndUpgrade(ctx context.Context, hash, password string) (ok bool, upgraded string, err error) {
 	if ok, err = h.Verify(ctx, hash, password); !ok || !h.NeedsRehash(hash) {
 		return ok, "", err
@@ -104,17 +112,17 @@ func (h *Hasher) VerifyAndUpgrade(ctx context.Context, hash, password string) (o
 }
 
 // VerifyUnknown does the work of checking password against a hash of the
-// configured method, so that a login for a user who does not exist takes as
-// long as a wrong password, and meets the same errors. Refuse the login
-// whatever it returns.
+// configured method. Call it when the user does not exist, so that the login
+// takes as long as a wrong password and can fail with the same errors. Refuse
+// the login whatever it returns.
 func (h *Hasher) VerifyUnknown(ctx context.Context, password string) error {
 	return h.VerifyUnknownLike(ctx, "", password)
 }
 
-// VerifyUnknownLike is VerifyUnknown at the cost of like, a stored hash, for a
-// table whose hashes do not use the configured method. Only the method and the
-// lengths are taken from like. If it is unreadable, the configured
-// method is used.
+// VerifyUnknownLike is like VerifyUnknown, but does the work of checking the
+// stored hash like. Use it if the stored hashes do not use the configured method.
+// It takes only the method and the lengths of the salt and digest from like. If
+// like is unreadable, it uses the configured method.
 func (h *Hasher) VerifyUnknownLike(ctx context.Context, like, password string) error {
 	if err := checkRequest(ctx, password); err != nil {
 		return err
@@ -125,6 +133,34 @@ func (h *Hasher) VerifyUnknownLike(ctx context.Context, like, password string) e
 	}
 	_, err = h.matches(ctx, decoy.blank(), password)
 	return err
+}
+
+// matches waits for its turn, and then reports whether password matches r.
+func (h *Hasher) matches(ctx context.Context, r record, password string) (bool, error) {
+	usable := r.unusable == ""
+	if !r.hasPassword() { // The refusal must take as long as a wrong password.
+		r = newRecord(h.method)
+	}
+	release, err := h.admit(ctx, r.method)
+	if err != nil {
+		return false, err
+	}
+	defer release()
+	match, err := r.algorithm.verify(ctx, h, r, h.config.prehash(r.method, password))
+	return match && usable, err
+}
+
+// admit waits until a hash by m may start.
+func (h *Hasher) admit(ctx context.Context, m method) (release func(), err error) {
+	t := m.algorithm.traits()
+	// Without this check, the standard library would panic.
+	if fips140.Enforced() && !t.fipsApproved {
+		return nil, unsupported("%s is not allowed in FIPS 140-only mode", m)
+	}
+	if h.config.Stdlib || t.weak {
+		return func() {}, nil
+	}
+	return h.admission.enter(ctx, m)
 }
 
 func checkRequest(ctx context.Context, password string) error {

@@ -190,12 +190,30 @@ func TestHashesWaitForMemory(t *testing.T) {
 	}
 }
 
-func TestEveryDearHashJoinsTheQueue(t *testing.T) {
+func TestEverySlowHashJoinsTheQueue(t *testing.T) {
 	h := newHasher(t, Config{MaxPending: 1})
 	h.admission.pending.Store(1)
 	for _, hash := range []string{intact, DefaultMethod + zeros64, "$2b$04$" + bcryptTail, "$argon2id$v=19$m=8,t=1,p=1" + argon2Tail, "!"} {
 		if _, err := h.Verify(t.Context(), hash, "pw"); !errors.Is(err, ErrBusy) {
 			t.Errorf("%.20s: got %v", hash, err)
+		}
+	}
+}
+
+// A decoy has the format's salt and a blank key, which every algorithm must accept.
+func TestEveryWritableMethodVerifiesADecoy(t *testing.T) {
+	for _, row := range writableMethods {
+		cheap := costs{4}
+		if row.algorithm.withCosts(row.defaults).memory() > 0 {
+			cheap = costs{16, 1, 1}
+		}
+		name := method{row.format, row.algorithm.withCosts(cheap)}.String()
+		h := newHasher(t, Config{Method: name})
+		if ok, err := h.Verify(t.Context(), "!", "pw"); ok || err != nil {
+			t.Errorf("%s: a user with no password got %v, %v", name, ok, err)
+		}
+		if err := h.VerifyUnknown(t.Context(), "pw"); err != nil {
+			t.Errorf("%s: an unknown user got %v", name, err)
 		}
 	}
 }

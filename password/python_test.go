@@ -18,30 +18,30 @@ func askHashers(t *testing.T, requests []vector) []vector {
 	return ask(t, testenv.Hashers(t, "testdata/hashers.py"), requests)
 }
 
-type costs = map[string]any
+type pythonCosts = map[string]any
 
 // freshHashes has Django and passlib write every form that they can.
 func freshHashes(t *testing.T, each int) []vector {
 	forms := []vector{
-		{Package: "django", Method: "pbkdf2_sha256", Costs: costs{"iterations": 50}},
-		{Package: "django", Method: "pbkdf2_sha1", Costs: costs{"iterations": 50}},
-		{Package: "django", Method: "scrypt", Costs: costs{"work_factor": 16}},
-		{Package: "django", Method: "argon2", Costs: costs{"memory_cost": 70}},
-		{Package: "django", Method: "bcrypt", Costs: costs{"rounds": 4}},
-		{Package: "django", Method: "bcrypt_sha256", Costs: costs{"rounds": 4}},
+		{Package: "django", Method: "pbkdf2_sha256", Costs: pythonCosts{"iterations": 50}},
+		{Package: "django", Method: "pbkdf2_sha1", Costs: pythonCosts{"iterations": 50}},
+		{Package: "django", Method: "scrypt", Costs: pythonCosts{"work_factor": 16}},
+		{Package: "django", Method: "argon2", Costs: pythonCosts{"memory_cost": 70}},
+		{Package: "django", Method: "bcrypt", Costs: pythonCosts{"rounds": 4}},
+		{Package: "django", Method: "bcrypt_sha256", Costs: pythonCosts{"rounds": 4}},
 		{Package: "django", Method: "md5"},
-		{Package: "passlib", Method: "pbkdf2_sha1", Costs: costs{"rounds": 50}},
-		{Package: "passlib", Method: "pbkdf2_sha256", Costs: costs{"rounds": 50, "salt_size": 0}},
-		{Package: "passlib", Method: "pbkdf2_sha512", Costs: costs{"rounds": 50, "salt_size": 200}},
-		{Package: "passlib", Method: "scrypt", Costs: costs{"rounds": 1, "block_size": 3, "parallelism": 7}},
-		{Package: "passlib", Method: "scrypt", Costs: costs{"rounds": 4, "block_size": 70, "parallelism": 2, "ident": "$7$"}},
-		{Package: "passlib", Method: "bcrypt", Costs: costs{"rounds": 4, "ident": "2a"}},
-		{Package: "passlib", Method: "bcrypt", Costs: costs{"rounds": 4, "ident": "2y"}},
-		{Package: "passlib", Method: "bcrypt_sha256", Costs: costs{"rounds": 4}},
-		{Package: "passlib", Method: "bcrypt_sha256", Costs: costs{"rounds": 4, "version": 1}},
-		{Package: "passlib", Method: "bcrypt_sha256", Costs: costs{"rounds": 4, "version": 1, "ident": "2a"}},
-		{Package: "passlib", Method: "argon2", Costs: costs{"memory_cost": 32}},
-		{Package: "passlib", Method: "argon2", Costs: costs{"memory_cost": 33, "type": "I", "digest_size": 16, "salt_size": 8}},
+		{Package: "passlib", Method: "pbkdf2_sha1", Costs: pythonCosts{"rounds": 50}},
+		{Package: "passlib", Method: "pbkdf2_sha256", Costs: pythonCosts{"rounds": 50, "salt_size": 0}},
+		{Package: "passlib", Method: "pbkdf2_sha512", Costs: pythonCosts{"rounds": 50, "salt_size": 200}},
+		{Package: "passlib", Method: "scrypt", Costs: pythonCosts{"rounds": 1, "block_size": 3, "parallelism": 7}},
+		{Package: "passlib", Method: "scrypt", Costs: pythonCosts{"rounds": 4, "block_size": 70, "parallelism": 2, "ident": "$7$"}},
+		{Package: "passlib", Method: "bcrypt", Costs: pythonCosts{"rounds": 4, "ident": "2a"}},
+		{Package: "passlib", Method: "bcrypt", Costs: pythonCosts{"rounds": 4, "ident": "2y"}},
+		{Package: "passlib", Method: "bcrypt_sha256", Costs: pythonCosts{"rounds": 4}},
+		{Package: "passlib", Method: "bcrypt_sha256", Costs: pythonCosts{"rounds": 4, "version": 1}},
+		{Package: "passlib", Method: "bcrypt_sha256", Costs: pythonCosts{"rounds": 4, "version": 1, "ident": "2a"}},
+		{Package: "passlib", Method: "argon2", Costs: pythonCosts{"memory_cost": 32}},
+		{Package: "passlib", Method: "argon2", Costs: pythonCosts{"memory_cost": 33, "type": "I", "digest_size": 16, "salt_size": 8}},
 	}
 	random := rand.New(rand.NewPCG(5, 6))
 	var requests []vector
@@ -162,7 +162,7 @@ func TestPrehashAppliesOnlyToItsForms(t *testing.T) {
 		}
 	}
 	// A rehash must stay in a form that the application reads.
-	if a, b := newHasher(t, security).method, newHasher(t, long).method; a.format != formatArgon2 || b.format != formatBcrypt {
+	if a, b := newHasher(t, security).method, newHasher(t, long).method; a.format != argon2Format || b.format != bcryptFormat {
 		t.Errorf("the default methods are %s and %s", a, b)
 	}
 }

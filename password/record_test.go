@@ -50,10 +50,10 @@ var badHashes = []struct {
 	{"scrypt:65536:1:1" + zeros64, ErrMalformed, "below 65536"},
 	{"scrypt:64:8:1" + zeros64, ErrMalformed, "werkzeug refuses"},
 	{"pbkdf2:sha256:2000000000" + zeros32, ErrTooCostly, "the cap is 10000000"},
-	{"pbkdf2:sha256:99999999999999999999" + zeros32, ErrTooCostly, "beyond"},
+	{"pbkdf2:sha256:99999999999999999999" + zeros32, ErrTooCostly, "too large for any machine"},
 	{"scrypt:1073741824:8:1" + zeros64, ErrTooCostly, "memory"},
 	{"scrypt:4:1:1000000" + zeros64, ErrTooCostly, "work"},
-	{"scrypt:1073741824:1073741824:1073741824" + zeros64, ErrTooCostly, "beyond"},
+	{"scrypt:1073741824:1073741824:1073741824" + zeros64, ErrTooCostly, "too large for any machine"},
 	{"pbkdf2:sm3:1" + zeros32, ErrUnsupported, "sm3"},
 	{"md5-sha1" + zeros32, ErrUnsupported, "md5-sha1"},
 	{"PBKDF2:sha256:1" + zeros32, ErrUnsupported, "method"},
@@ -84,16 +84,16 @@ var badHashes = []struct {
 	{"$pbkdf2-sha256$10$c2F\nsdA$" + base64Of32, ErrMalformed, "salt"},
 	{"$pbkdf2-sha512$10$c2FsdA$" + base64Of32, ErrMalformed, "needs 86"},
 	{"$scrypt$ln=30,r=8,p=1$c2FsdA$" + base64Of32, ErrTooCostly, "memory"},
-	{"$scrypt$ln=64,r=8,p=1$c2FsdA$" + base64Of32, ErrTooCostly, "beyond"},
+	{"$scrypt$ln=64,r=8,p=1$c2FsdA$" + base64Of32, ErrTooCostly, "too large for any machine"},
 	{"$7$C.....1....salt$" + base64Of32, ErrMalformed, "positive"},
-	{"$7$Czzzzzzzzzzsalt$" + base64Of32, ErrTooCostly, "beyond"},
+	{"$7$Czzzzzzzzzzsalt$" + base64Of32, ErrTooCostly, "too large for any machine"},
 	{"$7$.6..../....salt$" + base64Of32, ErrMalformed, "power of two"},
 	{"$argon2id$v=19$m=64,t=1,p=1$c2FsdHNhbHQ$AAAAAA", ErrMalformed, "truncated"},
 	{"$argon2id$v=19$m=64,t=1,p=1$c2FsdA$" + base64Of32, ErrMalformed, "8 bytes"},
 	{"$argon2id$v=19$m=64,t=0,p=1" + argon2Tail, ErrMalformed, "form"},
 	{"$argon2id$v=19$m=64,t=1,p=9" + argon2Tail, ErrMalformed, "8 times"},
 	{"$argon2id$v=19$m=4194304,t=1,p=1" + argon2Tail, ErrTooCostly, "memory"},
-	{"$argon2id$v=19$m=4294967304,t=1,p=1" + argon2Tail, ErrTooCostly, "beyond"},
+	{"$argon2id$v=19$m=4294967304,t=1,p=1" + argon2Tail, ErrTooCostly, "too large for any machine"},
 	{"argon2$argon2i$m=512,t=2,p=2" + argon2Tail, ErrUnsupported, "v=16"},
 }
 
@@ -102,6 +102,16 @@ func TestBadHashes(t *testing.T) {
 		ok, err := Verify(t.Context(), c.hash, "hunter2")
 		if ok || !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.cause) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.60q: got %v, %v; want %v naming %q", c.hash, ok, err, c.want, c.cause)
+		}
+	}
+}
+
+func TestNoParserIsHiddenByAnEarlierOne(t *testing.T) {
+	for i, row := range parsers {
+		for _, earlier := range parsers[:i] {
+			if earlier.onlyIf == nil && strings.HasPrefix(row.prefix, earlier.prefix) {
+				t.Errorf("the row for %q must come before the row for %q", row.prefix, earlier.prefix)
+			}
 		}
 	}
 }
@@ -179,7 +189,7 @@ func TestSaltsAreFreshAndUniform(t *testing.T) {
 	const salts = 31_000 // so each character is expected 8,000 times, give or take 89
 	seen, counts := map[string]bool{}, map[rune]int{}
 	for range salts {
-		salt := newRecord(method{format: formatWerkzeug, algorithm: algorithmScrypt}).salt
+		salt := newRecord(method{werkzeugFormat, hashlibScrypt}).salt
 		seen[salt] = true
 		for _, c := range salt {
 			counts[c]++

@@ -2,73 +2,66 @@ package password
 
 import (
 	"errors"
-	"fmt"
-	"math"
 	"strings"
 )
 
-// writableDefaults are the methods that can be written, other than werkzeug's,
-// at the costs of Django 5.2, bcrypt 4.0 and argon2-cffi 25.1.
-var writableDefaults = []method{
-	{format: formatDjango, algorithm: algorithmPBKDF2, digest: digestSHA256, iterations: 1_000_000},
-	{format: formatDjango, algorithm: algorithmPBKDF2, digest: digestSHA1, iterations: 1_000_000},
-	{format: formatDjango, algorithm: algorithmScrypt, n: 16384, r: 8, p: 5},
-	{format: formatDjango, algorithm: algorithmArgon2id, kib: 102400, passes: 2, p: 8},
-	{format: formatDjango, algorithm: algorithmBcrypt, cost: 12},
-	{format: formatDjango, algorithm: algorithmBcrypt, digest: digestSHA256, cost: 12},
-	{format: formatBcrypt, algorithm: algorithmBcrypt, cost: 12},
-	{format: formatArgon2, algorithm: algorithmArgon2id, kib: 65536, passes: 3, p: 4},
+// writableMethods are the methods that Config.Method can name, apart from
+// werkzeug's. Their default costs are those of Django 5.2, bcrypt 4.0 and
+// argon2-cffi 25.1.
+var writableMethods = []struct {
+	format    *format
+	algorithm slowAlgorithm
+	defaults  costs
+}{
+	{djangoFormat, pbkdf2Algorithm{digest: digestSHA256}, costs{1_000_000}},
+	{djangoFormat, pbkdf2Algorithm{digest: digestSHA1}, costs{1_000_000}},
+	{djangoFormat, hashlibScrypt, costs{16384, 8, 5}},
+	{djangoFormat, argon2Algorithm{variant: argon2id}, costs{102400, 2, 8}},
+	{djangoFormat, bcryptAlgorithm{}, costs{12}},
+	{djangoFormat, bcryptAlgorithm{sha256: djangoBcryptSHA256}, costs{12}},
+	{bcryptFormat, bcryptAlgorithm{}, costs{12}},
+	{argon2Format, argon2Algorithm{variant: argon2id}, costs{65536, 3, 4}},
 }
 
-// djangoAllowance is OpenSSL's default limit on scrypt's memory, which Django keeps.
-const djangoAllowance = 32 << 20
-
-// parseWritableMethod parses Config.Method. Unlike a stored hash, it may leave
-// the costs to their defaults.
+// parseWritableMethod parses Config.Method. Unlike a stored hash, it may omit
+// the costs. The algorithm of the result is always a slowAlgorithm.
 func parseWritableMethod(text string, limits caps) (method, error) {
-	m, err := parseAnyMethod(text, limits)
-	switch {
-	case err != nil:
+	m, err := parseMethodName(text, limits)
+	if err != nil {
 		return m, err
-	case m.weak():
-		return m, fmt.Errorf("%w: %s is too weak to write; use scrypt or pbkdf2", ErrUnsupported, m)
-	case m.iterations > math.MaxInt32, m.format == formatWerkzeug && m.werkzeugAllowance() > math.MaxInt32:
-		return m, fmt.Errorf("%w: Python's hashlib cannot verify %s", ErrTooCostly, m)
-	case m.format == formatDjango && m.algorithm == algorithmScrypt && m.memory() > djangoAllowance:
-		return m, fmt.Errorf("%w: Django cannot verify %s, which needs over 32 MiB; raise p instead of N", ErrTooCostly, m)
 	}
-	return m, nil
+	if _, slow := m.algorithm.(slowAlgorithm); !slow {
+		return m, unsupported("%s is too weak for new hashes; use scrypt or pbkdf2", m)
+	}
+	if m.format.checkWritable != nil {
+		err = m.format.checkWritable(m)
+	}
+	return m, err
 }
 
-func parseAnyMethod(text string, limits caps) (method, error) {
-	switch {
-	case text == "django":
-		text += ":pbkdf2_sha256"
-	case text == "pbkdf2":
-		text += ":sha256:1000000"
-	case strings.HasPrefix(text, "pbkdf2:") && strings.Count(text, ":") == 1:
-		text += ":1000000"
+func parseMethodName(text string, limits caps) (method, error) {
+	if text == "django" {
+		text = "django:pbkdf2_sha256"
 	}
 	names := []string{"scrypt", "pbkdf2"}
-	for _, m := range writableDefaults {
-		name := m.scheme()
-		if m.format == formatDjango {
-			name = "django:" + name
-		}
-		names = append(names, name)
+	for _, row := range writableMethods {
+		m := method{row.format, row.algorithm.withCosts(row.defaults)}
+		name := m.name()
 		if text == name {
 			return m, m.check(limits)
 		}
-		if costs, found := strings.CutPrefix(text, name+":"); found {
-			if strings.Count(costs, ":")+1 != len(m.parameters()) {
-				return m, malformed("%s takes all its numbers, as in %s, or none", name, m)
+		if numbers, found := strings.CutPrefix(text, name+":"); found {
+			texts := strings.Split(numbers, ":")
+			if len(texts) != len(m.algorithm.traits().costNames) {
+				return m, malformed("give %s either all its numbers, as in %s, or none", name, m)
 			}
-			return m.withCosts(limits, strings.Split(costs, ":")...)
+			return parseCosts(row.format, row.algorithm, limits, texts...)
 		}
+		names = append(names, name)
 	}
-	m, err := parseWerkzeugMethod(text, limits)
+	m, err := parseWerkzeugMethod(withWerkzeugDefaults(text), limits)
 	if errors.Is(err, errUnknownMethod) {
-		err = fmt.Errorf("%w: the methods that can be written are %s", ErrUnsupported, strings.Join(names, ", "))
+		err = unsupported("the methods for new hashes are %s", strings.Join(names, ", "))
 	}
 	return m, err
 }

@@ -2,13 +2,23 @@ package password
 
 import (
 	"encoding/base64"
-	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
-// adaptedBase64 has . for +, and passlib reads either.
+// passlibFormat is $scheme$costs$salt$digest. It is read but never written.
+var passlibFormat = &format{
+	name:       "passlib",
+	methodName: func(a algorithm) string { return "passlib:" + scheme(a) },
+	prehash: func(c *Config, a algorithm, password string) string {
+		if c.FlaskSecurity != nil {
+			password, _ = c.FlaskSecurity.hmac(scheme(a), password)
+		}
+		return password
+	},
+}
+
+// adaptedBase64 has . in place of +. passlib reads both.
 var adaptedBase64 = encoding{"base64", base64.RawStdEncoding.EncodedLen, func(text string) ([]byte, error) {
 	return unpaddedBase64.decode(strings.ReplaceAll(text, ".", "+"))
 }}
@@ -17,15 +27,18 @@ var (
 	passlibDigests      = map[string]*digest{"pbkdf2": digestSHA1, "pbkdf2-sha256": digestSHA256, "pbkdf2-sha512": digestSHA512}
 	passlibScryptCosts  = regexp.MustCompile(`^ln=(\d+),r=(\d+),p=(\d+)$`)
 	passlibBcryptOption = regexp.MustCompile(`^(?:(v=2,t=2b,r=)|2[ab],)([1-9]\d?)$`)
+
+	passlibBcryptV1 = &bcryptSHA256{encode: base64.StdEncoding.AppendEncode}
+	passlibBcryptV2 = &bcryptSHA256{encode: base64.StdEncoding.AppendEncode, keyed: true}
 )
 
 func parsePasslib(hash string, limits caps) (r record, err error) {
-	r.format = formatPasslib
 	name, rest, _ := strings.Cut(hash[1:], "$")
 	if name == "7" {
 		return parseCryptScrypt(rest, limits)
 	}
-	if r.digest = passlibDigests[name]; r.digest == nil && name != "scrypt" && name != "bcrypt-sha256" {
+	d := passlibDigests[name]
+	if d == nil && name != "scrypt" && name != "bcrypt-sha256" {
 		return r, errUnknownMethod
 	}
 	fields, err := splitFields(rest, 3, "$"+name+"$cost$salt$digest")
@@ -40,10 +53,10 @@ func parsePasslib(hash string, limits caps) (r record, err error) {
 		e = unpaddedBase64
 		r.method, err = parsePasslibScryptCosts(fields[0], limits)
 	default:
-		if r.algorithm = algorithmPBKDF2; strings.HasPrefix(fields[0], "0") {
+		if strings.HasPrefix(fields[0], "0") {
 			return r, malformed("the iteration count starts with 0, which passlib refuses")
 		}
-		r.method, err = r.withCosts(limits, fields[0])
+		r.method, err = parseCosts(passlibFormat, pbkdf2Algorithm{digest: d}, limits, fields[0])
 	}
 	if err != nil {
 		return r, err
@@ -62,14 +75,11 @@ func parsePasslibScryptCosts(text string, limits caps) (method, error) {
 	if match == nil {
 		return method{}, malformed("scrypt's costs are not of the form ln=16,r=8,p=1")
 	}
-	var costs [3]int64
-	for i, name := range []string{"scrypt's ln", "scrypt's r", "scrypt's p"} {
-		var err error
-		if costs[i], err = parseCount(name, match[1+i]); err != nil {
-			return method{}, err
-		}
+	c, err := parseCounts([]string{"scrypt's ln", "scrypt's r", "scrypt's p"}, match[1:])
+	if err != nil {
+		return method{}, err
 	}
-	return passlibScrypt(costs[0], costs[1], costs[2], limits)
+	return passlibScrypt(c[0], c[1], c[2], limits)
 }
 
 func passlibScrypt(logN, r, p int64, limits caps) (method, error) {
@@ -77,9 +87,9 @@ func passlibScrypt(logN, r, p int64, limits caps) (method, error) {
 	case r < 1 || p < 1:
 		return method{}, malformed("scrypt's r and p must be positive")
 	case logN > 30:
-		return method{}, fmt.Errorf("%w: scrypt's N is beyond any machine", ErrTooCostly)
+		return method{}, tooLarge("scrypt's N")
 	}
-	m := method{format: formatPasslib, algorithm: algorithmScrypt, n: 1 << logN, r: r, p: p}
+	m := method{passlibFormat, scryptAlgorithm{n: 1 << logN, r: r, p: p, keyLength: 32}}
 	return m, m.check(limits)
 }
 
@@ -88,33 +98,15 @@ func parsePasslibBcrypt(fields []string, limits caps) (record, error) {
 	if match == nil || len(fields[1]) != bcryptSaltLength {
 		return record{}, malformed("not of the form $bcrypt-sha256$v=2,t=2b,r=cost$salt$digest")
 	}
-	r, err := newBcryptRecord(method{format: formatPasslib, digest: digestSHA256}, match[2], fields[1]+fields[2], limits)
-	r.hmacFirst = match[1] != ""
-	return r, err
-}
-
-// cryptAlphabet is crypt(3)'s base64, which puts the low bits first.
-const cryptAlphabet = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-
-var cryptBase64 = encoding{"base64", base64.RawStdEncoding.EncodedLen, func(text string) (data []byte, err error) {
-	for group := range slices.Chunk([]byte(text), 4) {
-		bits := cryptNumber(string(group))
-		if bits < 0 {
-			return nil, base64.CorruptInputError(0)
-		}
-		for i := range len(group) - 1 {
-			data = append(data, byte(bits>>(8*i)&0xff))
-		}
+	a := bcryptAlgorithm{sha256: passlibBcryptV1}
+	if match[1] != "" {
+		a.sha256 = passlibBcryptV2
 	}
-	return data, nil
-}}
-
-// cryptNumber returns a negative number if text is not in the alphabet.
-func cryptNumber(text string) (n int64) {
-	for i := range len(text) {
-		n |= int64(strings.IndexByte(cryptAlphabet, text[i])) << (6 * i)
+	m, err := parseCosts(passlibFormat, a, limits, match[2])
+	if err != nil {
+		return record{}, err
 	}
-	return n
+	return newBcryptRecord(m, fields[1]+fields[2])
 }
 
 // parseCryptScrypt reads what follows $7$: one character of log N, five each of

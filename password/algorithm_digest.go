@@ -1,0 +1,23 @@
+package password
+
+import "context"
+
+// digestAlgorithm is one round of a hash function over the salt and the password.
+type digestAlgorithm struct {
+	noCosts
+	digest *digest
+}
+
+func (a digestAlgorithm) traits() traits {
+	return traits{name: "digest", digest: a.digest, keyLength: a.digest.size, weak: true}
+}
+
+func (a digestAlgorithm) verify(_ context.Context, _ *Hasher, r record, password string) (bool, error) {
+	return r.matchesKey(a.derive(r, password), nil)
+}
+
+func (a digestAlgorithm) derive(r record, password string) []byte {
+	h := a.digest.new()
+	h.Write([]byte(r.salt + password))
+	return h.Sum(nil)
+}

@@ -1,0 +1,101 @@
+package password
+
+import (
+	"strings"
+
+	"github.com/hotpath/hotpath/internal/hashquotes"
+)
+
+// A format is one package's way to store a hash as text. Each one is in a file
+// named format_*.go, with its parsers. Only name is required.
+type format struct {
+	name string // as in Info.Format
+	// methodName returns the name of a's method without its costs, such as
+	// "django:pbkdf2_sha256". The default is a's scheme.
+	methodName func(a algorithm) string
+	// validate rejects the methods that the format's own package refuses to read.
+	validate func(m method) error
+	// prehash returns what the Flask extension in c gives to a in place of password.
+	prehash func(c *Config, a algorithm, password string) string
+
+	// A format that appears in writableMethods needs encode and newSalt.
+	encode  func(r record) string
+	newSalt func() string
+	// checkWritable rejects the methods that Python could not verify, although
+	// this package can.
+	checkWritable func(m method) error
+}
+
+// A parser reads a whole stored hash, and checks its costs against limits.
+type parser func(hash string, limits caps) (record, error)
+
+// parsers maps the start of a stored hash to its parser. The first row that
+// matches is used, so a prefix must come before any shorter one that it extends.
+var parsers = []struct {
+	prefix string
+	parse  parser
+	onlyIf func(hash string) bool // set if the prefix alone does not decide
+}{
+	{prefix: "$1$", parse: refuse("md5-crypt")},
+	{prefix: "$5$", parse: refuse("sha256-crypt")},
+	{prefix: "$6$", parse: refuse("sha512-crypt")},
+	{prefix: "$y$", parse: refuse("yescrypt")},
+	{prefix: "$P$", parse: refuse("phpass")},
+	{prefix: "$2$", parse: refuse("bcrypt's first version, $2$")},
+	{prefix: "$2x$", parse: refuse("bcrypt's faulty version, $2x$")},
+	{prefix: "crypt$", parse: refuse("Django's crypt")},
+
+	{prefix: "$2", parse: parseBcrypt},
+	{prefix: "$argon2", parse: parseArgon2},
+	{prefix: "$", parse: parsePasslib},
+
+	{prefix: "pbkdf2_sha256$", parse: parseDjangoPBKDF2},
+	{prefix: "pbkdf2_sha1$", parse: parseDjangoPBKDF2},
+	{prefix: "scrypt$", parse: parseDjangoScrypt, onlyIf: isDjangoScrypt},
+	{prefix: "argon2$", parse: parseDjangoArgon2},
+	{prefix: "bcrypt$", parse: parseDjangoBcrypt},
+	{prefix: "bcrypt_sha256$", parse: parseDjangoBcryptSHA256},
+	{prefix: "!", parse: parseDjangoNoPassword},
+	{prefix: "", parse: parseDjangoBareMD5, onlyIf: isBareMD5},
+
+	{prefix: "", parse: parseWerkzeug},
+}
+
+// maxHashLength leaves room for a plain-text hash, which holds the whole password.
+const maxHashLength = 2 * MaxLength
+
+func parse(hash string, limits caps) (record, error) {
+	switch {
+	case hash == "":
+		return record{}, malformed("it is empty")
+	case len(hash) > maxHashLength:
+		return record{}, malformed("it is longer than %d bytes", maxHashLength)
+	}
+	if _, kind := hashquotes.Peel(hash); kind != hashquotes.None {
+		return record{}, malformed("it has %s", kind)
+	}
+	for _, row := range parsers {
+		if strings.HasPrefix(hash, row.prefix) && (row.onlyIf == nil || row.onlyIf(hash)) {
+			return row.parse(hash, limits)
+		}
+	}
+	return record{}, errUnknownMethod
+}
+
+// refuse returns the parser of a format that is recognised but not supported.
+func refuse(name string) parser {
+	return func(string, caps) (record, error) { return record{}, unsupported("%s", name) }
+}
+
+// splitFields cuts text at each $ into exactly n fields, of which the last is a
+// digest. Its errors show form as the expected layout.
+func splitFields(text string, n int, form string) ([]string, error) {
+	fields := strings.SplitN(text, "$", n+1)
+	switch {
+	case len(fields) < n:
+		return nil, malformed("truncated before the digest, or not of the form %s", form)
+	case len(fields) > n:
+		return nil, malformed("not of the form %s", form)
+	}
+	return fields, nil
+}

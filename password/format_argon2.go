@@ -1,0 +1,84 @@
+package password
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// argon2Format is the string format of the Password Hashing Competition, which
+// argon2-cffi and passlib write.
+var argon2Format = &format{
+	name: "argon2",
+	prehash: func(c *Config, _ algorithm, password string) string {
+		text, _ := c.FlaskSecurity.hmac("argon2", password)
+		return text
+	},
+	encode: encodeArgon2,
+	newSalt: func() string {
+		salt := make([]byte, 16)
+		rand.Read(salt)
+		return string(salt)
+	},
+}
+
+const (
+	minArgon2Salt = 8
+	// The length of the digest is an input to argon2, so a truncated digest can
+	// match a password only by chance. This minimum keeps that chance at 2^-96.
+	minArgon2Key = 12
+)
+
+var (
+	argon2Costs = regexp.MustCompile(`^m=([1-9]\d*),t=([1-9]\d*),p=([1-9]\d*)$`)
+	// The reference decoder rejects leftover bits, which truncation usually causes.
+	strictBase64 = base64Encoding(base64.RawStdEncoding.Strict())
+)
+
+func parseArgon2(hash string, limits caps) (record, error) {
+	return parseArgon2In(argon2Format, hash, limits)
+}
+
+// parseArgon2In reads an argon2 string that is all or part of a hash in format f.
+func parseArgon2In(f *format, text string, limits caps) (r record, err error) {
+	const form = "$argon2id$v=19$m=KiB,t=passes,p=lanes$salt$digest"
+	variant, rest, _ := strings.Cut(text[1:], "$")
+	known := variant == argon2id || variant == argon2i
+	switch {
+	case variant == "argon2d":
+		return r, unsupported("argon2d")
+	case known && (strings.HasPrefix(rest, "v=16$") || strings.HasPrefix(rest, "m=")):
+		return r, unsupported("argon2 version 1.0 (v=16)")
+	}
+	fields, err := splitFields(rest, 4, form)
+	if err != nil {
+		return r, err
+	}
+	match := argon2Costs.FindStringSubmatch(fields[1])
+	if !known || fields[0] != "v=19" || match == nil {
+		return r, malformed("not of the form %s", form)
+	}
+	if r.method, err = parseCosts(f, argon2Algorithm{variant: variant}, limits, match[1:]...); err != nil {
+		return r, err
+	}
+	salt, err := strictBase64.decode(fields[2])
+	if err != nil || len(salt) < minArgon2Salt {
+		return r, malformed("the salt must be %d bytes or more, in base64", minArgon2Salt)
+	}
+	key, err := strictBase64.decode(fields[3])
+	if err != nil || len(key) < minArgon2Key {
+		if usual := strictBase64.encodedLen(usualArgon2Key); len(fields[3]) < usual {
+			return r, malformed("truncated, as by a narrow column: the digest has %d characters, and argon2's usually has %d", len(fields[3]), usual)
+		}
+		return r, malformed("the digest is truncated or is not base64")
+	}
+	r.salt, r.key = string(salt), string(key)
+	return r, nil
+}
+
+func encodeArgon2(r record) string {
+	a, encode := r.algorithm.(argon2Algorithm), base64.RawStdEncoding.EncodeToString
+	return fmt.Sprintf("$%s$v=19$m=%d,t=%d,p=%d$%s$%s", a.variant, a.kib, a.passes, a.lanes, encode([]byte(r.salt)), encode([]byte(r.key)))
+}
