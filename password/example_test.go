@@ -9,7 +9,7 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// stored is an old hash of "correct horse". Its count is far too low for a new one.
+// stored is an old hash of "correct horse". Its iteration count is far too low for a new one.
 const stored = "pbkdf2:sha256:1000$TmJ2g0kUIfO861NV$014944873027d53fed4681423b56e885aa016244bc8c1837459e4d1432cdc16d"
 
 func ExampleVerify() {
@@ -155,7 +155,7 @@ func ExampleHasher_VerifyUnknown() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	// There is no such user, but a quick reply would give that away.
+	// There is no such user, but a quick reply would reveal that.
 	if err := hasher.VerifyUnknown(context.Background(), "a guess"); err != nil {
 		fmt.Println("not checked:", err)
 		return

@@ -17,7 +17,7 @@ func passwordCommand() *cobra.Command {
 
 func passwordHashCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "hash", Short: "Print a new hash of the password on stdin", Args: exactly(0),
+		Use: "hash", Short: "Read a password from stdin and print a new hash of it", Args: exactly(0),
 		Example: "  hotpath password hash --method pbkdf2:sha256:600000",
 	}
 	hashInput := newHashInput(cmd, true)
@@ -57,7 +57,7 @@ func newHashInput(cmd *cobra.Command, allowEmpty bool) func() (string, error) {
 
 func passwordVerifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "verify HASH", Short: "Check the password on stdin; exit 0 if it matches and 1 if not", Args: exactly(1),
+		Use: "verify HASH", Short: "Check a password from stdin against a hash; exit 0 if it matches and 1 if not", Args: exactly(1),
 		Example: "  hotpath password verify 'pbkdf2:sha256:260000$SALT$DIGEST'",
 	}
 	input, newHasher := newPasswordInput(cmd, false), prehashFlags(cmd)
@@ -65,7 +65,7 @@ func passwordVerifyCommand() *cobra.Command {
 		hash := arguments[0]
 		info, err := password.Inspect(hash)
 		if errors.Is(err, password.ErrMalformed) && strings.Count(hash, "$") < 2 {
-			return fmt.Errorf("%w; put the hash in single quotes, or the shell removes each $ and what follows", err)
+			return fmt.Errorf("%w; put the hash in single quotes, because the shell treats each $ as the start of a variable", err)
 		} else if err != nil {
 			return err
 		}

@@ -22,9 +22,9 @@ func passwordCalibrateCommand() *cobra.Command {
 		Example: "  hotpath password calibrate --target 100ms --method django:argon2",
 	}
 	flags := cmd.Flags()
-	target := flags.Duration("target", 250*time.Millisecond, "the `time` for one hash, from 1ms to 10s")
+	target := flags.Duration("target", 250*time.Millisecond, "the `time` that one hash should take, from 1ms to 10s")
 	methods := flags.StringSlice("method", []string{"scrypt", "argon2id", "pbkdf2:sha256", "bcrypt"}, "the `methods` to find costs for")
-	memoryMiB := flags.Int64("max-memory", 128, "the most `MiB` for one hash")
+	memoryMiB := flags.Int64("max-memory", 128, "the maximum memory for one hash, in `MiB`")
 	asJSON := flags.Bool("json", false, "print JSON")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -53,7 +53,7 @@ func passwordCalibrateCommand() *cobra.Command {
 			if c.Shortfall != "" {
 				owasp = "below"
 			}
-			warnAbout(cmd, c, *target)
+			warnAboutCalibration(cmd, c, *target)
 			results = append(results, c)
 			lines = append(lines, fmt.Sprintf("%s\t%.1f ms\t%d MiB\t%d\t%s", c.Method, c.Milliseconds, c.Memory>>20, c.Length, owasp))
 		}
@@ -65,15 +65,15 @@ func passwordCalibrateCommand() *cobra.Command {
 	return cmd
 }
 
-func warnAbout(cmd *cobra.Command, c cost.Calibration, target time.Duration) {
+func warnAboutCalibration(cmd *cobra.Command, c cost.Calibration, target time.Duration) {
 	if c.Shortfall != "" {
 		say(cmd, "warning: %s is below OWASP's minimum, %s", c.Method, c.Shortfall)
 	}
 	if c.AtCap {
-		say(cmd, "warning: %s is the most that the default caps allow", c.Method)
+		say(cmd, "warning: %s is the highest cost that the default limits allow", c.Method)
 	}
 	if c.Milliseconds > 1100*target.Seconds() {
-		say(cmd, "warning: even %s takes longer than %v", c.Method, target)
+		say(cmd, "warning: %s takes longer than the target of %v, even though it is the lowest cost", c.Method, target)
 	}
 	if strings.HasPrefix(c.Method, "django:") && c.Length > djangoColumn {
 		say(cmd, "warning: %s does not fit Django's column of %d characters", c.Method, djangoColumn)

@@ -12,7 +12,8 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// saltVariable holds a secret, which a flag would show in the process list.
+// saltVariable names the environment variable that holds Flask-Security's salt.
+// It is not a flag, because a flag would show the secret in the process list.
 const saltVariable = "SECURITY_PASSWORD_SALT"
 
 var normalForms = map[string]func(string) string{
@@ -23,22 +24,22 @@ var normalForms = map[string]func(string) string{
 // returns password.New with those flags applied.
 func prehashFlags(cmd *cobra.Command) func(password.Config) (*password.Hasher, error) {
 	flags := cmd.Flags()
-	long := flags.Bool("flask-bcrypt-long-passwords", false, "the application sets Flask-Bcrypt's BCRYPT_HANDLE_LONG_PASSWORDS")
-	security := flags.Bool("flask-security", false, "the application uses Flask-Security, whose salt is in $"+saltVariable)
-	form := flags.String("flask-security-normalise", "NFKD", "its SECURITY_PASSWORD_NORMALIZE_FORM: NFKD, NFKC, NFD, NFC or none")
-	single := flags.StringSlice("flask-security-single-hash", nil, "its SECURITY_PASSWORD_SINGLE_HASH: the `schemes` that skip the salt")
+	long := flags.Bool("flask-bcrypt-long-passwords", false, "set this if the application sets Flask-Bcrypt's BCRYPT_HANDLE_LONG_PASSWORDS")
+	security := flags.Bool("flask-security", false, "set this if the application uses Flask-Security, and put its salt in $"+saltVariable)
+	form := flags.String("flask-security-normalise", "NFKD", "the Unicode `form` in the application's SECURITY_PASSWORD_NORMALIZE_FORM: NFKD, NFKC, NFD, NFC or none")
+	single := flags.StringSlice("flask-security-single-hash", nil, "the `schemes` in the application's SECURITY_PASSWORD_SINGLE_HASH, which do not use Flask-Security's salt")
 
 	return func(config password.Config) (*password.Hasher, error) {
 		if config.FlaskBcryptLongPasswords = *long; !flags.Changed("method") {
-			config.Method = "" // the default follows the extension
+			config.Method = "" // The default depends on the extension.
 		}
 		normalise, known := normalForms[strings.ToUpper(*form)]
 		switch salt := os.Getenv(saltVariable); {
 		case !*security && (flags.Changed("flask-security-normalise") || *single != nil):
-			return nil, errors.New("the settings of Flask-Security need --flask-security")
+			return nil, errors.New("--flask-security-normalise and --flask-security-single-hash need --flask-security")
 		case !*security:
 		case !known:
-			return nil, fmt.Errorf("unknown normal form %q; use NFKD, NFKC, NFD, NFC or none", *form)
+			return nil, fmt.Errorf("unknown normalisation form %q; use NFKD, NFKC, NFD, NFC or none", *form)
 		case salt == "":
 			return nil, errors.New("--flask-security needs the application's salt in the environment variable " + saltVariable)
 		default:

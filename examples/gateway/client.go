@@ -10,7 +10,7 @@ import (
 
 const (
 	// A client that falls this far behind, or takes this long over one write, is
-	// dropped, so that it holds nobody else up.
+	// dropped, so that it does not delay the others.
 	maxBacklog   = 256 << 10
 	writeTimeout = 10 * time.Second
 )
@@ -28,7 +28,7 @@ type client struct {
 	failed  bool
 }
 
-// queue tags a frame and leaves it for write.
+// queue adds a frame and its tag to the backlog, which write sends.
 func (c *client) queue(frame []byte) {
 	number := c.nextNumber()
 	tag := c.mac.Sum(number[:], frame)
@@ -48,7 +48,7 @@ func (c *client) queue(frame []byte) {
 	}
 }
 
-// write sends the whole backlog at a time, so a client that is behind costs
+// write sends the whole backlog in one call, so a client that is behind needs
 // fewer system calls.
 func (c *client) write() {
 	var sending []byte

@@ -1,11 +1,11 @@
-// Command gateway broadcasts lines to many TCP clients, encrypting them with
-// cbc.EncryptBatch under a key for each.
+// Command gateway broadcasts lines to many TCP clients, each with its own key.
+// It encrypts for all of them with cbc.EncryptBatch.
 //
 //	export GATEWAY_SECRET=$(openssl rand -hex 32)
 //	seq 100 | gateway serve -clients 10000 &
 //	gateway listen -clients 10000
 //
-// It shows how to serve a protocol that has to be CBC. A new one should use TLS.
+// It shows how to serve a protocol that requires CBC. A new one should use TLS.
 package main
 
 import (
@@ -38,7 +38,7 @@ func run(ctx context.Context, arguments []string) error {
 	}
 	flags := flag.NewFlagSet(arguments[0], flag.ExitOnError)
 	addr := flags.String("addr", "127.0.0.1:7400", "the gateway's address")
-	clients := flags.Int("clients", 1, "connections that serve waits for, or that listen opens")
+	clients := flags.Int("clients", 1, "the number of connections that serve waits for, or that listen opens")
 	if err := flags.Parse(arguments[1:]); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func run(ctx context.Context, arguments []string) error {
 	return serve(startGateway(listener, secret), *clients, os.Stdin)
 }
 
-// serve waits for so many clients, then broadcasts each line of input.
+// serve waits for the given number of clients, and then broadcasts each line of input.
 func serve(g *gateway, clients int, input io.Reader) error {
 	g.waitFor(clients)
 	lines, start, frames := bufio.NewScanner(input), time.Now(), 0
@@ -75,8 +75,8 @@ func serve(g *gateway, clients int, input io.Reader) error {
 	return nil
 }
 
-// listen verifies and decrypts the broadcast on so many connections, and prints
-// the first one's messages.
+// listen verifies and decrypts the broadcast on the given number of connections,
+// and prints the messages of the first.
 func listen(ctx context.Context, addr string, secret []byte, clients int, output io.Writer) error {
 	var received atomic.Int64
 	receivers, ctx := errgroup.WithContext(ctx)

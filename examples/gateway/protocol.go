@@ -16,7 +16,7 @@ import (
 )
 
 // A frame is the ciphertext's length, an IV, the ciphertext, and a tag over the
-// frame's number and all of those. One with no ciphertext ends the broadcast.
+// frame's number and all of those. An empty ciphertext ends the broadcast.
 const (
 	lengthSize = 4
 	headerSize = lengthSize + cbc.BlockSize
@@ -34,7 +34,7 @@ type session struct {
 }
 
 // handshake derives a connection's keys from the shared secret and a nonce from
-// each side. It stands in for whatever key exchange your protocol has.
+// each side. Replace it with your protocol's own key exchange.
 func handshake(conn net.Conn, secret []byte, isServer bool) (*session, error) {
 	if err := conn.SetDeadline(time.Now().Add(handshakeTimeout)); err != nil {
 		return nil, err
@@ -62,8 +62,8 @@ func handshake(conn net.Conn, secret []byte, isServer bool) (*session, error) {
 	return &session{key: key, mac: digest.NewMAC(keys[32:])}, conn.SetDeadline(time.Time{})
 }
 
-// nextNumber goes under each tag, so that frames cannot be dropped, repeated or
-// reordered.
+// nextNumber returns the next frame's number. The tag covers it, so an attacker
+// cannot drop, repeat or reorder frames unnoticed.
 func (s *session) nextNumber() (number [8]byte) {
 	binary.BigEndian.PutUint64(number[:], s.frames)
 	s.frames++

@@ -15,7 +15,7 @@ import (
 
 var errForged = errors.New("a frame's tag is wrong: the secrets differ, or the frame was changed")
 
-// A receiver is the far end of a connection to the gateway.
+// A receiver is the client's end of a connection to the gateway.
 type receiver struct {
 	*session
 	conn  net.Conn
@@ -40,19 +40,19 @@ func dial(ctx context.Context, addr string, secret []byte) (*receiver, error) {
 func (r *receiver) next() ([]byte, error) {
 	prefix, err := r.input.Peek(lengthSize)
 	if err != nil {
-		return nil, cutOff(err)
+		return nil, connectionLost(err)
 	}
 	length := binary.BigEndian.Uint32(prefix)
 	if length > maxMessage+cbc.BlockSize {
-		return nil, fmt.Errorf("a frame claims %d bytes, over the limit", length)
+		return nil, fmt.Errorf("a frame's length is %d bytes, which is over the limit", length)
 	}
 	end := headerSize + int(length)
 	r.frame = slices.Grow(r.frame[:0], end+tagSize)[:end+tagSize]
 	if _, err := io.ReadFull(r.input, r.frame); err != nil {
-		return nil, cutOff(err)
+		return nil, connectionLost(err)
 	}
 
-	// The tag comes first: a padding error must tell a forger nothing.
+	// Check the tag first, so that an attacker learns nothing from a padding error.
 	number := r.nextNumber()
 	if !r.mac.Verify([tagSize]byte(r.frame[end:]), number[:], r.frame[:end]) {
 		return nil, errForged
@@ -64,9 +64,9 @@ func (r *receiver) next() ([]byte, error) {
 	return r.key.Decrypt(ciphertext[:0], r.frame[lengthSize:headerSize], ciphertext)
 }
 
-func cutOff(err error) error {
+func connectionLost(err error) error {
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
-	return fmt.Errorf("cut off before the broadcast ended: %w", err)
+	return fmt.Errorf("the connection was lost before the broadcast ended: %w", err)
 }

@@ -97,7 +97,7 @@ func (g *gateway) send(padded []byte) {
 	g.frames = slices.Grow(g.frames[:0], min(batchSize, len(g.clients))*size)
 	var ivs [batchSize * cbc.BlockSize]byte
 	for batch := range slices.Chunk(g.clients, batchSize) {
-		// Carrying the chain on would make each IV predictable, as it was in TLS 1.0.
+		// Continuing the CBC chain would make each IV predictable, as it was in TLS 1.0.
 		rand.Read(ivs[:len(batch)*cbc.BlockSize])
 		for i, c := range batch {
 			frame, iv := g.frames[i*size:(i+1)*size], ivs[i*cbc.BlockSize:][:cbc.BlockSize]

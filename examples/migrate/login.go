@@ -10,7 +10,7 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// An app is how a Python application keeps its passwords.
+// An app describes how a Python application stores its passwords.
 type app struct {
 	config       password.Config
 	find, update string
@@ -43,12 +43,12 @@ func (l *login) check(ctx context.Context, name, given string) (bool, error) {
 		if stored.String != "" {
 			slog.Error("a stored hash cannot be checked", "username", name, "cause", err)
 		}
-		// A user who is missing must take as long as a wrong password.
+		// A login for a missing user must take as long as a wrong password.
 		return false, l.hasher.VerifyUnknown(ctx, given)
 	}
 	ok, upgraded, err := l.hasher.VerifyAndUpgrade(ctx, stored.String, given)
 	if upgraded != "" {
-		// Matching on the old hash keeps this from undoing a change of password.
+		// The update matches the old hash, so it cannot undo a change of password.
 		if _, err := l.db.ExecContext(ctx, l.update, upgraded, name, stored.String); err != nil {
 			slog.Warn("an upgraded hash was not stored", "username", name, "cause", err)
 		}
@@ -63,7 +63,7 @@ func (l *login) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNoContent) // start your session here
 	case err == nil, errors.Is(err, password.ErrTooLong):
 		http.Error(w, "wrong username or password", http.StatusUnauthorized)
-	default: // password.ErrBusy, a client that hung up, or the database
+	default: // password.ErrBusy, a client that disconnected, or a database error
 		slog.Warn("a login was not checked", "cause", err)
 		w.Header().Set("Retry-After", "1")
 		http.Error(w, "try again", http.StatusServiceUnavailable)

@@ -1,6 +1,6 @@
-// Command migrate is the login of docs/migrating.md. It serves POST /login from
-// the SQLite database of a Flask or Django application, and upgrades old hashes
-// in it:
+// Command migrate is the login described in docs/migrating.md. It serves
+// POST /login from the SQLite database of a Flask or Django application, and
+// upgrades the old hashes in it:
 //
 //	go run ./examples/migrate django db.sqlite3
 package main

@@ -1,5 +1,6 @@
-// Package hashquotes recognises what databases, Python and spreadsheets put
-// around a stored hash. Verification names these as errors; import undoes them.
+// Package hashquotes recognises the spaces, quotes and hex encoding that
+// databases, Python and spreadsheets put around a stored hash. Package password
+// reports them as errors, and an import removes them.
 package hashquotes
 
 import (
@@ -8,7 +9,7 @@ import (
 	"unicode"
 )
 
-// A Kind describes one wrapping, as a noun phrase.
+// A Kind is one type of wrapping. Its text is a noun phrase, for use in messages.
 type Kind string
 
 // The wrappings that [Peel] knows.
@@ -21,12 +22,12 @@ const (
 	BlobHex      Kind = "SQL hex encoding (0x... or X'...')"
 )
 
-// IsSpace reports whether r is a space, or an invisible character that comes
-// along when text is pasted.
+// IsSpace reports whether r is a space, or an invisible character that is often
+// pasted along with text.
 func IsSpace(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
 
-// IsPlain reports whether hash ends in the password itself, so that any
-// character in it may be meant.
+// IsPlain reports whether hash stores the password as plain text. Spaces and
+// quotes at the end of such a hash may be part of the password.
 func IsPlain(hash string) bool { return strings.HasPrefix(hash, "plain$") }
 
 // Peel removes the outermost wrapping from hash, if it has one.

@@ -1,5 +1,5 @@
-// Package audit sums up a table of password hashes, in flat memory. Nothing in
-// its results is a hash or a part of one.
+// Package audit summarises a table of password hashes. Its memory use does not
+// grow with the table, and its results contain no part of any hash.
 package audit
 
 import (
@@ -16,17 +16,17 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// These bound a report, whatever the table holds.
+// These limit the size of a report.
 const (
-	maxMethods = 100 // past this, the costs of a scheme are counted together
-	maxCauses  = 100 // past this, the causes of a kind are
-	maxLines   = 10  // of each cause
+	maxMethods = 100 // further costs are counted together for each scheme
+	maxCauses  = 100 // further causes are counted together for each kind
+	maxLines   = 10  // line numbers that are kept for each cause
 )
 
 // A Kind is what a problem means for the user.
 type Kind string
 
-// Only a user whose hash is Weak can log in.
+// The kinds of problem. A user with any of them except Weak cannot log in.
 const (
 	Damaged     Kind = "damaged"
 	Unsupported Kind = "unsupported"
@@ -42,8 +42,8 @@ type Report struct {
 	Rows        int        `json:"rows"`
 	CanLogIn    int        `json:"can_log_in"`
 	BelowOWASP  int        `json:"below_owasp_minimum"`
-	Methods     []*Method  `json:"methods"`  // commonest first
-	Problems    []*Problem `json:"problems"` // gravest first
+	Methods     []*Method  `json:"methods"`  // most common first
+	Problems    []*Problem `json:"problems"` // most serious first
 	LongestHash int        `json:"longest_hash"`
 	Rehash      Rehash     `json:"rehash"`
 	// LoginsPerSecond is for one core, if every user logs in equally often.
@@ -55,11 +55,11 @@ type Method struct {
 	Format          string  `json:"format"`
 	Method          string  `json:"method"`
 	Users           int     `json:"users"`
-	BelowOWASP      int     `json:"below_owasp_minimum"` // of those users
+	BelowOWASP      int     `json:"below_owasp_minimum"` // how many of Users
 	LoginsPerSecond float64 `json:"logins_per_second_per_core,omitempty"`
 
 	info password.Info // of the first user
-	work float64       // of them all
+	work float64       // the total for all users
 }
 
 // A Problem counts the rows that have one cause.
@@ -77,14 +77,14 @@ type Finding struct {
 	Cause string `json:"cause"`
 }
 
-// Rehash says what moving to one method takes.
+// Rehash describes what an upgrade of all hashes to one method would need.
 type Rehash struct {
 	Method string `json:"method"`
 	Users  int    `json:"users"`
 	Width  int    `json:"column_width"` // characters
 }
 
-// An Audit takes the rows of one table.
+// An Audit collects the rows of one table into a Report.
 type Audit struct {
 	hasher   *password.Hasher
 	report   Report
@@ -92,7 +92,7 @@ type Audit struct {
 	problems map[Finding]*Problem
 }
 
-// New starts an audit for a team that would rehash to method.
+// New starts an audit of a table whose hashes would be upgraded to method.
 func New(ctx context.Context, method string) (*Audit, error) {
 	info, width, err := cost.Describe(ctx, method)
 	if err != nil {
@@ -144,7 +144,7 @@ func (a *Audit) examine(row table.Row) (Kind, string) {
 		return NoPassword, "Django's mark of an unusable password"
 	case info.Unusable != "":
 		return Damaged, info.Unusable
-	// argon2 has no fixed length, so Verify can only call this a wrong password.
+	// An argon2 digest has no fixed length, so Verify would report a wrong password.
 	case info.KeyLength > 0 && info.KeyLength < 32 && info.KeyLength != 16:
 		return Damaged, fmt.Sprintf("probably truncated: the argon2 digest has %d bytes, where 16 and 32 are usual", info.KeyLength)
 	}
@@ -184,7 +184,7 @@ func (a *Audit) count(info password.Info, needsRehash bool) {
 	}
 }
 
-// Report returns the result of the rows so far.
+// Report returns the summary of the rows that have been added so far.
 func (a *Audit) Report() *Report {
 	slices.SortStableFunc(a.report.Methods, func(x, y *Method) int { return y.Users - x.Users })
 	slices.SortStableFunc(a.report.Problems, func(x, y *Problem) int {

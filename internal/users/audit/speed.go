@@ -6,9 +6,9 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// AddSpeeds fills in the logins a second. coreSeconds is cost.CoreSeconds. It
-// is asked once for each algorithm, about its commonest method, and the other
-// costs are scaled from that. A weak hash counts as taking no time.
+// AddSpeeds sets the logins per second in r. It calls coreSeconds, which is
+// normally cost.CoreSeconds, once for the most common method of each algorithm,
+// and scales the result to the other costs. A weak hash counts as taking no time.
 func (r *Report) AddSpeeds(coreSeconds func(password.Info) (float64, error)) error {
 	measured, total := map[string]float64{}, 0.0
 	for _, m := range r.Methods {
@@ -36,7 +36,8 @@ func (r *Report) AddSpeeds(coreSeconds func(password.Info) (float64, error)) err
 	return nil
 }
 
-// rate keeps three figures, which is more than a measurement has.
+// rate returns logins per second, rounded to three significant figures. The
+// measurement is less precise than that.
 func rate(logins int, seconds float64) float64 {
 	exact := float64(logins) / seconds
 	exponent := int(math.Floor(math.Log10(exact))) - 2

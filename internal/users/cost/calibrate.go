@@ -9,17 +9,18 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// The default caps of package password, so that any Hasher verifies the result.
+// These are the default caps of package password. Staying within them lets a
+// Hasher with the default Config verify the result.
 const (
 	maxIterations = 10_000_000
 	maxScryptWork = 1 << 23
 	maxBcryptCost = 16
 	maxArgon2Work = 1 << 22
-	// MaxMemory is the most that Calibrate may be allowed, in bytes.
+	// MaxMemory is the highest memory limit that Calibrate accepts, in bytes.
 	MaxMemory = 320 << 20
 )
 
-// A Calibration is a method and what one hash by it takes.
+// A Calibration is a method, with the time, memory and length of one hash.
 type Calibration struct {
 	Method       string  `json:"method"`
 	Milliseconds float64 `json:"milliseconds"`
@@ -27,13 +28,13 @@ type Calibration struct {
 	Length       int     `json:"length"` // characters
 	// Shortfall is OWASP's minimum, if the method is below it.
 	Shortfall string `json:"below_owasp_minimum,omitempty"`
-	// AtCap is set if the time allows more than a Hasher accepts by default.
+	// AtCap is set if the default caps allow no higher cost.
 	AtCap bool `json:"at_cap,omitempty"`
 }
 
-// Calibrate finds the dearest costs for method at which one hash takes no more
-// than about target and needs no more than memory bytes. If none is that quick,
-// it returns the cheapest. It keeps scrypt's r and argon2's p.
+// Calibrate finds the highest costs for method at which one hash takes no longer
+// than about target and needs no more than memory bytes. If even the lowest costs
+// are too slow, it returns those. It does not change scrypt's r or argon2's p.
 func Calibrate(ctx context.Context, method string, target time.Duration, memory int64) (Calibration, error) {
 	like, _, err := Describe(ctx, method)
 	if err != nil {
@@ -41,8 +42,8 @@ func Calibrate(ctx context.Context, method string, target time.Duration, memory 
 	}
 	best, elapsed, err := search(like, target, memory, func(info password.Info) (time.Duration, error) {
 		config := password.Config{Method: info.Method}
-		// With room for one table, the p blocks run in turn. Idle lanes would
-		// hide their cost, which a busy service and Python pay in full.
+		// A budget of one table makes the p blocks run one after another. Idle
+		// lanes would hide their cost, which a busy service and Python pay in full.
 		if info.Algorithm == "scrypt" {
 			config.MemoryBudget = 128 * int64(info.R) * int64(info.N+info.P+2)
 		}
@@ -58,8 +59,8 @@ func Calibrate(ctx context.Context, method string, target time.Duration, memory 
 	}, err
 }
 
-// search scales the work by how far each measurement was from target. It goes
-// up in bounded steps, because time grows faster than work as caches run out.
+// search scales the work by how far each measurement was from target. It limits
+// each step up, because time grows faster than work once the caches are full.
 func search(like password.Info, target time.Duration, memory int64, measure func(password.Info) (time.Duration, error)) (best password.Info, bestTime time.Duration, err error) {
 	tried := map[string]bool{}
 	for next := withWork(like, 0, memory); !tried[next.Method] && len(tried) < 8; {
@@ -80,8 +81,8 @@ func search(like password.Info, target time.Duration, memory int64, measure func
 	return best, bestTime, nil
 }
 
-// withWork returns the dearest method of like's scheme within work and memory,
-// or else the cheapest.
+// withWork returns the most expensive method of like's scheme that is within work
+// and memory, or the cheapest if none is.
 func withWork(like password.Info, work float64, memory int64) password.Info {
 	info, units := like, int(min(work, math.MaxInt32))
 	var numbers string
@@ -95,7 +96,7 @@ func withWork(like password.Info, work float64, memory int64) password.Info {
 		}
 		numbers = fmt.Sprint(info.Cost)
 	case "scrypt":
-		if memory = min(memory, MaxMemory-8<<20); like.Format == "django" { // which allows 32 MiB with the p blocks
+		if memory = min(memory, MaxMemory-8<<20); like.Format == "django" { // Its limit of 32 MiB includes the p blocks.
 			memory = min(memory, 24<<20)
 		}
 		rows := min(units, maxScryptWork) / info.R

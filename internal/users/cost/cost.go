@@ -1,5 +1,5 @@
-// Package cost weighs password hashes: against OWASP's minimums, and in time on
-// this CPU.
+// Package cost compares the costs of password hashes with OWASP's minimums,
+// measures their time on this CPU, and finds the costs that fit a target time.
 package cost
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// Describe returns what a method writes, and how many characters that has.
+// Describe returns the Info and the length of a new hash by method.
 func Describe(ctx context.Context, method string) (info password.Info, length int, err error) {
 	hasher, err := password.New(password.Config{Method: method})
 	if err != nil {
@@ -23,7 +23,7 @@ func Describe(ctx context.Context, method string) (info password.Info, length in
 	return info, len(hash), err
 }
 
-// Scheme is info's method without its numbers.
+// Scheme returns info's method without its numbers.
 func Scheme(info password.Info) string {
 	scheme := info.Method
 	for {
@@ -35,8 +35,8 @@ func Scheme(info password.Info) string {
 	}
 }
 
-// Work is in proportion to the time of a hash, among those of one algorithm and
-// digest. It is 0 for a weak hash.
+// Work returns a number that is proportional to the time of a hash. It is
+// comparable only within one algorithm and digest, and is 0 for a weak hash.
 func Work(info password.Info) float64 {
 	switch info.Algorithm {
 	case "pbkdf2":
@@ -49,22 +49,23 @@ func Work(info password.Info) float64 {
 	return float64(info.Memory>>10) * float64(info.Passes)
 }
 
-// The minimums of OWASP's Password Storage Cheat Sheet. It lists several equal
-// trades of memory for time, and a hash must meet one.
+// The minimums of OWASP's Password Storage Cheat Sheet. For scrypt and argon2 it
+// lists several equivalent settings, and a hash must meet one of them.
 var (
 	minIterations = map[string]int{"sha1": 1_400_000, "sha256": 600_000, "sha512": 220_000}
-	minScrypt     = []trade{{128 << 10, 1}, {64 << 10, 2}, {32 << 10, 3}, {16 << 10, 5}, {8 << 10, 10}}
-	minArgon2     = []trade{{47104, 1}, {19456, 2}, {12288, 3}, {9216, 4}, {7168, 5}}
+	minScrypt     = []setting{{128 << 10, 1}, {64 << 10, 2}, {32 << 10, 3}, {16 << 10, 5}, {8 << 10, 10}}
+	minArgon2     = []setting{{47104, 1}, {19456, 2}, {12288, 3}, {9216, 4}, {7168, 5}}
 )
 
 const minBcryptCost = 10
 
-type trade struct {
+// A setting is one combination of memory and time that OWASP accepts.
+type setting struct {
 	kib   int64
 	times int // scrypt's p or argon2's t
 }
 
-// Shortfall says what OWASP asks for, if info is below that, and is otherwise "".
+// Shortfall returns OWASP's minimum if info is below it, and otherwise "".
 func Shortfall(info password.Info) string {
 	switch info.Algorithm {
 	case "pbkdf2":
@@ -77,16 +78,16 @@ func Shortfall(info password.Info) string {
 			return fmt.Sprintf("a cost of %d", minBcryptCost)
 		}
 	case "scrypt":
-		if t, met := nearest(minScrypt, int64(info.N)*int64(info.R)/8, info.P); !met {
-			return fmt.Sprintf("N=%d, r=8, p=%d", t.kib, t.times)
+		if s, met := nearestSetting(minScrypt, int64(info.N)*int64(info.R)/8, info.P); !met {
+			return fmt.Sprintf("N=%d, r=8, p=%d", s.kib, s.times)
 		}
 	case "argon2id", "argon2i":
 		passes := info.Passes
 		if info.Algorithm == "argon2i" && passes < 3 { // the cheat sheet rules these out
 			return "argon2id, or t=3"
 		}
-		if t, met := nearest(minArgon2, info.Memory>>10, passes); !met {
-			return fmt.Sprintf("m=%d, t=%d", t.kib, t.times)
+		if s, met := nearestSetting(minArgon2, info.Memory>>10, passes); !met {
+			return fmt.Sprintf("m=%d, t=%d", s.kib, s.times)
 		}
 	default:
 		return "a slow, salted hash"
@@ -94,7 +95,7 @@ func Shortfall(info password.Info) string {
 	return ""
 }
 
-// listedDigest returns the one of OWASP's three that a digest is held to.
+// listedDigest returns which of OWASP's three digests sets the minimum for name.
 func listedDigest(name string) string {
 	switch {
 	case name == "sha1" || name == "md5" || name == "ripemd160":
@@ -105,13 +106,13 @@ func listedDigest(name string) string {
 	return "sha256"
 }
 
-// nearest returns the trade with the most memory that kib covers, or else the
-// one with the least.
-func nearest(trades []trade, kib int64, times int) (t trade, met bool) {
-	for _, t = range trades {
-		if kib >= t.kib {
-			return t, times >= t.times
+// nearestSetting returns the setting with the most memory that is within kib, and
+// whether times meets it. If kib is below all of them, it returns the smallest.
+func nearestSetting(settings []setting, kib int64, times int) (s setting, met bool) {
+	for _, s = range settings {
+		if kib >= s.kib {
+			return s, times >= s.times
 		}
 	}
-	return t, false
+	return s, false
 }

@@ -92,7 +92,7 @@ func TestCapsArePackagePasswords(t *testing.T) {
 		like.Algorithm = map[byte]string{'p': "pbkdf2", 'b': "bcrypt", 's': "scrypt", 'a': "argon2id"}[method[0]]
 		_, err := password.New(password.Config{Method: past})
 		if got := withWork(like, math.MaxInt32, MaxMemory).Method; got != method || !errors.Is(err, password.ErrTooCostly) {
-			t.Errorf("the dearest is %s, and %s gives %v", got, past, err)
+			t.Errorf("the most expensive is %s, and %s gives %v", got, past, err)
 		}
 	}
 }

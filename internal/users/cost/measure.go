@@ -11,8 +11,8 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// medianTime has so many callers hash once each: first to warm the memory up,
-// and then three times on the clock.
+// medianTime returns how long the given number of concurrent callers take to hash
+// once each. It runs one round to warm up the memory, and then times three.
 func medianTime(ctx context.Context, config password.Config, callers int) (time.Duration, error) {
 	hasher, err := password.New(config)
 	if err != nil {
@@ -30,14 +30,14 @@ func medianTime(ctx context.Context, config password.Config, callers int) (time.
 	return times[2], nil
 }
 
-// CoreSeconds measures the time that a unit of [Work] takes of one core, for
+// CoreSeconds measures the seconds of one core that a unit of [Work] takes, for
 // hashes like info, while logins keep every core busy. info must not be weak.
 //
-// To be quick it runs a cheaper hash of the same memory, since time is in
-// proportion to the rest of the cost.
+// To save time it measures a cheaper hash that uses the same memory. The time is
+// proportional to the other costs.
 func CoreSeconds(ctx context.Context, info password.Info) (float64, error) {
 	var method string
-	var perCore int // callers, enough to fill the lanes
+	var perCore int // enough callers to fill the lanes
 	switch info.Algorithm {
 	case "pbkdf2":
 		info.Iterations, perCore = 40_000, 16
