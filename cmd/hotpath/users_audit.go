@@ -21,7 +21,7 @@ import (
 )
 
 type auditOptions struct {
-	existingTable
+	usersTable              store.TableSpec
 	database                *string
 	table                   func() (table.Options, error)
 	method                  string
@@ -40,7 +40,7 @@ func usersAuditCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, arguments []string) error { return runAudit(cmd, arguments, o) },
 	}
 	o.database, o.table = databaseFlag(cmd), tableFlags(cmd)
-	o.addFlags(cmd)
+	usersTableFlags(cmd, &o.usersTable)
 	methodFlag(cmd, &o.method)
 	flags := cmd.Flags()
 	flags.BoolVar(&o.list, "list", false, "print every row that has a problem, instead of the summary")
@@ -50,7 +50,7 @@ func usersAuditCommand() *cobra.Command {
 }
 
 func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error) {
-	if len(arguments) == 1 && (cmd.Flags().Changed("db") || o.spec != store.TableSpec{}) {
+	if len(arguments) == 1 && (cmd.Flags().Changed("db") || o.usersTable != store.TableSpec{}) {
 		return withHelpHint(cmd, errors.New("give a file or a database, not both"))
 	}
 	ctx := cmd.Context()
@@ -76,7 +76,7 @@ func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error
 		Source *table.Summary `json:"file,omitempty"`
 	}
 	if len(arguments) == 0 {
-		err = auditDatabase(ctx, o, add)
+		err = auditDatabase(ctx, o, func(row table.Row) error { return add(row, row.Name) })
 	} else {
 		// If the columns are mixed up, a name in a file is a hash.
 		result.Source, err = auditFile(cmd, arguments[0], o, func(row table.Row) error { return add(row, "") })
@@ -99,34 +99,13 @@ func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error
 	return printAudit(out, result.Report)
 }
 
-// auditDatabase numbers hotpath's users by their lines in the CSV of `users export`,
-// and an application's likewise in the order that they come.
-func auditDatabase(ctx context.Context, o auditOptions, add func(row table.Row, username string) error) error {
+func auditDatabase(ctx context.Context, o auditOptions, add func(table.Row) error) error {
 	columns, err := o.table()
 	if err != nil {
 		return err
 	}
-	o.spec.NameColumn, o.spec.HashColumn = columns.UsernameColumn, columns.HashColumn
-	var users interface {
-		EachUser(context.Context, func(name, hash string) error) error
-		Close() error
-	}
-	if users, err = o.openTable(ctx, *o.database, false); err == nil && !o.named() {
-		users, err = store.OpenExisting(ctx, *o.database)
-	}
-	if err != nil {
-		return err
-	}
-	line := 1
-	err = users.EachUser(ctx, func(name, hash string) error {
-		line++
-		row := table.Row{Line: line, Name: name, Hash: hash}
-		if hash == "" {
-			row.Err = table.ErrNoHash
-		}
-		return add(row, name)
-	})
-	return errors.Join(err, users.Close())
+	o.usersTable.NameColumn, o.usersTable.HashColumn = columns.UsernameColumn, columns.HashColumn
+	return audit.ReadDatabase(ctx, *o.database, o.usersTable, add)
 }
 
 func auditFile(cmd *cobra.Command, name string, o auditOptions, add func(table.Row) error) (*table.Summary, error) {

@@ -3,10 +3,10 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotpath/hotpath/internal/users/store"
 	"github.com/hotpath/hotpath/internal/users/table"
 )
 
@@ -43,39 +43,19 @@ func sayHowTableWasRead(cmd *cobra.Command, summary table.Summary, repaired stri
 	}
 }
 
-// openSeekable opens a file, or stdin for "-". Telling the encoding takes a pass
-// of its own, so a pipe is first copied to a private temporary file.
+// openSeekable opens the file of users that an argument names. "-" means stdin.
 func openSeekable(name string, stdin io.Reader) (io.ReadSeeker, func(), error) {
-	source := stdin
-	if name != "-" {
-		file, err := os.Open(name) //nolint:gosec // The operator names the file.
-		if err != nil {
-			return nil, nil, err
-		}
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return file, func() { _ = file.Close() }, nil
-		}
-		defer file.Close() //nolint:errcheck // It is only read.
-		source = file
+	if name == "-" {
+		return table.Spool(stdin)
 	}
-	spool, err := os.CreateTemp("", "hotpath-import-")
-	if err != nil {
-		return nil, nil, err
-	}
-	// Unlinked now, the hashes are gone however the process ends. Windows
-	// refuses while the file is open.
-	unlinked := os.Remove(spool.Name()) == nil
-	discard := func() {
-		if _ = spool.Close(); !unlinked {
-			_ = os.Remove(spool.Name())
-		}
-	}
-	if _, err = io.Copy(spool, source); err == nil {
-		_, err = spool.Seek(0, io.SeekStart)
-	}
-	if err != nil {
-		discard()
-		return nil, nil, err
-	}
-	return spool, discard, nil
+	return table.Open(name)
+}
+
+// usersTableFlags adds the flags that name an application's own user table. Each
+// command adds the flags for the username and hash columns itself.
+func usersTableFlags(cmd *cobra.Command, spec *store.TableSpec) {
+	flags := cmd.Flags()
+	flags.StringVar(&spec.Database, "users-db", "", "SQLite file or `URL` of the application's database (default: --db, if --users-table is given)")
+	flags.StringVar(&spec.Name, "users-table", "", "the application's own `table` of users (default: user, if --users-db is given)")
+	flags.StringVar(&spec.ActiveColumn, "active-column", "", "`column` of --users-table that must be true for a user to log in")
 }

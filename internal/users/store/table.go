@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -24,6 +25,22 @@ type TableSpec struct {
 	ActiveColumn string
 	// Writable allows rehashing. Nothing else is ever written.
 	Writable bool
+}
+
+// IsSet reports whether s names a table or its database. If it does not, the
+// users are in hotpath's own table.
+func (s TableSpec) IsSet() bool { return s.Database != "" || s.Name != "" }
+
+// Resolve fills the empty fields of s with defaultDatabase and the names that are
+// usual in Flask. A TableSpec that is not set stays that way.
+func (s TableSpec) Resolve(defaultDatabase string) (TableSpec, error) {
+	if s.IsSet() {
+		s.Database, s.Name = cmp.Or(s.Database, defaultDatabase), cmp.Or(s.Name, "user")
+		s.NameColumn, s.HashColumn = cmp.Or(s.NameColumn, "username"), cmp.Or(s.HashColumn, "password_hash")
+	} else if s.ActiveColumn != "" {
+		return s, errors.New("--active-column needs --users-table or --users-db")
+	}
+	return s, nil
 }
 
 // A Table is an application's user table.

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	loginservice "github.com/hotpath/hotpath/internal/service"
+	"github.com/hotpath/hotpath/internal/service/middleware"
+	"github.com/hotpath/hotpath/internal/service/settings"
+)
+
+var serveSettings = settings.Keys{ //nolint:gosec // They are names, not secrets.
+	"db": "db", "db-timeout": "db-timeout", "session.ttl": "session-ttl",
+
+	"server.addr": "addr", "server.admin-addr": "admin-addr", "server.mode": "mode", "server.middlewares": "middlewares",
+	"server.cors-origins": "cors-origins", "server.trusted-proxies": "trusted-proxies", "server.read-timeout": "read-timeout",
+	"server.shutdown-delay": "shutdown-delay", "server.shutdown-timeout": "shutdown-timeout",
+	"tls.cert": "tls-cert", "tls.key": "tls-key",
+	"log.level": "log-level", "log.output-paths": "log-file",
+	"feature.profiling": "profiling",
+
+	"users.db": "users-db", "users.table": "users-table",
+	"users.username-column": "username-column", "users.hash-column": "hash-column", "users.active-column": "active-column",
+
+	"hash.engine": "engine", "hash.rehash": "rehash", "hash.method": "method", "hash.width": "hash-width",
+	"hash.max-pending": "max-pending", "hash.memory-budget": "memory-budget",
+	"hash.flask-bcrypt-long-passwords": "flask-bcrypt-long-passwords", "hash.flask-security": "flask-security",
+	"hash.flask-security-normalise": "flask-security-normalise", "hash.flask-security-single-hash": "flask-security-single-hash",
+
+	"throttle.account": "throttle-account", "throttle.address": "throttle-address", "throttle.window": "throttle-window",
+}
+
+// serveFlags adds the flags of `hotpath serve`. The function that it returns
+// combines them with the environment and the settings file.
+func serveFlags(cmd *cobra.Command) func() (loginservice.Config, error) {
+	var c loginservice.Config
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	file := flags.String("config", "", "YAML `file` of settings; environment variables override it, and flags override both")
+	flags.StringVar(&c.Address, "addr", "127.0.0.1:8080", "`address` to listen on")
+	flags.StringVar(&c.AdminAddress, "admin-addr", "", "private `address` for /metrics and /debug/pprof (default none)")
+	flags.BoolVar(&c.Profiling, "profiling", true, "serve pprof on --admin-addr")
+	flags.StringVar(&c.TLSCert, "tls-cert", "", "PEM `file` of the certificate chain, to serve HTTPS")
+	flags.StringVar(&c.TLSKey, "tls-key", "", "PEM `file` of the certificate's private key")
+
+	database := databaseFlag(cmd)
+	flags.DurationVar(&c.DatabaseTimeout, "db-timeout", 5*time.Second, "answer 503 when the database takes longer than this")
+	flags.DurationVar(&c.SessionTTL, "session-ttl", 24*time.Hour, "how long a session lasts")
+	usersTableFlags(cmd, &c.UsersTable)
+	flags.StringVar(&c.UsersTable.NameColumn, "username-column", "", "`column` of --users-table that holds the usernames (default username)")
+	flags.StringVar(&c.UsersTable.HashColumn, "hash-column", "", "`column` of --users-table that holds the password hashes (default password_hash)")
+
+	flags.BoolVar(&c.Rehash, "rehash", false, "upgrade an outdated hash to --method when its user logs in")
+	methodFlag(cmd, &c.Method)
+	flags.IntVar(&c.HashWidth, "hash-width", 0, "maximum length of a new hash, in `characters` (default: the width of the column)")
+	c.NewHasher = prehashFlags(cmd)
+	flags.StringVar(&c.Engine, "engine", "hotpath", "hashing code to use: hotpath, or stdlib (Go's own packages, for comparison)")
+	flags.IntVar(&c.MaxPending, "max-pending", 0, "answer 503 when this many logins are in progress (default 64 per core, at least 1024)")
+	flags.Uint32Var(&c.MemoryBudgetMiB, "memory-budget", 0, "total `MiB` for the scrypt and argon2 hashes in progress (default 128 per core, at least 512)")
+
+	flags.IntVar(&c.Throttle.Account, "throttle-account", 20, "failed logins allowed per username in --throttle-window; 0 means no limit")
+	flags.IntVar(&c.Throttle.Address, "throttle-address", 100, "failed logins allowed per client address in --throttle-window; 0 means no limit")
+	flags.DurationVar(&c.Throttle.Window, "throttle-window", 10*time.Minute, "time for a count of failed logins to fall from its limit to zero")
+	flags.StringSliceVar(&c.TrustedProxies, "trusted-proxies", nil, "addresses or `networks` of proxies whose X-Forwarded-For header is trusted")
+	flags.DurationVar(&c.ReadTimeout, "read-timeout", 10*time.Second, "how long a client may take to send a request")
+	flags.DurationVar(&c.ShutdownDelay, "shutdown-delay", 0, "after SIGINT or SIGTERM, keep serving for this long while /readyz answers 503")
+	flags.DurationVar(&c.ShutdownTimeout, "shutdown-timeout", 15*time.Second, "after --shutdown-delay, how long to wait for requests in progress")
+
+	flags.StringSliceVar(&c.Middlewares, "middlewares", middleware.Default, "`names` of the middlewares to run, outermost first: "+strings.Join(middleware.Names, ", ")+"; or none")
+	flags.StringSliceVar(&c.CORSOrigins, "cors-origins", []string{"*"}, "`origins` that the cors middleware allows")
+	flags.StringVar(&c.Mode, "mode", "release", "release, test or debug; debug logs text, and the others log JSON")
+	flags.StringVar(&c.LogLevel, "log-level", "", "debug, info, warn or error (default: info in release mode, warn in test mode, debug in debug mode)")
+	flags.StringSliceVar(&c.LogPaths, "log-file", []string{"stderr"}, "`files` to append the log to, or stdout or stderr")
+	serveSettings.Alias(flags)
+
+	return func() (loginservice.Config, error) {
+		if err := serveSettings.Apply(flags, cmp.Or(*file, os.Getenv(settings.Variable("config")))); err != nil {
+			return c, err
+		}
+		for _, list := range []*[]string{&c.Middlewares, &c.CORSOrigins, &c.TrustedProxies, &c.LogPaths} {
+			*list = trimItems(*list)
+		}
+		c.Database, c.Stdout, c.Stderr = *database, cmd.OutOrStdout(), cmd.ErrOrStderr()
+		return c, nil
+	}
+}
+
+// trimItems removes the spaces around each item, and drops the empty items.
+func trimItems(list []string) (items []string) {
+	for _, item := range list {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
