@@ -40,7 +40,7 @@ func Open(paths []string, stdout, stderr io.Writer, level slog.Level, asJSON boo
 	options := &slog.HandlerOptions{Level: level}
 	var handler slog.Handler = slog.NewTextHandler(out, options)
 	if asJSON {
-		handler = quickJSON{slog.NewJSONHandler(out, options), out}
+		handler = slog.NewJSONHandler(out, options)
 	}
 	return &Log{slog.New(flushing{handler, out}), out}, nil
 }

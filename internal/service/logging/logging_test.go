@@ -2,6 +2,7 @@ package logging
 
 import (
 	"bytes"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 func TestWhenLinesAreWritten(t *testing.T) {
@@ -40,6 +43,18 @@ func TestWhenLinesAreWritten(t *testing.T) {
 			if file, _ := os.ReadFile(path); strings.Count(printed, "}\n") != step.lines || string(file) != "earlier\n"+printed {
 				t.Fatalf("step %d: got %.300s", i, file)
 			}
+		}
+	})
+}
+
+func BenchmarkRequestLine(b *testing.B) {
+	handler := testenv.Must(Open([]string{"stdout"}, io.Discard, nil, slog.LevelInfo, true)).Handler()
+	r := slog.NewRecord(time.Now(), slog.LevelInfo, "request", 0)
+	r.Add("method", "GET", "path", "/healthz", "status", 200, "bytes", 16, "duration_us", 12, "client", "127.0.0.1", "request_id", "0123456789abcdef0123456789abcdef")
+	b.Run("slog", func(b *testing.B) {
+		b.ReportAllocs()
+		for b.Loop() {
+			_ = handler.Handle(b.Context(), r)
 		}
 	})
 }
