@@ -30,9 +30,9 @@ func (r *reader) readDelimited(text io.Reader, head []byte) error {
 	var cells []cell
 	var quoteErr error
 	offset := 0
-	cut := func(data []byte, atEOF bool) (n int, err error) {
+	cut := func(data []byte, atEOF bool) (n int) {
 		cells, n, quoteErr = splitRow(cells, data, l.delimiter, atEOF)
-		return n, nil
+		return n
 	}
 	return eachRecord(text, cut, func(line int, raw []byte) error {
 		if offset += len(raw); l.isFiller(raw, cells) {

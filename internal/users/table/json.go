@@ -19,19 +19,40 @@ import (
 var (
 	jsonStart   = regexp.MustCompile(`^\s*(?:(?:#|//).*\s*)*(?:\[\s*)?(?:\{\s*["}]|\]\s*$)`)
 	jsonInteger = regexp.MustCompile(`^-?\d+$`)
+	// An invalid object is taken to end at a "}" before another object, a comment or the
+	// end of the array, or at a line break before another object.
+	invalidObjectEnd = regexp.MustCompile(`(\})[\s,]*(?:[{\]#]|//)|([\r\n])\x{feff}?\{`)
 )
+
+type jsonObject map[string]json.RawMessage
 
 func looksLikeJSON(head []byte) bool { return jsonStart.Match(head) }
 
-// readJSON takes objects one to a line, spread over lines, or in an array, as
-// sqlite3 -json and MySQL Workbench write them.
+// readJSON reads objects that are one per line, spread over several lines, or in
+// an array, as sqlite3 -json and MySQL Workbench write them.
+//
+// Each object gets a json.Decoder of its own. One decoder for the whole file
+// could not limit the size of an object, skip comments, or continue after an
+// invalid object to report the other bad rows.
 func (r *reader) readJSON(text io.Reader) error {
 	r.summary.Format = "JSON"
+	var object jsonObject
+	var invalid error
+	cut := func(data []byte, atEOF bool) (n int) {
+		if data[0] != '{' {
+			return lengthBetweenObjects(data, atEOF)
+		}
+		object, n, invalid = decodeObject(data, atEOF)
+		return n
+	}
 	openArrays := 0
-	err := eachRecord(text, cutJSON, func(line int, record []byte) error {
+	err := eachRecord(text, cut, func(line int, record []byte) error {
 		switch record[0] {
 		case '{':
-			row, err := r.parseObject(line, record)
+			if invalid != nil {
+				return r.visit(Row{Line: line, Err: invalid})
+			}
+			row, err := r.objectToRow(line, object)
 			if err != nil {
 				return fmt.Errorf("line %d: %w", line, err)
 			}
@@ -54,74 +75,53 @@ func (r *reader) readJSON(text io.Reader) error {
 	return err
 }
 
-// cutJSON cuts one object, one piece of punctuation, or else the rest of a line.
-func cutJSON(data []byte, atEOF bool) (int, error) {
-	const bom = "\ufeff"
+// lengthBetweenObjects returns the length of the separator that data starts
+// with, or else of the rest of the line. It returns 0 if it needs more data.
+func lengthBetweenObjects(data []byte, atEOF bool) int {
+	first, size := utf8.DecodeRune(data)
 	switch {
-	case len(data) < len(bom) && !atEOF:
-		return 0, nil
-	case bytes.HasPrefix(data, []byte(bom)):
-		return len(bom), nil
+	case len(data) < utf8.UTFMax && !atEOF:
+		return 0
 	case bytes.HasPrefix(data, []byte("\r\n")):
-		return 2, nil
-	case bytes.IndexByte([]byte(" \t\r\n,[]"), data[0]) >= 0:
-		return 1, nil
-	case data[0] == '{':
-		if n := objectLength(data); n > 0 {
-			return n, nil
-		}
-	default:
-		if n := bytes.IndexAny(data, "\r\n"); n > 0 {
-			return n, nil
-		}
+		return 2
+	case strings.ContainsRune(" \t\r\n,[]\ufeff", first):
+		return size
 	}
-	if atEOF {
-		return len(data), nil
-	}
-	return 0, nil
-}
-
-// objectLength returns 0 if the object does not end in data. A broken object
-// ends with its line, so that the rows after it are still checked.
-func objectLength(data []byte) int {
-	depth, inString := 0, false
-	var last byte
-	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '\n' && inString:
-			return i + 1
-		case c == '\\' && inString:
-			i++
-		case c == '"':
-			inString = !inString
-		case inString:
-		case c == '{' && depth > 0 && data[i-1] == '\n' && last != ':' && last != '[' && last != ',':
-			return i
-		case c == '{':
-			depth++
-		case c == '}':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-		if i < len(data) && data[i] > ' ' {
-			last = data[i]
-		}
+	if n := bytes.IndexAny(data, "\r\n"); n > 0 {
+		return n
+	} else if atEOF {
+		return len(data)
 	}
 	return 0
 }
 
-func (r *reader) parseObject(line int, record []byte) (Row, error) {
-	var object map[string]json.RawMessage
-	if err := json.Unmarshal(record, &object); err != nil {
-		cause := "the object is not valid JSON"
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			cause += fmt.Sprintf(", at byte %d of it", syntax.Offset)
-		}
-		return Row{Line: line, Err: errors.New(cause)}, nil
+// decodeObject decodes the object that data starts with. It returns the number
+// of bytes to skip, also for an invalid object, or 0 if it needs more data.
+func decodeObject(data []byte, atEOF bool) (object jsonObject, length int, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if err = decoder.Decode(&object); err == nil {
+		return object, int(decoder.InputOffset()), nil
 	}
+	badByte := len(data) // counted from 1
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		badByte = int(syntax.Offset)
+	} else if !atEOF {
+		return nil, 0, nil
+	}
+	// The bad byte may be the "{" of the next row, so the search starts at the byte before it.
+	from := max(badByte-2, 0)
+	if match := invalidObjectEnd.FindSubmatchIndex(data[from:]); match != nil {
+		length = from + max(match[3], match[5])
+	} else if atEOF {
+		length = len(data)
+	}
+	// The decoder's own message would quote the byte, which may be part of a password.
+	return nil, length, fmt.Errorf("the object is not valid JSON; the error is at byte %d of the object", min(badByte, length))
+}
+
+func (r *reader) objectToRow(line int, object jsonObject) (Row, error) {
 	// Django's dumpdata has the columns one level down.
-	var fields map[string]json.RawMessage
+	var fields jsonObject
 	if object["model"] != nil && json.Unmarshal(object["fields"], &fields) == nil && fields != nil {
 		object = fields
 	}
@@ -182,7 +182,7 @@ func sameColumn(name string) func(string) bool {
 }
 
 // jsonText returns "" for null and for a key that is left out.
-func jsonText(object map[string]json.RawMessage, key string) (text string, err error) {
+func jsonText(object jsonObject, key string) (text string, err error) {
 	value, ok := object[key]
 	if !ok {
 		for other, otherValue := range object {

@@ -100,16 +100,16 @@ func (r *reader) note(line int, what string) {
 
 // eachRecord cuts text into records and gives each to visit with the line it
 // starts on. cut returns the length of the first record, or 0 for more text.
-func eachRecord(text io.Reader, cut func(data []byte, atEOF bool) (int, error), visit func(line int, record []byte) error) error {
+func eachRecord(text io.Reader, cut func(data []byte, atEOF bool) int, visit func(line int, record []byte) error) error {
 	scanner := bufio.NewScanner(text)
 	scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		if len(data) == 0 {
 			return 0, nil, nil
 		}
-		n, err := cut(data, atEOF)
-		if n == 0 || err != nil {
-			return 0, nil, err
+		n := cut(data, atEOF)
+		if n == 0 {
+			return 0, nil, nil
 		}
 		return n, data[:n], nil
 	})
