@@ -20,7 +20,7 @@ paths:
             schema: {$ref: "#/components/schemas/Credentials"}
       responses:
         "200":
-          description: The password is right
+          description: The password is correct
           content:
             application/json:
               schema:
@@ -30,16 +30,16 @@ paths:
                   token: {type: string, pattern: "^[A-Za-z0-9_-]{43}$"}
                   expires_at: {type: string, format: date-time}
         "400":
-          description: A field is missing or not UTF-8, the body does not parse, or the password is over 4,096 bytes
+          description: A field is missing or is not UTF-8, the body cannot be parsed, or the password is longer than 4,096 bytes
           content: &error
             application/json:
               schema: {$ref: "#/components/schemas/Error"}
         "401": {$ref: "#/components/responses/Refused"}
         "408":
-          description: The body came too slowly
+          description: The body arrived too slowly
           content: *error
         "413":
-          description: The body is over 64 KiB
+          description: The body is larger than 64 KiB
           content: *error
         "429":
           description: Too many logins have failed for this name or from this address
@@ -50,14 +50,14 @@ paths:
   /session:
     get:
       operationId: getSession
-      summary: Name the user whom a token belongs to
+      summary: Get the user that a token belongs to
       security: [{token: []}]
       responses:
         "200":
-          description: The session is live
+          description: The session is valid
           headers:
             X-Username:
-              description: The name again, percent-encoded, for proxies
+              description: The username, percent-encoded, for proxies that read only headers
               required: true
               schema: {type: string}
           content:
@@ -81,13 +81,13 @@ paths:
   /healthz:
     get:
       operationId: checkHealth
-      summary: Say that the process is alive
+      summary: Check that the process is running
       responses:
         "200": {$ref: "#/components/responses/OK"}
   /readyz:
     get:
       operationId: checkReadiness
-      summary: Say that the database answers and the service is not shutting down
+      summary: Check that the database answers and the service is not shutting down
       responses:
         "200": {$ref: "#/components/responses/OK"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -113,7 +113,7 @@ components:
         error: {type: string}
   responses:
     OK:
-      description: Done
+      description: Success
       content:
         application/json:
           schema:
@@ -129,7 +129,7 @@ components:
           schema: {type: string, enum: [Bearer]}
       content: *error
     Unavailable:
-      description: The queue is full, the database is away, or the service is shutting down
+      description: The queue is full, the database is unavailable, or the service is shutting down
       headers:
         Retry-After: {$ref: "#/components/headers/Retry-After"}
       content: *error

@@ -1,5 +1,5 @@
 # Settings for `hotpath serve --config`, beside a Flask application and behind nginx.
-# The database's URL holds a password, so give it in HOTPATH_DB.
+# The database URL contains a password, so set it in the environment variable HOTPATH_DB.
 server:
   addr: 127.0.0.1:8081
   admin-addr: 127.0.0.1:9081

@@ -8,7 +8,7 @@ import sys
 
 from werkzeug.security import generate_password_hash
 
-# A name with a release in it has the default method of that release.
+# A user named after a werkzeug release has the default method of that release.
 METHODS: dict[str, str] = {
     "demo": "pbkdf2:sha256:260000",
     "werkzeug-0.9": "pbkdf2:sha1:1000",
