@@ -13,7 +13,7 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// A passwordInput reads a password from stdin. Arguments would show in the
+// A passwordInput reads a password from stdin. An argument would be visible in the
 // process list and the shell's history.
 type passwordInput struct {
 	raw     bool
@@ -22,7 +22,7 @@ type passwordInput struct {
 
 func newPasswordInput(cmd *cobra.Command, confirm bool) *passwordInput {
 	p := &passwordInput{confirm: confirm}
-	cmd.Flags().BoolVar(&p.raw, "raw", false, "take all of stdin as the password, line ends included")
+	cmd.Flags().BoolVar(&p.raw, "raw", false, "use all of stdin as the password, including line endings")
 	return p
 }
 
@@ -42,11 +42,11 @@ func (p *passwordInput) read(cmd *cobra.Command) (string, error) {
 	case p.raw:
 		return text, nil
 	case !utf8.ValidString(text):
-		return "", errors.New("the password on stdin is not UTF-8; convert it, or give --raw to use its bytes")
+		return "", errors.New("the password on stdin is not UTF-8; convert it, or pass --raw to use its bytes unchanged")
 	}
 	text = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(text, bom), "\n"), "\r")
 	if strings.ContainsAny(text, "\r\n") {
-		return "", errors.New("stdin has more than one line; give --raw if the password has line breaks")
+		return "", errors.New("stdin has more than one line; use --raw if the password has line breaks")
 	}
 	return text, nil
 }
@@ -58,7 +58,7 @@ func (p *passwordInput) ask(cmd *cobra.Command, terminal int) (string, error) {
 	}
 	second, err := prompt(cmd, terminal, "Again: ")
 	if err == nil && first != second {
-		err = errors.New("the two passwords differ")
+		err = errors.New("the two passwords do not match")
 	}
 	return first, err
 }

@@ -12,7 +12,7 @@ import (
 
 func usersAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "add NAME", Short: "Add a user, with the password on stdin", Args: exactly(1),
+		Use: "add NAME", Short: "Add a user, reading the password from stdin", Args: exactly(1),
 		Example: "  hotpath users add operator",
 	}
 	database := databaseFlag(cmd)
@@ -35,7 +35,7 @@ func usersAddCommand() *cobra.Command {
 		result, err := users.AddUser(cmd.Context(), name, hash, *replace)
 		switch {
 		case errors.Is(err, store.ErrConflict):
-			return fmt.Errorf("the user %q exists; give --replace to set a new password", name)
+			return fmt.Errorf("the user %q already exists; use --replace to set a new password", name)
 		case err != nil:
 			return err
 		case result.Replaced > 0:

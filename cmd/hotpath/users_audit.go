@@ -31,7 +31,7 @@ type auditOptions struct {
 func usersAuditCommand() *cobra.Command {
 	var o auditOptions
 	cmd := &cobra.Command{
-		Use: "audit [FILE]", Short: "Sum up the hashes in a file or the database: formats, problems and speed",
+		Use: "audit [FILE]", Short: "Summarise the formats, problems and speed of the hashes in a file or database",
 		Example: "  hotpath users audit users.csv\n" +
 			"  psql --csv -c 'SELECT password FROM auth_user' | hotpath users audit - --method django",
 		Args: func(cmd *cobra.Command, arguments []string) error {
@@ -44,8 +44,8 @@ func usersAuditCommand() *cobra.Command {
 	methodFlag(cmd, &o.method)
 	flags := cmd.Flags()
 	flags.BoolVar(&o.list, "list", false, "print every row that has a problem, instead of the summary")
-	flags.BoolVar(&o.skipSpeed, "skip-speed", false, "do not measure logins a second")
-	flags.BoolVar(&o.asJSON, "json", false, "print JSON, or with --list, JSON Lines")
+	flags.BoolVar(&o.skipSpeed, "skip-speed", false, "do not measure logins per second")
+	flags.BoolVar(&o.asJSON, "json", false, "print JSON (JSON Lines with --list)")
 	return cmd
 }
 
@@ -78,7 +78,7 @@ func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error
 	if len(arguments) == 0 {
 		err = auditDatabase(ctx, o, func(row table.Row) error { return add(row, row.Name) })
 	} else {
-		// If the columns are mixed up, a name in a file is a hash.
+		// Names from a file are not printed, because they would be hashes if the columns were swapped.
 		result.Source, err = auditFile(cmd, arguments[0], o, func(row table.Row) error { return add(row, "") })
 	}
 	switch result.Report = a.Report(); {
@@ -90,7 +90,7 @@ func runAudit(cmd *cobra.Command, arguments []string, o auditOptions) (err error
 		return nil
 	case !o.skipSpeed:
 		if err := result.AddSpeeds(func(info password.Info) (float64, error) { return cost.CoreSeconds(ctx, info) }); err != nil {
-			return fmt.Errorf("%w; --skip-speed leaves the measurement out", err)
+			return fmt.Errorf("%w; --skip-speed skips this measurement", err)
 		}
 	}
 	if o.asJSON {
@@ -144,7 +144,7 @@ func printFinding(out io.Writer, finding audit.Finding, username string, asJSON 
 func printAudit(out io.Writer, r *audit.Report) error {
 	lines := []string{fmt.Sprintf("%s, of which %d can log in", count(int64(r.Rows), "row"), r.CanLogIn)}
 	if len(r.Methods) > 0 {
-		lines = append(lines, "", "FORMAT\tMETHOD\tUSERS\tSHARE\tLOGINS/S A CORE\tOWASP MINIMUM")
+		lines = append(lines, "", "FORMAT\tMETHOD\tUSERS\tSHARE\tLOGINS/S PER CORE\tOWASP MINIMUM")
 	}
 	for _, m := range r.Methods {
 		owasp := fmt.Sprint(m.BelowOWASP, " below")
@@ -169,12 +169,12 @@ func printAudit(out io.Writer, r *audit.Report) error {
 		lines = append(lines, fmt.Sprintf("%s\t%d\t%s\t%s", p.Kind, p.Rows, numbers, p.Cause))
 	}
 	if elided {
-		lines = append(lines, "--list prints every line.")
+		lines = append(lines, "Use --list to print every line.")
 	}
-	lines = append(lines, "", fmt.Sprintf("A rehash to %s would change %s and needs a column of %d characters; the longest hash now has %d.",
+	lines = append(lines, "", fmt.Sprintf("A rehash to %s would change %s and needs a column of %d characters; the longest stored hash has %d.",
 		r.Rehash.Method, count(int64(r.Rehash.Users), "user"), r.Rehash.Width, r.LongestHash))
 	if r.LoginsPerSecond > 0 {
-		lines = append(lines, fmt.Sprintf("This CPU checks %s logins a second a core for this mix, with every core busy.", loginRate(r.LoginsPerSecond)))
+		lines = append(lines, fmt.Sprintf("This CPU checks %s logins per second per core for this mix of hashes, with every core busy.", loginRate(r.LoginsPerSecond)))
 	}
 	return printTable(out, lines)
 }
@@ -186,7 +186,7 @@ func loginRate(perSecond float64) string {
 	return strconv.FormatFloat(perSecond, 'f', -1, 64)
 }
 
-// printTable lines up the cells, which end in tabs.
+// printTable prints lines of tab-separated cells as aligned columns.
 func printTable(out io.Writer, lines []string) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	if _, err := io.WriteString(table, strings.Join(lines, "\n")+"\n"); err != nil {

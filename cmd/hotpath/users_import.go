@@ -13,15 +13,15 @@ import (
 
 func usersImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "import FILE", Short: "Add every user in a CSV, TSV or JSON Lines file, or none", Args: exactly(1),
+		Use: "import FILE", Short: "Import users from a CSV, TSV or JSON file; if any row is bad, import nothing", Args: exactly(1),
 		Example: "  hotpath users import users.csv\n" +
 			"  psql --csv -c 'TABLE \"user\"' | hotpath users import - --username-column email",
 	}
 	var options importer.Options
 	database, table := databaseFlag(cmd), tableFlags(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&options.Replace, "replace", false, "give existing users the file's hash, and end their sessions")
-	flags.BoolVar(&options.SkipEmpty, "skip-empty", false, "leave out users whose hash is empty or NULL")
+	flags.BoolVar(&options.Replace, "replace", false, "replace the hashes of existing users, and end their sessions")
+	flags.BoolVar(&options.SkipEmpty, "skip-empty", false, "skip users whose hash is empty or NULL")
 	asJSON := flags.Bool("json", false, "print the result as JSON")
 
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) (err error) {
@@ -64,10 +64,10 @@ func importFailure(cmd *cobra.Command, name string, result importer.Result, err 
 func printImport(cmd *cobra.Command, result importer.Result) error {
 	sayHowTableWasRead(cmd, result.Summary, "repaired")
 	if result.Weak > 0 {
-		say(cmd, "warning: %s with a plain or fast hash; `hotpath serve --rehash` upgrades each at login", count(result.Weak, "row"))
+		say(cmd, "warning: %s with a plain or fast hash; `hotpath serve --rehash` upgrades each hash when its user logs in", count(result.Weak, "row"))
 	}
 	if result.NoPassword > 0 {
-		say(cmd, "%s with Django's mark of an unusable password, kept as it is", count(result.NoPassword, "row"))
+		say(cmd, "%s with Django's mark of an unusable password; these users are imported but cannot log in", count(result.NoPassword, "row"))
 	}
 	line := "imported " + count(result.Added, "user")
 	for _, other := range []struct {

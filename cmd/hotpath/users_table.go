@@ -19,10 +19,10 @@ var delimiters = map[string]byte{
 func tableFlags(cmd *cobra.Command) func() (table.Options, error) {
 	var options table.Options
 	flags := cmd.Flags()
-	flags.StringVar(&options.UsernameColumn, "username-column", "", "`name` or number of the column that users log in with")
+	flags.StringVar(&options.UsernameColumn, "username-column", "", "`name` or number of the column of usernames")
 	flags.StringVar(&options.HashColumn, "hash-column", "", "`name` or number of the column of password hashes")
 	flags.StringVar(&options.Encoding, "encoding", "", "`encoding` of a file that is not UTF-8, UTF-16 or GBK, such as windows-1252")
-	delimiter := flags.String("delimiter", "", "comma, semicolon, tab or bar (default: whichever fits the header)")
+	delimiter := flags.String("delimiter", "", "comma, semicolon, tab or bar (default: detected from the header)")
 	return func() (table.Options, error) {
 		var known bool
 		if options.Delimiter, known = delimiters[*delimiter]; !known {

@@ -1,8 +1,8 @@
 // Package subprocess runs one of this program's servers in a process of its own, so
 // that it shares no scheduler or heap with what measures it.
 //
-// A child ends when its stdin does. The system closes that pipe however the
-// parent ends, so not even a kill leaves the child behind.
+// A child exits when its stdin is closed. The operating system closes that pipe when
+// the parent exits for any reason, so the child stops even if the parent is killed.
 package subprocess
 
 import (
@@ -31,7 +31,7 @@ var address = regexp.MustCompile(`http://[^\s;]+`)
 
 // A Server is a child that is listening.
 type Server struct {
-	// URLs are those that it announced, in order.
+	// URLs are the addresses that it printed at start-up, in order.
 	URLs []string
 
 	process *exec.Cmd
@@ -39,13 +39,13 @@ type Server struct {
 }
 
 // Start runs this program with arguments, and returns once it listens on a free
-// loopback port. A nil environment is this process's.
+// loopback port. If environment is nil, the child inherits this process's environment.
 func Start(ctx context.Context, environment []string, arguments ...string) (*Server, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	// Only Stop ends it, or an interruption would turn into failed requests.
+	// Only Stop ends the child. If ctx did, Ctrl-C would be recorded as failed requests.
 	process := exec.CommandContext(context.WithoutCancel(ctx), self, arguments...) //nolint:gosec // It is this program.
 	process.Args = append(process.Args, "--"+Flag, "--addr", "127.0.0.1:0")
 	process.Args[0], process.Env = os.Args[0], environment
@@ -58,7 +58,7 @@ func Start(ctx context.Context, environment []string, arguments ...string) (*Ser
 		return nil, fmt.Errorf("`hotpath %s` did not start: %w", arguments[0], err)
 	}
 	s := &Server{process: process, stdin: stdin}
-	lines, said := bufio.NewReader(stderr), ""
+	lines, output := bufio.NewReader(stderr), ""
 	for err == nil {
 		var line string
 		if line, err = lines.ReadString('\n'); strings.Contains(line, banner) {
@@ -66,20 +66,20 @@ func Start(ctx context.Context, environment []string, arguments ...string) (*Ser
 			go func() { _, _ = io.Copy(io.Discard, lines) }()
 			return s, nil
 		}
-		said += line
+		output += line
 	}
 	s.Stop()
-	return nil, fmt.Errorf("`hotpath %s` did not start: %q", arguments[0], strings.TrimSpace(said))
+	return nil, fmt.Errorf("`hotpath %s` did not start: %q", arguments[0], strings.TrimSpace(output))
 }
 
-// Stop returns once the process has ended. One that is slow to, is killed.
+// Stop asks the child to exit and waits for it. It kills a child that takes longer than stopGrace.
 func (s *Server) Stop() {
 	_ = s.stdin.Close()
 	defer time.AfterFunc(stopGrace, func() { _ = s.process.Process.Kill() }).Stop()
 	_ = s.process.Wait()
 }
 
-// FollowParent is the child's side: it calls stop when stdin ends.
+// FollowParent is called by the child. It calls stop when stdin is closed.
 func FollowParent(stdin io.Reader, stop func()) {
 	// Ctrl-C reaches both processes, and the parent must be the first to act on it.
 	signal.Ignore(os.Interrupt)

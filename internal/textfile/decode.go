@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-// Unknown names an encoding that could not be told. The bytes pass through, so
-// the file is still of use if the parts that matter are plain ASCII.
+// Unknown is the name of an encoding that could not be determined. The bytes are not
+// changed, so the file is still usable if the parts that matter are plain ASCII.
 const Unknown = "unknown"
 
 var (

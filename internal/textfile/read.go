@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 )
 
-// ReadBytes returns a file of at most limit bytes, a whole number of MiB. The
-// file may be a pipe.
+// ReadBytes reads a file or a pipe, and fails if it has more than limit bytes.
+// The limit must be a whole number of MiB.
 func ReadBytes(path string, limit int64) ([]byte, error) {
 	file, err := os.Open(path) //nolint:gosec // The user names the file.
 	if err != nil {
@@ -29,7 +29,7 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// Text returns data in UTF-8 with "\n" line ends, as far as its encoding can be told.
+// Text returns data in UTF-8 with "\n" line ends, if its encoding can be determined.
 func Text(data []byte) (string, error) {
 	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
 		decoded, _, err := Decode(bytes.NewReader(data), "")
@@ -40,13 +40,13 @@ func Text(data []byte) (string, error) {
 			return "", err
 		}
 	}
-	// Joining files leaves byte order marks in the middle, and DOS ends one with Ctrl-Z.
+	// Joining files leaves byte order marks in the middle, and DOS ends a file with Ctrl-Z.
 	text := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(string(data))
 	text = strings.ReplaceAll(strings.TrimLeft(text, "\ufeff"), "\n\ufeff", "\n")
 	return strings.TrimSuffix(text, "\x1a"), nil
 }
 
-// JSONInUTF8 mends JSON that an editor saved with a byte order mark or in
+// JSONInUTF8 converts JSON that an editor saved with a byte order mark or in
 // UTF-16, which servers refuse. Any other data is returned as it is.
 func JSONInUTF8(data []byte) []byte {
 	for _, bom := range byteOrderMarks {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// jsonEscape matches a surrogate pair, half of one as its group, or the start of any other escape.
+// jsonEscape matches the start of any JSON escape, or a whole surrogate pair. Its group captures a lone surrogate.
 var jsonEscape = regexp.MustCompile(`(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f])|.)`)
 
 // HasLoneSurrogate reports whether JSON escapes half of a surrogate pair, which

@@ -16,14 +16,14 @@ const (
 	flushAtBytes = 64 << 10
 )
 
-// A Log buffers lines, as a write for each would cost a fifth of a bare request.
+// A Log buffers its lines, because one write per line would add about a fifth to the cost of a simple request.
 // Warnings and errors are written at once.
 type Log struct {
 	*slog.Logger
 	out *output
 }
 
-// Open appends to files, or writes to the streams named "stdout" and "stderr".
+// Open returns a log that appends to each of the files. The paths "stdout" and "stderr" mean those writers.
 func Open(paths []string, stdout, stderr io.Writer, level slog.Level, asJSON bool) (*Log, error) {
 	out := new(output)
 	for _, path := range paths {
@@ -42,30 +42,31 @@ func Open(paths []string, stdout, stderr io.Writer, level slog.Level, asJSON boo
 	if asJSON {
 		handler = slog.NewJSONHandler(out, options)
 	}
-	return &Log{slog.New(flushing{handler, out}), out}, nil
+	return &Log{slog.New(flushingHandler{handler, out}), out}, nil
 }
 
 // Close writes what is buffered, and closes the files.
 func (l *Log) Close() error { return l.out.close() }
 
-type flushing struct {
+// A flushingHandler flushes the output after each warning or error.
+type flushingHandler struct {
 	slog.Handler
 	out *output
 }
 
-func (f flushing) Handle(ctx context.Context, r slog.Record) error {
+func (f flushingHandler) Handle(ctx context.Context, r slog.Record) error {
 	if r.Level >= slog.LevelWarn {
 		defer f.out.flush()
 	}
 	return f.Handler.Handle(ctx, r)
 }
 
-func (f flushing) WithAttrs(attributes []slog.Attr) slog.Handler {
-	return flushing{f.Handler.WithAttrs(attributes), f.out}
+func (f flushingHandler) WithAttrs(attributes []slog.Attr) slog.Handler {
+	return flushingHandler{f.Handler.WithAttrs(attributes), f.out}
 }
 
-func (f flushing) WithGroup(name string) slog.Handler {
-	return flushing{f.Handler.WithGroup(name), f.out}
+func (f flushingHandler) WithGroup(name string) slog.Handler {
+	return flushingHandler{f.Handler.WithGroup(name), f.out}
 }
 
 // An output writes only whole lines, so that processes can share a file.
@@ -90,7 +91,7 @@ func (o *output) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// write loses the lines that a full disk refuses, and goes on: logins matter more.
+// write ignores errors. If the disk is full, losing log lines is better than failing logins.
 func (o *output) write() {
 	for _, w := range o.writers {
 		if len(o.buffer) > 0 {

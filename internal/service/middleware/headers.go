@@ -14,8 +14,8 @@ const (
 	methods         = "GET, HEAD, POST, OPTIONS"
 )
 
-// Replies share these values, which saves an allocation and a check of the name
-// for each. They have no spare capacity, so Header.Add copies them.
+// All replies share these values, which saves an allocation and a check of the name
+// per header. The slices have no spare capacity, so Header.Add copies them first.
 var (
 	noSniff     = []string{"nosniff"}
 	deny        = []string{"DENY"}
@@ -24,7 +24,7 @@ var (
 	noStore     = []string{"no-store"}
 )
 
-// requestID gives the reply the request's X-Request-Id, or a new one.
+// requestID copies a valid X-Request-Id from the request to the reply, or else generates one.
 func requestID(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		id := r.Header[requestIDHeader]
@@ -49,7 +49,7 @@ func newID() string {
 	var random [16]byte
 	var text [2 * len(random)]byte
 	for i := 0; i < len(random); i += 8 {
-		binary.LittleEndian.PutUint64(random[i:], rand.Uint64()) //nolint:gosec // It is no secret.
+		binary.LittleEndian.PutUint64(random[i:], rand.Uint64()) //nolint:gosec // A request ID is not a secret.
 	}
 	hex.Encode(text[:], random[:])
 	return string(text[:])
@@ -74,7 +74,7 @@ func noCache(next http.Handler) http.Handler {
 	})
 }
 
-// cors never allows cookies: the service uses none.
+// cors never allows cookies, because the service uses none.
 func (c Config) cors(next http.Handler) http.Handler {
 	return cors.New(cors.Options{
 		AllowedOrigins: c.Origins, AllowedHeaders: []string{"Authorization", "Content-Type", requestIDHeader},
@@ -82,7 +82,7 @@ func (c Config) cors(next http.Handler) http.Handler {
 	}).Handler(next)
 }
 
-// options answers OPTIONS itself, but leaves a browser's preflight to cors if that runs too.
+// options answers OPTIONS itself, but leaves preflight requests to the cors middleware if that is enabled.
 func (c Config) options(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodOptions || c.hasCORS && r.Header.Get("Access-Control-Request-Method") != "" {

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// What is logged is chosen, not filtered: a secret can turn up in any path,
-// query, header or field. slog's handlers escape the rest.
+// Only values that are known to be safe are logged, because a secret can appear in
+// any path, query, header or field. slog's handlers escape what is logged.
 
 const redacted = "[redacted]"
 
@@ -21,7 +21,7 @@ var harmlessHeaders = map[string]bool{
 	"User-Agent": true, "X-Forwarded-For": true, "X-Forwarded-Proto": true,
 }
 
-// route returns the path that the mux matched, once it has run.
+// route returns the path that the mux matched. Call it after the mux has run.
 func route(r *http.Request) string {
 	_, path, _ := strings.Cut(r.Pattern, " ")
 	return cmp.Or(path, "other")
@@ -46,7 +46,7 @@ func replyID(w http.ResponseWriter) string {
 func (c Config) write(r *http.Request, now time.Time, message string, attributes ...slog.Attr) {
 	entry := slog.NewRecord(now, slog.LevelInfo, message, 0)
 	entry.AddAttrs(attributes...)
-	_ = c.Log.Handler().Handle(r.Context(), entry) // There is nowhere else to say so.
+	_ = c.Log.Handler().Handle(r.Context(), entry) // There is nowhere to report a failure to log.
 }
 
 // logger writes a line for each request.
@@ -65,7 +65,7 @@ func (c Config) logger(next http.Handler) http.Handler {
 	})
 }
 
-// dump writes each request's headers, which are what varies, and the sizes of both bodies.
+// dump logs each request's headers, and the sizes of the request and reply bodies.
 func (c Config) dump(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reply := record(w)
@@ -79,13 +79,13 @@ func (c Config) dump(next http.Handler) http.Handler {
 	})
 }
 
-// describe lists headers in bounded space, with the values of only the harmless.
+// describe lists headers in a limited amount of text. It shows values only for harmlessHeaders.
 func describe(header http.Header) string {
-	const mostHeaders, longest = 40, 200
+	const maxHeaders, maxLength = 40, 200
 	names := slices.AppendSeq(make([]string, 0, 16), maps.Keys(header))
 	slices.Sort(names)
 	text := make([]byte, 0, 512)
-	for i, name := range names[:min(len(names), mostHeaders)] {
+	for i, name := range names[:min(len(names), maxHeaders)] {
 		value := redacted
 		if harmlessHeaders[name] {
 			value = strings.Join(header[name], ", ")
@@ -93,7 +93,7 @@ func describe(header http.Header) string {
 		if i > 0 {
 			text = append(text, "; "...)
 		}
-		text = append(append(append(text, name[:min(len(name), longest)]...), ": "...), value[:min(len(value), longest)]...)
+		text = append(append(append(text, name[:min(len(name), maxLength)]...), ": "...), value[:min(len(value), maxLength)]...)
 	}
 	return string(text)
 }

@@ -19,7 +19,7 @@ func (c Config) metrics(next http.Handler) http.Handler {
 	}, []string{"route", "status"})}
 	times.known.Store(&map[series]prometheus.Observer{})
 	c.Metrics.MustRegister(times.all)
-	epoch := time.Now() // Since reads one clock, and Now reads two.
+	epoch := time.Now() // time.Since is cheaper than time.Now, which also reads the wall clock.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reply, start, returned := record(w), time.Since(epoch), false
 		defer func() {
@@ -35,7 +35,8 @@ type series struct {
 	status int
 }
 
-// requestTimes finds a series without the vector's lock, which every core would write to.
+// requestTimes caches the histogram of each series. Looking it up in the HistogramVec
+// takes a lock that all cores would contend for.
 type requestTimes struct {
 	all   *prometheus.HistogramVec
 	mu    sync.Mutex

@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
-// Default is the set that runs unless another is chosen.
+// Default lists the middlewares that run unless the user chooses others.
 var Default = []string{"recovery", "requestid", "secure", "nocache", "metrics"}
 
 // Names lists every middleware, in a good order for running them all.
@@ -21,7 +21,7 @@ var Names = []string{"recovery", "requestid", "logger", "metrics", "secure", "no
 type Config struct {
 	Log     *slog.Logger
 	Metrics prometheus.Registerer
-	// Origins may call the service from a browser. "*" is any.
+	// Origins may call the service from a browser. "*" allows any origin.
 	Origins []string
 	// Client returns the address that a request came from.
 	Client func(*http.Request) string
@@ -29,7 +29,7 @@ type Config struct {
 	hasCORS bool
 }
 
-// Check reports the first fault in a list of names. "none" alone is the empty list.
+// Check returns an error if a name is unknown or repeated. "none" by itself means the empty list.
 func Check(names []string) error {
 	for i, name := range names {
 		switch {

@@ -2,7 +2,7 @@ package middleware
 
 import "net/http"
 
-// A recorder notes what a handler replies. The middlewares of a request share one.
+// A recorder records the status and size of a reply. All middlewares of a request share one.
 type recorder struct {
 	http.ResponseWriter
 	code, bytes int
@@ -31,7 +31,7 @@ func (r *recorder) Write(body []byte) (int, error) {
 // Unwrap is for [http.ResponseController].
 func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
-// status returns what the client is told, given whether the handler returned or panicked.
+// status returns the status that the client gets, given whether the handler returned or panicked.
 func (r *recorder) status(returned bool) int {
 	switch {
 	case r.code != 0:

@@ -2,7 +2,7 @@ package server
 
 import (
 	"net/http"
-	"net/http/pprof" // Nothing serves the default mux.
+	"net/http/pprof" // It also registers on the default mux, which is never served.
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
@@ -14,7 +14,7 @@ func (s *Server) AdminHandler() http.Handler {
 	mux.HandleFunc("GET /healthz", healthz)
 	mux.HandleFunc("GET /readyz", s.readyz)
 	if s.Profiling {
-		// Not cmdline, which may hold the database's password.
+		// pprof.Cmdline is left out, because the command line may contain the database password.
 		mux.HandleFunc("GET /debug/pprof/", pprof.Index)
 		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 		mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)

@@ -8,8 +8,8 @@ import (
 )
 
 // client returns the address that a request came from. Each proxy appends its
-// peer to X-Forwarded-For, so the list is believed from its end, as far as the
-// first address that is not a trusted proxy's. Anything before that may be forged.
+// peer to X-Forwarded-For, so the list is read from its end, up to the first
+// address that is not a trusted proxy. Anything before that address may be forged.
 func (s *Server) client(r *http.Request) netip.Addr {
 	client := parseAddress(r.RemoteAddr)
 	if !s.trusts(client) {
@@ -31,7 +31,7 @@ func (s *Server) trusts(address netip.Addr) bool {
 	return slices.ContainsFunc(s.TrustedProxies, func(network netip.Prefix) bool { return network.Contains(address) })
 }
 
-// parseAddress drops a port, and a zone, which can be any text.
+// parseAddress drops the port. It also drops an IPv6 zone, which can be any text.
 func parseAddress(text string) netip.Addr {
 	withPort, err := netip.ParseAddrPort(text)
 	address := withPort.Addr()

@@ -16,7 +16,7 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// maxBody holds the longest password with every byte escaped as \u00XX.
+// maxBody is large enough for the longest password with every byte escaped as \u00XX.
 const maxBody = 64 << 10
 
 type credentials struct{ username, password string }
@@ -57,7 +57,7 @@ func parseFields(contentType string, body []byte) (url.Values, error) {
 			return nil, errors.New("the body is not a valid multipart form")
 		}
 		return form.Value, nil
-	// curl -d calls every body a form, so a brace counts for more than the header.
+	// curl -d labels every body as a form, so a body that starts with "{" is read as JSON whatever its header says.
 	case mediaType == "application/json" || bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
 		return parseJSON(text)
 	default:

@@ -11,12 +11,13 @@ import (
 
 const deadlineSweep = 500 * time.Millisecond
 
-// net/http sets and clears three deadlines for each request, and each is a timer
-// in a heap as large as the connections. Almost none ever fires. So a connection
-// only notes a distant deadline, and a sweep sets the real one as it draws near.
+// A lazyListener makes connection deadlines cheaper. net/http sets and clears three
+// deadlines per request. Each one updates a timer heap that grows with the number of
+// connections, and almost none ever fires. So a connection only records a distant
+// deadline, and a periodic sweep sets it on the socket when it is near.
 type lazyListener struct {
 	net.Listener
-	// Deadlines before horizon are real. It stays a sweep ahead of the next sweep.
+	// Deadlines before horizon are set on the socket. Each sweep moves it two sweep intervals ahead.
 	horizon atomic.Pointer[time.Time]
 	conns   sync.Map
 }
@@ -56,7 +57,7 @@ func (l *lazyListener) sweep() {
 	for conn := range l.conns.Range {
 		c := conn.(*lazyConn)
 		c.mu.Lock()
-		_ = c.apply(&c.read, c.TCPConn.SetReadDeadline) // It fails only once closed.
+		_ = c.apply(&c.read, c.TCPConn.SetReadDeadline) // It fails only if the connection is closed.
 		_ = c.apply(&c.write, c.TCPConn.SetWriteDeadline)
 		c.mu.Unlock()
 	}
@@ -71,16 +72,16 @@ type lazyConn struct {
 }
 
 type deadline struct {
-	at     time.Time
-	isReal bool
+	at       time.Time
+	onSocket bool
 }
 
-// apply makes a deadline real if it is near, and clears a real one that no longer is.
+// apply sets a deadline on the socket if it is near, and clears it there if it is no longer near.
 func (c *lazyConn) apply(d *deadline, set func(time.Time) error) error {
-	wasReal := d.isReal
-	if d.isReal = !d.at.IsZero() && d.at.Before(*c.listener.horizon.Load()); d.isReal {
+	wasOnSocket := d.onSocket
+	if d.onSocket = !d.at.IsZero() && d.at.Before(*c.listener.horizon.Load()); d.onSocket {
 		return set(d.at)
-	} else if wasReal {
+	} else if wasOnSocket {
 		return set(time.Time{})
 	}
 	return nil

@@ -7,14 +7,14 @@ import (
 
 var jsonType = []string{"application/json"}
 
-// healthz says that the process is alive, which a restart would not improve on.
+// healthz reports only that the process is alive. It ignores the database, because a restart would not fix that.
 func healthz(w http.ResponseWriter, _ *http.Request) {
 	w.Header()["Content-Type"] = jsonType
 	_, _ = io.WriteString(w, `{"status":"ok"}`)
 }
 
-// readyz says whether to send requests here. A full queue is no reason not to:
-// every replica would drop out together.
+// readyz reports whether a load balancer should send requests here. It ignores a
+// full queue, because under overload all replicas would be removed at the same time.
 func (s *Server) readyz(w http.ResponseWriter, r *http.Request) {
 	if s.draining.Load() {
 		w.Header().Set("Retry-After", "1")

@@ -14,7 +14,7 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-const refusal = "wrong username or password"
+const wrongCredentials = "wrong username or password"
 
 func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 	given, status, err := readCredentials(w, r)
@@ -26,7 +26,7 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 	if throttled(w, s.throttle.Wait(attempt, s.Now())) {
 		return
 	}
-	// A full queue is refused here, before it can cost the database anything.
+	// Check the queue first, so that an overload does not reach the database.
 	if !s.enterQueue() {
 		s.unavailable(w, r, password.ErrBusy)
 		return
@@ -38,9 +38,9 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err != nil:
 		s.unavailable(w, r, err)
-	case throttled(w, s.throttle.Settle(attempt, right, s.Now())):
+	case throttled(w, s.throttle.Record(attempt, right, s.Now())):
 	case !right:
-		refuse(w, http.StatusUnauthorized, refusal)
+		refuse(w, http.StatusUnauthorized, wrongCredentials)
 	default:
 		s.upgrade(r.Context(), user, given.password)
 		s.startSession(w, r, user)
@@ -85,7 +85,7 @@ func (s *Server) authenticate(ctx context.Context, given credentials) (user stor
 	if err == nil {
 		var info password.Info
 		if info, err = s.Hasher.Check(user.Hash); err == nil && info.Algorithm != "none" {
-			defer s.metrics.hashed(user.Hash, time.Now())
+			defer s.metrics.observeHash(user.Hash, time.Now())
 			right, err = s.Hasher.Verify(ctx, user.Hash, given.password)
 			return user, right, err
 		}
@@ -100,13 +100,13 @@ func (s *Server) authenticate(ctx context.Context, given credentials) (user stor
 	}
 	decoy, err := fromStore(ctx, s, func(ctx context.Context) (string, error) { return s.Store.DecoyHash(ctx, given.username) })
 	if err == nil {
-		defer s.metrics.hashed(decoy, time.Now())
+		defer s.metrics.observeHash(decoy, time.Now())
 		err = s.Hasher.VerifyUnknownLike(ctx, decoy, given.password)
 	}
 	return user, false, err
 }
 
-// upgrade never fails a login: what cannot be done now is left for the next.
+// upgrade replaces an outdated hash. If that fails, the login still succeeds and the next login tries again.
 func (s *Server) upgrade(ctx context.Context, user store.User, given string) {
 	if !s.Rehash || !s.Hasher.NeedsRehash(user.Hash) {
 		return
@@ -118,7 +118,7 @@ func (s *Server) upgrade(ctx context.Context, user store.User, given string) {
 	switch {
 	case err == nil:
 		s.metrics.rehashes.Inc()
-	case errors.Is(err, store.ErrNotFound), ctx.Err() != nil: // Another login, or a new password, came first.
+	case errors.Is(err, store.ErrNotFound), ctx.Err() != nil: // The hash was changed in the meantime, or the client has left.
 	default:
 		s.Log.Warn("a hash was not upgraded", "username", user.Name, "cause", err)
 	}
@@ -134,7 +134,7 @@ func (s *Server) startSession(w http.ResponseWriter, r *http.Request, user store
 			ExpiresAt time.Time `json:"expires_at"`
 		}{token, expires})
 	case errors.Is(err, store.ErrNotFound):
-		refuse(w, http.StatusUnauthorized, refusal)
+		refuse(w, http.StatusUnauthorized, wrongCredentials)
 	default:
 		s.unavailable(w, r, err)
 	}

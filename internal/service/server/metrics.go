@@ -21,18 +21,18 @@ func (s *Server) registerMetrics() {
 	add := promauto.With(s.registry)
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "hotpath_queue_depth", Help: "Logins that are being checked or are waiting."},
 		func() float64 { return float64(s.pending.Load()) })
-	add.NewGauge(prometheus.GaugeOpts{Name: "hotpath_queue_limit", Help: "The depth at which logins get 503."}).Set(float64(s.MaxPending))
-	add.NewCounterFunc(prometheus.CounterOpts{Name: "hotpath_lanes_filled_total", Help: "Lanes that held a hash, summed over slices of work."},
+	add.NewGauge(prometheus.GaugeOpts{Name: "hotpath_queue_limit", Help: "The queue depth at which logins get 503."}).Set(float64(s.MaxPending))
+	add.NewCounterFunc(prometheus.CounterOpts{Name: "hotpath_lanes_filled_total", Help: "Lanes that computed a hash, summed over all kernel calls."},
 		func() float64 { return float64(lanes.Filled()) })
-	add.NewCounterFunc(prometheus.CounterOpts{Name: "hotpath_lanes_offered_total", Help: "Lanes that the kernels had, summed over slices of work."},
+	add.NewCounterFunc(prometheus.CounterOpts{Name: "hotpath_lanes_offered_total", Help: "Lanes that were available, summed over all kernel calls."},
 		func() float64 { return float64(lanes.Offered()) })
 	s.metrics.hashTimes = add.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "hotpath_hash_duration_seconds", Help: "Time to check a password, with its wait for a lane.", Buckets: prometheus.ExponentialBuckets(0.001, 2, 16),
+		Name: "hotpath_hash_duration_seconds", Help: "Time to check a password, including the wait for a lane.", Buckets: prometheus.ExponentialBuckets(0.001, 2, 16),
 	}, []string{"format", "algorithm"})
 	s.metrics.rehashes = add.NewCounter(prometheus.CounterOpts{Name: "hotpath_rehashes_total", Help: "Hashes that were upgraded and stored."})
 }
 
-func (m metrics) hashed(hash string, since time.Time) {
+func (m metrics) observeHash(hash string, since time.Time) {
 	if info, err := password.Inspect(hash); err == nil {
 		m.hashTimes.WithLabelValues(info.Format, info.Algorithm).Observe(time.Since(since).Seconds())
 	}

@@ -26,14 +26,14 @@ func refuse(w http.ResponseWriter, status int, cause string) {
 	reply(w, status, map[string]string{"error": cause})
 }
 
-// unavailable answers when the truth is not known. A 401 would tell a user
-// that a right password is wrong.
+// unavailable answers 503 when the service could not find out the result. A 401
+// could tell a user that a correct password is wrong.
 func (s *Server) unavailable(w http.ResponseWriter, r *http.Request, err error) {
 	cause := "the service is unavailable; try again"
 	if errors.Is(err, password.ErrBusy) {
 		cause = "too many logins are waiting; try again"
 	} else if second := s.Now().Unix(); r.Context().Err() == nil && s.lastFailure.Swap(second) != second {
-		s.Log.Error("requests are failing", "route", r.Pattern, "cause", err) // once a second
+		s.Log.Error("requests are failing", "route", r.Pattern, "cause", err) // at most once per second
 	}
 	w.Header().Set("Retry-After", "1")
 	refuse(w, http.StatusServiceUnavailable, cause)

@@ -25,8 +25,8 @@ type Listening struct {
 	TLS    *tls.Config  // optional, for Public
 	// ReadTimeout is how long a client has to send a request.
 	ReadTimeout time.Duration
-	// On shutdown, /readyz fails for DrainDelay while all else goes on, and then
-	// the requests in progress have DrainTimeout.
+	// On shutdown, /readyz fails for DrainDelay while the other routes keep working.
+	// The server then waits up to DrainTimeout for the requests in progress.
 	DrainDelay, DrainTimeout time.Duration
 }
 
@@ -49,7 +49,7 @@ func (s *Server) Serve(ctx context.Context, l Listening) error {
 	if l.Admin != nil {
 		tasks.Go(func() error { return unlessClosed(admin.Serve(l.Admin)) })
 	}
-	for _, task := range []func(context.Context){s.keepHouse, s.keepSpareProc} {
+	for _, task := range []func(context.Context){s.maintainStore, s.keepSpareProc} {
 		tasks.Go(func() error {
 			task(ctx)
 			return nil
@@ -72,7 +72,7 @@ func (s *Server) Serve(ctx context.Context, l Listening) error {
 func (s *Server) httpServer(handler http.Handler, l Listening) *http.Server {
 	return &http.Server{
 		Handler: handler, ReadTimeout: l.ReadTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes,
-		// Any client can cause these, by failing a handshake.
+		// These are logged at the info level, because any client can cause them by failing a TLS handshake.
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelInfo),
 	}
 }
@@ -84,7 +84,8 @@ func unlessClosed(err error) error {
 	return err
 }
 
-func (s *Server) keepHouse(ctx context.Context) {
+// maintainStore periodically deletes expired sessions and samples the costs of the users' hashes.
+func (s *Server) maintainStore(ctx context.Context) {
 	warn := func(message string, err error) {
 		if err != nil && ctx.Err() == nil {
 			s.Log.Warn(message, "cause", err)
@@ -92,10 +93,10 @@ func (s *Server) keepHouse(ctx context.Context) {
 	}
 	for sampled := time.Now(); ctx.Err() == nil; {
 		round, cancel := context.WithTimeout(ctx, sweepInterval)
-		warn("expired sessions were not swept", s.Store.SweepSessions(round, s.Now()))
+		warn("could not delete expired sessions", s.Store.SweepSessions(round, s.Now()))
 		if time.Since(sampled) > sampleInterval {
 			sampled = time.Now()
-			warn("the costs of the users' hashes were not sampled", s.Store.ResampleCosts(round))
+			warn("could not sample the costs of the users' hashes", s.Store.ResampleCosts(round))
 		}
 		<-round.Done()
 		cancel()

@@ -1,4 +1,4 @@
-// Package server is the login service: /login, /session, /logout, /healthz and /readyz.
+// Package server implements the routes of the login service: /login, /session, /logout, /healthz and /readyz.
 package server
 
 import (
@@ -28,10 +28,10 @@ type Config struct {
 	Now          func() time.Time
 
 	Rehash bool // upgrade a user's hash to the Hasher's method at login
-	// MaxPending is the most logins in progress, or 0 for any number.
+	// MaxPending is the maximum number of logins in progress, or 0 for no limit.
 	MaxPending int
 	Throttle   throttle.Limits
-	// TrustedProxies are the networks whose X-Forwarded-For is believed.
+	// TrustedProxies are the networks whose X-Forwarded-For header is trusted.
 	TrustedProxies []netip.Prefix
 	// Middlewares must pass [middleware.Check].
 	Middlewares, Origins []string
@@ -50,7 +50,7 @@ type Server struct {
 	pending     atomic.Int64
 	loginBegan  chan struct{}
 	draining    atomic.Bool
-	lastFailure atomic.Int64 // the Unix second in which one was last logged
+	lastFailure atomic.Int64 // the Unix second in which a failure was last logged
 }
 
 // New returns a Server.
@@ -73,13 +73,14 @@ func (s *Server) routes() map[string]http.HandlerFunc {
 	}
 }
 
-// fromStore bounds a use of the database, which may neither answer nor refuse.
+// fromStore calls use with a timeout, because a database can hang without returning an error.
 func fromStore[T any](ctx context.Context, s *Server, use func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.StoreTimeout)
 	defer cancel()
 	return use(ctx)
 }
 
+// inStore is like fromStore, for a function that returns only an error.
 func inStore(ctx context.Context, s *Server, use func(context.Context) error) error {
 	_, err := fromStore(ctx, s, func(ctx context.Context) (struct{}, error) { return struct{}{}, use(ctx) })
 	return err

@@ -13,7 +13,7 @@ import (
 func (s *Server) session(w http.ResponseWriter, r *http.Request) {
 	s.withToken(w, r, func(token string) (any, error) {
 		name, err := fromStore(r.Context(), s, func(ctx context.Context) (string, error) { return s.Store.SessionUser(ctx, token, s.Now()) })
-		if err == nil { // nginx's auth_request reads headers alone.
+		if err == nil { // nginx's auth_request reads only headers.
 			w.Header().Set("X-Username", url.PathEscape(name))
 		}
 		return map[string]string{"username": name}, err
@@ -22,7 +22,7 @@ func (s *Server) session(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) logout(w http.ResponseWriter, r *http.Request) {
 	s.withToken(w, r, func(token string) (any, error) {
-		// A client that sends a logout and leaves still means it.
+		// The logout must complete even if the client disconnects.
 		return map[string]string{"status": "ok"}, inStore(context.WithoutCancel(r.Context()), s, func(ctx context.Context) error {
 			return s.Store.EndSession(ctx, token, s.Now())
 		})

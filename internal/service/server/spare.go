@@ -9,9 +9,9 @@ import (
 
 const spareProcLinger = 5 * time.Second
 
-// keepSpareProc holds a spare P while there are logins, so that other requests
-// do not wait behind their hashing. Without logins it would only cost: its
-// thread is woken for nothing, at a tenth of a bare request's time.
+// keepSpareProc raises GOMAXPROCS by one while there are logins, so that other requests
+// do not wait for the hashing. It lowers it again when logins stop, because waking the
+// extra thread adds about a tenth to the cost of a simple request.
 func (s *Server) keepSpareProc(ctx context.Context) {
 	for {
 		select {

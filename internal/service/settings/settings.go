@@ -1,5 +1,5 @@
 // Package settings fills flags from the environment and a YAML file. Every value
-// goes through its flag, so all three ways are checked alike.
+// goes through its flag, so values from all three sources get the same checks.
 package settings
 
 import (
@@ -39,7 +39,7 @@ func (k Keys) Alias(flags *pflag.FlagSet) {
 }
 
 // Apply sets the flags that were not given: from the environment, or else from
-// the file at path, if that is not empty. Its errors quote no value.
+// the file at path, if that is not empty. Its errors never quote a value, which might be a secret.
 func (k Keys) Apply(flags *pflag.FlagSet, path string) error {
 	for _, key := range slices.Sorted(maps.Keys(k)) {
 		if value := os.Getenv(Variable(key)); value != "" {
@@ -64,7 +64,7 @@ func (k Keys) Apply(flags *pflag.FlagSet, path string) error {
 func (k Keys) applyFile(flags *pflag.FlagSet, data []byte) error {
 	text, err := textfile.Text(data)
 	if err != nil {
-		return errors.New("its encoding cannot be told; save it as UTF-8")
+		return errors.New("cannot determine the file's encoding; save it as UTF-8")
 	}
 	decoder, seen := yaml.NewDecoder(strings.NewReader(text)), map[string]int{}
 	for {
@@ -94,7 +94,7 @@ func (k Keys) applySection(flags *pflag.FlagSet, prefix string, section *yaml.No
 		var err error
 		switch {
 		case k[key] != "" && seen[key] != 0:
-			err = fmt.Errorf("line %d: %s is set on line %d too", name.Line, key, seen[key])
+			err = fmt.Errorf("line %d: %s is already set on line %d", name.Line, key, seen[key])
 		case k[key] != "":
 			if seen[key], err = name.Line, setFromNode(flags, k[key], value); err != nil {
 				err = fmt.Errorf("line %d: %s %w", name.Line, key, err)
@@ -102,7 +102,7 @@ func (k Keys) applySection(flags *pflag.FlagSet, prefix string, section *yaml.No
 		case len(k.under(key+".")) > 0:
 			err = k.applySection(flags, key+".", value, seen)
 		default:
-			err = fmt.Errorf("line %d: unknown setting %.60q; here may stand %s", name.Line, key, strings.Join(k.under(prefix), ", "))
+			err = fmt.Errorf("line %d: unknown setting %.60q; the valid names here are %s", name.Line, key, strings.Join(k.under(prefix), ", "))
 		}
 		if err != nil {
 			return err
@@ -141,7 +141,7 @@ func setFromNode(flags *pflag.FlagSet, name string, node *yaml.Node) error {
 }
 
 var expected = map[string]string{
-	"bool": "true or false", "duration": "a duration with its unit, such as 30s or 24h", "int": "a whole number", "uint32": "a whole number from 0",
+	"bool": "true or false", "duration": "a duration with its unit, such as 30s or 24h", "int": "a whole number", "uint32": "a whole number that is not negative",
 }
 
 func set(flags *pflag.FlagSet, name string, values []string, isList bool) error {
@@ -161,7 +161,7 @@ func set(flags *pflag.FlagSet, name string, values []string, isList bool) error 
 		value = word
 	}
 	if flags.Set(name, value) != nil {
-		return fmt.Errorf("must be %s", cmp.Or(expected[flag.Value.Type()], "a list with commas between its items"))
+		return fmt.Errorf("must be %s", cmp.Or(expected[flag.Value.Type()], "a comma-separated list"))
 	}
 	return nil
 }

@@ -48,10 +48,10 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 		"server: {middlewares: []}": "default [] 1s true",
 		"# nothing yet\n":           "default [default] 1s true",
 
-		"server:\n  midlewares: [a]":        `line 2: unknown setting "server.midlewares"; here may stand middlewares, read-timeout`,
+		"server:\n  midlewares: [a]":        `line 2: unknown setting "server.midlewares"; the valid names here are middlewares, read-timeout`,
 		"server:\nread-timeout: 5s":         "line 2: unknown setting",
 		"server:\n  read-timeout: 5":        "line 2: server.read-timeout must be a duration with its unit",
-		"db: a\ndb: b":                      "line 2: db is set on line 1 too",
+		"db: a\ndb: b":                      "line 2: db is already set on line 1",
 		"db: [a]":                           "takes one value",
 		"db: {url: hunter2}":                "must be a value",
 		"db:postgres://app:hunter2@host":    "line 1: write settings as",

@@ -7,9 +7,9 @@ const (
 	ways = 8
 )
 
-// A table maps hashes to times. A full set forgets its earliest time, so a flood
-// of names that fail once cannot push out an account that has failed often, as
-// it would from a list of the most recent.
+// A table is a set-associative cache from hashed keys to times. A full set evicts
+// the entry with the earliest time. So a flood of names that each fail once cannot
+// evict an account that has failed often, as it could from an LRU cache.
 type table [][ways]entry
 
 type entry struct {

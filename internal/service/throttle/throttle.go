@@ -13,11 +13,12 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// trustedFor is how long a login from an address shields it from others' guesses at that account.
+// trustedFor is how long an address is trusted for an account after a successful login.
+// Failed logins from other addresses do not block a trusted one.
 const trustedFor = 30 * 24 * time.Hour
 
-// Limits are how many failures are allowed at once. That many are forgiven,
-// evenly, over Window. A limit of 0 is none.
+// Limits are the numbers of failed logins that are allowed in a burst. A count falls
+// at a steady rate, from its limit to zero in one Window. A limit of 0 means no limit.
 type Limits struct {
 	Account, Address int
 	Window           time.Duration
@@ -30,7 +31,8 @@ type Throttle struct {
 
 	mu    sync.Mutex
 	epoch time.Time
-	// These hold when each key's failures will all have been forgiven, and when its trust ends.
+	// accounts and addresses hold the time at which each count reaches zero.
+	// trusted holds the time at which the trust ends.
 	accounts, addresses, trusted table
 }
 
@@ -42,13 +44,14 @@ func New(limits Limits, now time.Time) *Throttle {
 // An Attempt is a login to one name from one address, whether or not the name exists.
 type Attempt struct{ account, address, pair uint64 }
 
-// Attempt groups the names that a database may take for the same, and the addresses of one IPv6 network.
+// Attempt identifies a login. Names that a database may treat as equal count as one
+// account, and all addresses of an IPv6 /64 network count as one address.
 func (t *Throttle) Attempt(name string, from netip.Addr) Attempt {
 	if from = from.Unmap(); from.Is6() {
 		from = netip.PrefixFrom(from.WithZone(""), 64).Masked().Addr()
 	}
 	a := Attempt{account: maphash.String(t.seed, fold(name)), address: maphash.Comparable(t.seed, from)}
-	// The name is exact here, or owning "Ann" would earn trust at "ann".
+	// Trust uses the exact name. Otherwise, logging in as "Ann" would earn trust for "ann".
 	a.pair = maphash.Comparable(t.seed, [2]uint64{maphash.String(t.seed, name), a.address})
 	return a
 }
@@ -68,8 +71,8 @@ type bucket struct {
 	limit int
 }
 
-// buckets returns what an attempt counts against. One from where the account's
-// owner has logged in has buckets of its own, so that strangers cannot lock the owner out.
+// buckets returns the counts that an attempt adds to. An attempt from a trusted address
+// has a separate count, so that other people cannot lock the account's owner out.
 func (t *Throttle) buckets(a Attempt, now time.Duration) [2]bucket {
 	if t.limits.Account > 0 && t.trusted.get(a.pair) > now {
 		return [2]bucket{{t.accounts, a.pair, t.limits.Account}}
@@ -80,13 +83,16 @@ func (t *Throttle) buckets(a Attempt, now time.Duration) [2]bucket {
 func (t *Throttle) wait(buckets [2]bucket, now time.Duration) (wait time.Duration) {
 	for _, b := range buckets {
 		if b.limit > 0 {
-			wait = max(wait, b.table.get(b.key)-now-t.each(b)*time.Duration(b.limit-1))
+			wait = max(wait, b.table.get(b.key)-now-t.perFailure(b)*time.Duration(b.limit-1))
 		}
 	}
 	return wait
 }
 
-func (t *Throttle) each(b bucket) time.Duration { return t.limits.Window / time.Duration(b.limit) }
+// perFailure returns the time in which a bucket's count falls by one.
+func (t *Throttle) perFailure(b bucket) time.Duration {
+	return t.limits.Window / time.Duration(b.limit)
+}
 
 // Wait returns how long an attempt must wait, or 0 if its password may be checked.
 func (t *Throttle) Wait(a Attempt, now time.Time) time.Duration {
@@ -95,10 +101,10 @@ func (t *Throttle) Wait(a Attempt, now time.Time) time.Duration {
 	return t.wait(t.buckets(a, now.Sub(t.epoch)), now.Sub(t.epoch))
 }
 
-// Settle records a checked password. If it returns a wait, other attempts used
-// up the limit meanwhile, and the outcome must not be told: otherwise a thousand
-// guesses sent at once would all be answered.
-func (t *Throttle) Settle(a Attempt, right bool, at time.Time) time.Duration {
+// Record records the result of a password check. If it returns a wait, other attempts
+// have reached the limit in the meantime, and the caller must not reveal the result.
+// Otherwise, a thousand guesses sent at once would all be answered.
+func (t *Throttle) Record(a Attempt, right bool, at time.Time) time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := at.Sub(t.epoch)
@@ -112,7 +118,7 @@ func (t *Throttle) Settle(a Attempt, right bool, at time.Time) time.Duration {
 	}
 	for _, b := range buckets {
 		if b.limit > 0 {
-			b.table.set(b.key, max(b.table.get(b.key), now)+t.each(b))
+			b.table.set(b.key, max(b.table.get(b.key), now)+t.perFailure(b))
 		}
 	}
 	return 0

@@ -19,7 +19,7 @@ func stranger(n int) netip.Addr {
 // answered returns how many of n wrong guesses, sent together, learn their outcome.
 func answered(t *Throttle, at time.Time, n int, guess func(int) (string, netip.Addr)) (count int) {
 	for i := range n {
-		if t.Settle(t.Attempt(guess(i)), false, at) == 0 {
+		if t.Record(t.Attempt(guess(i)), false, at) == 0 {
 			count++
 		}
 	}
@@ -58,7 +58,7 @@ func TestFailuresAreForgivenEvenly(t *testing.T) {
 	throttle := New(Limits{5, 0, time.Minute}, noon)
 	answered(throttle, noon, 100, atZoe)
 	attempt := throttle.Attempt("zoe", home)
-	if wait, right := throttle.Wait(attempt, noon), throttle.Settle(attempt, true, noon); wait != 12*time.Second || right != wait {
+	if wait, right := throttle.Wait(attempt, noon), throttle.Record(attempt, true, noon); wait != 12*time.Second || right != wait {
 		t.Errorf("the waits are %v, and %v for the right password", wait, right)
 	}
 	if soon, later := answered(throttle, noon.Add(24*time.Second), 100, atZoe), answered(throttle, noon.Add(time.Hour), 100, atZoe); soon != 2 || later != 5 {
@@ -68,8 +68,8 @@ func TestFailuresAreForgivenEvenly(t *testing.T) {
 
 func TestStrangersCannotLockAnOwnerOut(t *testing.T) {
 	throttle := New(Limits{5, 10, time.Minute}, noon)
-	throttle.Settle(throttle.Attempt("zoe", home), true, noon)
-	throttle.Settle(throttle.Attempt("ZOE", stranger(0)), true, noon)
+	throttle.Record(throttle.Attempt("zoe", home), true, noon)
+	throttle.Record(throttle.Attempt("ZOE", stranger(0)), true, noon)
 	answered(throttle, noon, 100, atZoe)
 	if throttle.Wait(throttle.Attempt("zoe", stranger(0)), noon) == 0 {
 		t.Error("the owner of a like name is trusted")
@@ -83,7 +83,7 @@ func TestAFloodOfNamesFreesNoAccount(t *testing.T) {
 	throttle := New(Limits{5, 0, time.Minute}, noon)
 	answered(throttle, noon, 5, atZoe)
 	for key := range uint64(4 * sets * ways) {
-		throttle.Settle(Attempt{account: key}, false, noon.Add(time.Second))
+		throttle.Record(Attempt{account: key}, false, noon.Add(time.Second))
 	}
 	if throttle.Wait(throttle.Attempt("zoe", home), noon.Add(time.Second)) == 0 {
 		t.Error("the account was forgotten")

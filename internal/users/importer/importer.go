@@ -1,4 +1,4 @@
-// Package importer moves a user table into the store, whole or not at all.
+// Package importer copies a user table into the store. It imports either all rows or none.
 package importer
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// maxBadRows bounds the list of bad rows. The rest are only counted.
+// maxBadRows limits the list of bad rows. The rest are only counted.
 const maxBadRows = 100
 
 // Options say how to read the table and what to allow.
@@ -24,12 +24,12 @@ type Options struct {
 	SkipEmpty bool // leave out rows that have no hash
 }
 
-// A Result describes an import, or with an error, the rows that stopped it.
+// A Result describes an import, or, after an error, the rows that stopped it.
 type Result struct {
 	store.Imported
 	Skipped int64 `json:"skipped"`
 	Weak    int64 `json:"weak"` // rows with a plain or fast hash
-	// NoPassword counts the rows with Django's mark for that. They are imported.
+	// NoPassword counts the rows that Django marked as having no usable password. They are imported.
 	NoPassword int64 `json:"no_password,omitempty"`
 	table.Summary
 	BadRows []BadRow `json:"-"`
@@ -97,11 +97,11 @@ func Import(ctx context.Context, users *store.Store, file io.ReadSeeker, options
 	return result, err
 }
 
-// checkRow returns why a user could never log in, or "". It leaves the name out:
-// if the columns are mixed up, that is a hash.
+// checkRow returns why a user could never log in, or "". It does not quote the name,
+// which would be a hash if the columns were swapped.
 func checkRow(hasher *password.Hasher, row table.Row) (password.Info, string) {
 	if errors.Is(row.Err, table.ErrNoHash) {
-		return password.Info{}, row.Err.Error() + "; --skip-empty leaves such users out"
+		return password.Info{}, row.Err.Error() + "; --skip-empty skips such users"
 	} else if row.Err != nil {
 		return password.Info{}, row.Err.Error()
 	}
@@ -109,7 +109,7 @@ func checkRow(hasher *password.Hasher, row table.Row) (password.Info, string) {
 	if err != nil {
 		return info, strings.TrimPrefix(err.Error(), "password: ")
 	}
-	if info.Algorithm == "none" { // on purpose
+	if info.Algorithm == "none" { // The application disabled this password on purpose.
 		return info, ""
 	}
 	return info, info.Unusable
@@ -117,7 +117,7 @@ func checkRow(hasher *password.Hasher, row table.Row) (password.Info, string) {
 
 func describe(c store.Conflict) string {
 	if c.FirstLine > 0 {
-		return fmt.Sprintf("the user %q is on line %d too, with another hash", c.Name, c.FirstLine)
+		return fmt.Sprintf("the user %q is also on line %d, with a different hash", c.Name, c.FirstLine)
 	}
-	return fmt.Sprintf("the user %q exists with another hash; --replace overwrites it", c.Name)
+	return fmt.Sprintf("the user %q already exists with a different hash; --replace overwrites it", c.Name)
 }

@@ -7,16 +7,16 @@ import (
 	"strings"
 )
 
-// otherForms match the connection strings of libpq and of Go's MySQL driver,
-// which would otherwise become the name of a new file, password and all.
-var otherForms = regexp.MustCompile(`(?i)(^|[\s;])(host|dbname|user|password)=|@(tcp|unix)\(`)
+// connectionString matches the connection strings of libpq and of Go's MySQL driver.
+// Without this check, one would become the name of a new file, including its password.
+var connectionString = regexp.MustCompile(`(?i)(^|[\s;])(host|dbname|user|password)=|@(tcp|unix)\(`)
 
 // IsURL reports whether a database's address is not a file's path. A URL may hold a password.
 func IsURL(address string) bool { return strings.Contains(address, "://") }
 
 // Label returns a database's address without its secrets.
 func Label(address string) string {
-	if !IsURL(address) && otherForms.MatchString(address) {
+	if !IsURL(address) && connectionString.MatchString(address) {
 		return "address"
 	}
 	if !IsURL(address) || strings.HasPrefix(address, "sqlite:") {
@@ -30,7 +30,7 @@ func Label(address string) string {
 	return u.Scheme + "://" + u.Host + u.Path
 }
 
-// inDatabase says which database an error is from, on one line.
+// inDatabase adds the database's label to an error, and puts the message on one line.
 func inDatabase(address string, err error) error {
 	return fmt.Errorf("database %s: %w", Label(address), oneLine{err})
 }

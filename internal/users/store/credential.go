@@ -9,17 +9,17 @@ import (
 	"github.com/hotpath/hotpath/digest"
 )
 
-// An application changes its table without telling us. So a session holds a
-// credential, the fingerprint of the hash that it was opened with, and ends when
-// the user has another: a new password, or a new owner of the name. Our own
-// rehashes are recorded, and end no session.
+// An application changes its table without notifying hotpath. So each session stores a
+// credential, which is a fingerprint of the user's hash at login. The session ends when
+// the hash changes, because that means a new password or a new owner of the name.
+// hotpath records its own rehashes, so that they do not end sessions.
 
 func (s *Store) credential(hash string) []byte {
 	sum := digest.Sum256(s.decoyKey, hash)
 	return sum[:]
 }
 
-// origin returns the credential that a line of rehashes began with.
+// origin returns the credential from before the first of hotpath's rehashes.
 func (s *Store) origin(ctx context.Context, credential []byte) (origin []byte, err error) {
 	err = s.queryRow(ctx, `SELECT origin FROM hotpath_rehashes WHERE credential = ?`, credential).Scan(&origin)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -44,8 +44,8 @@ func (s *Store) checkCredential(ctx context.Context, name string, atLogin []byte
 	return ErrNotFound
 }
 
-// rehashInTable records the new hash's origin first, as the two databases share
-// no transaction. A crash in between leaves a row that nothing matches.
+// rehashInTable records the new hash's origin first, because one transaction cannot
+// cover both databases. A crash in between leaves a row that nothing matches.
 func (s *Store) rehashInTable(ctx context.Context, u User, hash string) error {
 	if err := s.table.checkFits(ctx, hash); err != nil {
 		return err
@@ -57,9 +57,9 @@ func (s *Store) rehashInTable(ctx context.Context, u User, hash string) error {
 	if err != nil {
 		return err
 	}
-	// After any other error, the swap may yet have happened.
+	// After any other error, the swap may still have happened.
 	if err = s.table.swapHash(ctx, u, hash); errors.Is(err, ErrNotFound) {
-		_ = s.change(ctx, `DELETE FROM hotpath_rehashes WHERE credential = ?`, s.credential(hash)) // It would do no harm.
+		_ = s.change(ctx, `DELETE FROM hotpath_rehashes WHERE credential = ?`, s.credential(hash)) // If this fails, the row is harmless.
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// connectTimeout keeps a server that is away from holding up a request or a start.
+// connectTimeout keeps an unreachable server from blocking a request or start-up.
 const connectTimeout = 5 * time.Second
 
 type access int
@@ -23,19 +23,20 @@ const (
 	create
 )
 
-// A database is connections that take "?" as the placeholder.
+// A database is a set of connections. Its queries use "?" as the placeholder in every dialect.
 type database struct {
 	*dialect
-	// SQLite has one writer at a time. Queueing for a single connection here is
-	// fair and can be cancelled, and its own busy handler is neither. For a server, the two are one pool.
+	// SQLite allows one writer at a time, so writer has a single connection. Waiting for it
+	// is fair and can be cancelled, unlike waiting in SQLite's busy handler. For PostgreSQL
+	// and MySQL, writer and readers are the same pool.
 	writer, readers *sql.DB
 }
 
-// openDatabase connects lazily. Ours says that the database is hotpath's, not an application's.
+// openDatabase connects lazily. ours is true for hotpath's database and false for an application's.
 func openDatabase(address string, mode access, ours bool) (*database, error) {
 	scheme, rest, isURL := strings.Cut(address, "://")
-	if !isURL && otherForms.MatchString(address) {
-		return nil, errors.New("write it as a postgres:// or mysql:// URL")
+	if !isURL && connectionString.MatchString(address) {
+		return nil, errors.New("write the address as a postgres:// or mysql:// URL")
 	} else if !isURL {
 		return openSQLite(address, mode, ours)
 	}
@@ -46,7 +47,7 @@ func openDatabase(address string, mode access, ours bool) (*database, error) {
 	}
 	u, err := url.Parse(scheme + "://" + rest)
 	if err != nil || Label(address) == "URL" {
-		return nil, errors.New("it is malformed; characters such as / ? # and % in a password must be percent-encoded")
+		return nil, errors.New("the address is malformed; characters such as / ? # and % in a password must be percent-encoded")
 	}
 	d := new(database)
 	switch scheme {
@@ -66,21 +67,22 @@ func openDatabase(address string, mode access, ours bool) (*database, error) {
 	d.readers = d.writer
 	d.writer.SetMaxOpenConns(connections)
 	d.writer.SetMaxIdleConns(connections)
-	d.writer.SetConnMaxLifetime(5 * time.Minute) // so that a move of the server's name is followed
+	d.writer.SetConnMaxLifetime(5 * time.Minute) // so that DNS changes take effect
 	return d, nil
 }
 
 // Close waits for running queries and closes the database.
 func (d *database) Close() error { return errors.Join(d.readers.Close(), d.writer.Close()) }
 
-// connect fails in good time if a server accepts and then says nothing.
+// connect checks the connection. It times out if a server accepts it and never answers.
 func (d *database) connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
 	defer cancel()
 	return d.readers.PingContext(ctx)
 }
 
-// discard closes a connection itself, which rolls back, unlocks and drops its temporary tables.
+// discard closes a connection instead of returning it to the pool. That rolls back its
+// transaction, releases its locks and drops its temporary tables.
 func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
 
 func (d *database) queryRow(ctx context.Context, query string, arguments ...any) *sql.Row {

@@ -15,11 +15,11 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// DecoyHash returns the hash whose cost a login under name should have if
-// there is no such user, or "" if there are no users at all.
+// DecoyHash returns a stored hash to check the password against when there is no user
+// called name, so that the login takes as long as a real one. It returns "" if there are no users.
 //
-// A real table mixes costs, so one fixed cost would mark the unknown names.
-// Each name instead stands for one stored user, chosen by a secret key.
+// A real table mixes costs, so one fixed cost would reveal which names are unknown.
+// Instead, each name is mapped to one stored user by a secret key.
 func (s *Store) DecoyHash(ctx context.Context, name string) (hash string, err error) {
 	mac := hmac.New(sha256.New, []byte(s.decoyKey))
 	mac.Write([]byte(name))
@@ -37,7 +37,7 @@ func (s *Store) DecoyHash(ctx context.Context, name string) (hash string, err er
 
 // stableChoice picks evenly from 1 to n, and when n grows it keeps its pick
 // unless it moves to one of the new numbers (Lamping and Veach's jump
-// consistent hash). A cost that changed with each sign-up would give a name away.
+// consistent hash). A cost that changed with each sign-up would reveal that a name is unknown.
 func stableChoice(seed [32]byte, n int64) int64 {
 	random := rand.New(rand.NewChaCha8(seed)) //nolint:gosec // ChaCha8 under a secret seed.
 	for choice := int64(1); ; {
@@ -51,7 +51,7 @@ func stableChoice(seed [32]byte, n int64) int64 {
 
 const costSamples = 10_000
 
-// ResampleCosts keeps the decoys in step with an application's table, which it reads through.
+// ResampleCosts updates the decoys from an application's table. It scans the whole table.
 func (s *Store) ResampleCosts(ctx context.Context) error {
 	if s.table == nil {
 		return nil
@@ -59,9 +59,9 @@ func (s *Store) ResampleCosts(ctx context.Context) error {
 	return s.table.sampleCosts(ctx)
 }
 
-// sampleCosts stands in for the numbered rows that an application's table may
-// lack. The sample is sorted by cost, so that most names keep theirs from one
-// sample, or one replica, to the next.
+// sampleCosts takes a sample to choose decoys from, because an application's table may
+// have no row numbers. The sample is sorted by cost, so that most names get the same
+// cost in every sample and on every replica.
 func (t *Table) sampleCosts(ctx context.Context) error {
 	byCost := map[string][]string{}
 	err := t.eachRow(ctx, func(rows *sql.Rows) error {

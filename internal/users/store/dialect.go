@@ -21,13 +21,13 @@ type dialect struct {
 	shareRows    string
 	random       string
 	createStaged string
-	// indexStaged readies the staged rows for joining.
+	// indexStaged prepares the staged rows for joining.
 	indexStaged []string
 	begin       string
 	// updateFromStaged takes assignments and a condition, on the users as u.
 	updateFromStaged, assignHash string
 	sweep                        string
-	// exactly takes a column, and compares it with a value byte for byte.
+	// exactly is a format for a condition that compares a column with a value, byte for byte.
 	exactly string
 	// cannotHold reports whether a lookup failed because no row could have such a value.
 	cannotHold func(error) bool
@@ -44,7 +44,7 @@ func (d *dialect) takeLock(ctx context.Context, conn *sql.Conn) error {
 	return errors.New("another process has been migrating or importing for too long")
 }
 
-// bind numbers the placeholders if the dialect wants that. Those in quoted names are left.
+// bind numbers the placeholders for PostgreSQL. A "?" inside a quoted name is not changed.
 func (d *dialect) bind(query string) string {
 	if d != postgres {
 		return query

@@ -10,8 +10,8 @@ import (
 )
 
 // An Import adds many users, or none. Rows wait in a temporary table, so
-// memory stays flat, and a running service is held up only by the last step.
-// Until Close, a SQLite Store that it came from cannot write.
+// memory use is constant, and only the last step blocks a running service.
+// On SQLite, the Store that began the import cannot write until Close.
 type Import struct {
 	*dialect
 	conn    *sql.Conn
@@ -39,8 +39,8 @@ type Imported struct {
 	Unchanged int64 `json:"unchanged"`
 }
 
-// ErrConflict means that an import was refused over its conflicts.
-var ErrConflict = errors.New("a name is taken by a user with another hash")
+// ErrConflict means that an import was refused because of conflicts.
+var ErrConflict = errors.New("a name is taken by a user with a different hash")
 
 // AddUser is an import of one user.
 func (s *Store) AddUser(ctx context.Context, name, hash string, replace bool) (Imported, error) {

@@ -37,7 +37,7 @@ func (s *Store) migrate(ctx context.Context, mode access) error {
 	}
 	current, known, err := provider.GetVersions(ctx)
 	if err == nil && current > known {
-		return fmt.Errorf("a newer hotpath wrote it: its version is %d, and this one reads up to %d", current, known)
+		return fmt.Errorf("it was written by a newer hotpath: its schema version is %d, and this hotpath supports up to %d", current, known)
 	}
 	return err
 }
@@ -49,7 +49,7 @@ func (s *Store) migrateFile(ctx context.Context, provider *goose.Provider) error
 		return err
 	}
 	if tables > 0 && ours == 0 {
-		return errors.New("it belongs to another program and was left as it is; give it as --users-db, or export its users for `hotpath users import`")
+		return errors.New("it belongs to another program and was not changed; pass it as --users-db, or export its users for `hotpath users import`")
 	}
 	// goose has no lock for SQLite. When two processes start at once, the
 	// loser's transaction fails, and its next attempt finds the work done.
@@ -73,7 +73,7 @@ func (s *Store) migrateServer(ctx context.Context, provider *goose.Provider, mod
 	if err != nil && mode != create {
 		return fmt.Errorf("hotpath's tables cannot be read: %w", err)
 	}
-	// A start must not wait behind an import for a lock that it has no use for.
+	// Take the lock only if there is something to migrate, so that start-up does not wait for an import.
 	if sources := provider.ListSources(); current >= sources[len(sources)-1].Version {
 		return nil
 	}

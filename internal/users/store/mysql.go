@@ -42,14 +42,14 @@ func openMySQL(address *url.URL) (*sql.DB, error) {
 	// The connection is always utf8mb4, whatever SQLAlchemy was told.
 	parameters.Del("unix_socket")
 	parameters.Del("charset")
-	// Without a strict mode, MySQL cuts a value to its column in silence.
+	// Without a strict mode, MySQL silently truncates a value that is too long for its column.
 	parameters.Set("sql_mode", "'STRICT_ALL_TABLES'")
 	config, err := driver.ParseDSN(network + "(" + host + ")/?" + parameters.Encode())
 	if err != nil {
 		return nil, err
 	}
 	if config.DBName = strings.TrimPrefix(address.Path, "/"); config.DBName == "" {
-		return nil, errors.New("the URL names no database")
+		return nil, errors.New("the URL has no database name")
 	}
 	config.User = address.User.Username()
 	config.Passwd, _ = address.User.Password()

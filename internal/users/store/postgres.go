@@ -33,8 +33,8 @@ var postgres = &dialect{
 
 func openPostgres(address *url.URL) (*sql.DB, error) {
 	config, err := pgx.ParseConfig(address.String())
-	if err != nil { // It quotes the URL.
-		return nil, cmp.Or(errors.Unwrap(err), errors.New("its parameters are not libpq's"))
+	if err != nil { // pgx's error quotes the URL, which may contain a password.
+		return nil, cmp.Or(errors.Unwrap(err), errors.New("the URL's parameters are not valid libpq parameters"))
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	config.RuntimeParams["client_encoding"] = "UTF8"

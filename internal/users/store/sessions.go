@@ -11,14 +11,14 @@ import (
 )
 
 // tokenHash is all that is stored of a token. Looking it up by index leaks
-// nothing useful through timing: without the salt a client cannot steer it.
+// nothing useful through timing: without the salt a client cannot choose the value that is looked up.
 func (s *Store) tokenHash(token string) []byte {
 	sum := digest.Sum256(token, s.sessionSalt)
 	return sum[:]
 }
 
 // StartSession returns a new token of 256 random bits. If the password was
-// replaced since u was read, it returns ErrNotFound or a token that is not live.
+// replaced since u was read, it returns ErrNotFound or a token that is not valid.
 func (s *Store) StartSession(ctx context.Context, u User, expires time.Time) (token string, err error) {
 	var random [32]byte
 	rand.Read(random[:])
@@ -37,14 +37,14 @@ func (s *Store) StartSession(ctx context.Context, u User, expires time.Time) (to
 	return token, nil
 }
 
-// SessionUser returns the name that a live token belongs to.
+// SessionUser returns the name that a valid token belongs to.
 func (s *Store) SessionUser(ctx context.Context, token string, now time.Time) (string, error) {
 	name, credential, err := s.session(ctx, token, now)
 	switch {
 	case err != nil:
 	case s.table != nil:
 		err = s.checkCredential(ctx, name, credential)
-	case credential != nil: // It is for a user of some application's table.
+	case credential != nil: // The session was started for a user in an application's table.
 		err = ErrNotFound
 	}
 	if err != nil {

@@ -18,7 +18,7 @@ var sqlite = &dialect{
 	name: "sqlite", goose: goose.DialectSQLite3,
 	quote:  "`", // In double quotes, a misspelt column would be taken as a string.
 	random: "random()",
-	// Names come in no order, so with the usual 2 MiB of cache most miss the index of a large table.
+	// Names arrive unsorted, so in a large table most index lookups would miss the default 2 MiB cache.
 	createStaged: `PRAGMA synchronous = FULL; PRAGMA main.cache_size = -16384;
 		CREATE TEMP TABLE staged (place INTEGER PRIMARY KEY, line INTEGER NOT NULL, username TEXT NOT NULL, password_hash TEXT NOT NULL)`,
 	indexStaged:      []string{`CREATE INDEX temp.staged_by_name ON staged (username)`},
@@ -59,7 +59,8 @@ func openSQLite(path string, mode access, ours bool) (*database, error) {
 	return d, nil
 }
 
-// fileURI makes the file itself, because SQLite would make it readable by all.
+// fileURI returns the URI of a file. It creates the file if mode allows, because
+// SQLite would make it readable by everyone.
 func fileURI(path string, mode access) (string, error) {
 	info, err := os.Stat(path)
 	// Only a new file is opened here: closing a descriptor of one that this

@@ -10,7 +10,7 @@ import (
 	"errors"
 )
 
-// ErrNotFound means that there is no such user or live session.
+// ErrNotFound means that there is no such user or valid session.
 var ErrNotFound = errors.New("store: not found")
 
 // A Store is safe for concurrent use, also by several processes.
@@ -56,13 +56,13 @@ func (s *Store) UseTable(ctx context.Context, table *Table) error {
 	return table.sampleCosts(ctx)
 }
 
-// secret returns a random value that is drawn once for each database.
+// secret returns a random value that is generated once for each database.
 func (s *Store) secret(ctx context.Context, name string) (value string, err error) {
 	read := func() error {
 		return s.queryRow(ctx, `SELECT value FROM hotpath_secrets WHERE name = ?`, name).Scan(&value)
 	}
 	if err = read(); errors.Is(err, sql.ErrNoRows) {
-		// This fails if another process came first, and then its value stands.
+		// This fails if another process inserted a value first. That value is then used.
 		inserting := s.change(ctx, `INSERT INTO hotpath_secrets (name, value) VALUES (?, ?)`, name, rand.Text())
 		if err = read(); err != nil {
 			err = cmp.Or(inserting, err)

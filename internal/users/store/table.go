@@ -112,13 +112,13 @@ func (t *Table) checkColumns(ctx context.Context) error {
 		}
 	}
 	if strings.EqualFold(t.spec.NameColumn, t.spec.HashColumn) {
-		return errors.New("the username and the hash cannot be one column")
+		return errors.New("the username and the hash cannot be the same column")
 	}
 	t.padded = types[1].DatabaseTypeName() == "BPCHAR"
 	return nil
 }
 
-// Width returns the most characters that the hash column holds, or 0 for any number.
+// Width returns the maximum number of characters in the hash column, or 0 for no limit.
 func (t *Table) Width(ctx context.Context) (int, error) {
 	var width sql.NullInt64
 	var err error
@@ -142,7 +142,7 @@ func (t *Table) Width(ctx context.Context) (int, error) {
 	return int(width.Int64), err
 }
 
-// scan reads a row of selectUsers. A NULL is empty, or not active.
+// scan reads a row of selectUsers. A NULL name or hash is empty, and a NULL flag means not active.
 func (t *Table) scan(rows *sql.Rows) (u User, active bool, err error) {
 	var name, hash, flag sql.NullString
 	if err = rows.Scan(&name, &u.stored, &flag); err == nil {
@@ -186,7 +186,7 @@ func (t *Table) EachUser(ctx context.Context, visit func(name, hash string) erro
 	}, t.selectUsers)
 }
 
-// checkFits asks the width each time, since the application may migrate its table.
+// checkFits reads the column's width each time, since the application may migrate its table.
 func (t *Table) checkFits(ctx context.Context, hash string) error {
 	if !t.spec.Writable {
 		return errors.New("the table is read-only")

@@ -12,7 +12,8 @@ type User struct {
 	stored     any   // in an application's table, the hash as the driver gave it
 }
 
-// User finds a user by name: exactly, or as an application's table compares names.
+// User finds a user by name. In hotpath's own table the name must match exactly.
+// In an application's table, the database decides how names compare.
 func (s *Store) User(ctx context.Context, name string) (User, error) {
 	if s.table != nil {
 		return s.table.user(ctx, name)

@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	maxNameLength = 255 // characters
-	maxWrappings  = 8
+	maxNameLength  = 255 // characters
+	maxQuoteLayers = 8
 )
 
 var errEncoding = errors.New("the text is not valid in the file's encoding; name the right one with --encoding, such as windows-1252, gbk or shift_jis")
 
-// hashShape fits a stored hash of any package, whole or damaged.
+// hashShape matches a stored hash in any known format, even a damaged one.
 const hashShape = `(?:pbkdf2|scrypt|argon2|bcrypt|plain|md5|sha\d|blake2|ripemd|sm3)[\w:/-]*\$[^$\r\n]*\$|(?:pbkdf2|scrypt):\w+:\d|\$2[aby]\$\d\d\$|\$7\$[./\w]{11}|\$bcrypt-sha256\$|![a-z0-9]{40}|(?:\\x|0x|x')[0-9a-f]{14}`
 
 var (
@@ -60,18 +60,18 @@ func CheckName(name string) error {
 func (r *reader) clean(line int, name, hash string) Row {
 	row := Row{Line: line, Name: trim(name), Hash: hash}
 	if row.Name != name {
-		r.note(line, "removed "+string(hashquotes.Spaces)+" from the username")
+		r.noteRepair(line, "removed "+string(hashquotes.Spaces)+" from the username")
 	}
 	for layers := 0; ; layers++ {
 		inner, kind := hashquotes.Peel(row.Hash)
 		if kind == hashquotes.None {
 			break
-		} else if layers == maxWrappings {
-			row.Err = fmt.Errorf("the hash has more than %d layers of quotes, spaces or hex", maxWrappings)
+		} else if layers == maxQuoteLayers {
+			row.Err = fmt.Errorf("the hash has more than %d layers of quotes, spaces or hex", maxQuoteLayers)
 			break
 		}
 		row.Hash = inner
-		r.note(line, "removed "+string(kind)+" from the hash")
+		r.noteRepair(line, "removed "+string(kind)+" from the hash")
 		// Quoting may have escaped characters of a password, and each tool differs.
 		if (kind == hashquotes.Quotes || kind == hashquotes.BytesLiteral) && hashquotes.IsPlain(inner) && strings.ContainsAny(inner, `\'"`) {
 			row.Err = fmt.Errorf("cannot tell whether the password in this plain hash was escaped for %s", kind)

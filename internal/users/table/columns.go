@@ -9,7 +9,7 @@ import (
 	"unicode"
 )
 
-// The usual column names, most telling first, as columnKey spells them.
+// The usual column names, in order of preference and in the form that columnKey returns.
 var (
 	usernameKeys = []string{"username", "user", "login", "loginname", "用户名", "账号", "email", "emailaddress", "邮箱", "name"}
 	hashKeys     = []string{
@@ -19,7 +19,7 @@ var (
 )
 
 // columnKey drops case, spacing, quotes and a table's name, so that
-// "Password Hash" and `user`.`password_hash` are one.
+// "Password Hash" and `user`.`password_hash` are equal.
 func columnKey(name string) string {
 	if dot := strings.LastIndexByte(name, '.'); dot < len(strings.TrimSpace(name))-1 {
 		name = name[dot+1:]
@@ -40,8 +40,8 @@ func columnNumber(column string) int {
 	return -1
 }
 
-// findColumn returns the index in names of the chosen column or else of a usual
-// one, or -1.
+// findColumn returns the index in names of the column that the user chose or, if
+// none was chosen, of a column with a usual name. It returns -1 if there is no match.
 func findColumn(names []string, chosen string, usual []string) (int, error) {
 	key := columnKey
 	if slices.Contains(names, chosen) && chosen != "" {
@@ -82,7 +82,8 @@ func (o Options) findColumns(names []string) (name, hash int, found bool, err er
 	return name, hash, true, cmp.Or(nameErr, hashErr)
 }
 
-// dropNames reports whether the search should go on without a username column.
+// dropNames switches to searching without a username column, if the options allow
+// that. It reports whether it switched, so that the caller can search again.
 func (o *Options) dropNames() bool {
 	if o.nameless || !o.NamesOptional || o.UsernameColumn != "" {
 		return false

@@ -40,7 +40,7 @@ func (r *reader) readDelimited(text io.Reader, head []byte) error {
 		}
 		if offset <= l.start {
 			if l.header == nil { // it might be a user whose hash is missing
-				r.note(line, "passed over as a title or header, since no hash comes before")
+				r.noteRepair(line, "skipped as a title or header, because it is above the first row with a hash")
 			}
 			return nil
 		}
@@ -73,10 +73,10 @@ func (l layout) isFiller(raw []byte, cells []cell) bool {
 
 func (l layout) checkShape(cells []cell) error {
 	for i, c := range cells {
-		// A stray quote swallows hashes: the next user's or, if it comes before
-		// the hash column, this user's own.
+		// A stray quote pulls a hash into this cell: the next user's or, if the quote
+		// comes before the hash column, this user's own.
 		if strings.ContainsAny(c.text, "\r\n") && strings.IndexByte(c.text, l.delimiter) >= 0 && i != l.hash && hashInText.MatchString(c.text) {
-			return errors.New("a quote opens here and swallows the users on the lines below")
+			return errors.New("a quote opens here and closes on a later line, so the users in between cannot be read")
 		}
 		if i >= l.width && trim(c.text) != "" {
 			return fmt.Errorf("%d cells where the table has %d columns; a cell with %q in it needs quotes", len(cells), l.width, l.delimiter)
@@ -88,7 +88,7 @@ func (l layout) checkShape(cells []cell) error {
 	return nil
 }
 
-// cleanCells undoes what only delimited files do to values.
+// cleanCells handles NULLs, escapes and spreadsheet markers, which only delimited files have.
 func (r *reader) cleanCells(line int, l layout, name, hash cell) Row {
 	bad := func(cause string) Row { return Row{Line: line, Err: errors.New(cause)} }
 	username := trim(name.text)
@@ -108,10 +108,10 @@ func (r *reader) cleanCells(line int, l layout, name, hash cell) Row {
 	}
 	if bare, guarded := unguard(username); guarded {
 		name.text = bare
-		r.note(line, "removed the mark that keeps the username text in a spreadsheet")
+		r.noteRepair(line, "removed a spreadsheet's text marker from the username")
 	} else if !name.unescaped && looksEscaped(username) {
 		name.text = strings.ReplaceAll(name.text, `\\`, `\`)
-		r.note(line, "undoubled the backslashes in the username")
+		r.noteRepair(line, "replaced doubled backslashes in the username with single ones")
 	}
 	return r.clean(line, name.text, hash.text)
 }

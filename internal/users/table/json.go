@@ -142,8 +142,8 @@ func (r *reader) objectToRow(line int, object jsonObject) (Row, error) {
 	return r.clean(line, name, hash), nil
 }
 
-// chooseKeys fixes the two keys at the first object, and fails if a later one
-// would change them: some users would be named by email and others not.
+// chooseKeys chooses the username and hash keys from the first object. It fails if a later
+// object would lead to another choice, such as "username" where the first had only "email".
 func (r *reader) chooseKeys(keys []string) error {
 	if columnNumber(r.UsernameColumn) >= 0 || columnNumber(r.HashColumn) >= 0 {
 		return errors.New("JSON has no column numbers; give the key's name")

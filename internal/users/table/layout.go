@@ -20,7 +20,7 @@ type layout struct {
 }
 
 // findLayout tries each delimiter on the top of the file. A header that names
-// both columns settles the delimiter too.
+// both columns also decides the delimiter.
 func (o *Options) findLayout(head []byte) (layout, error) {
 	delimiters := []byte{',', '\t', ';', '|'}
 	if o.Delimiter != 0 {
@@ -54,7 +54,7 @@ func (o *Options) findLayout(head []byte) (layout, error) {
 		}
 		return a.rank() - b.rank()
 	})
-	// Tools leave a lone column unquoted, and argon2 has commas.
+	// Tools do not quote a single column, and an argon2 hash contains commas.
 	if best.width == 1 && o.Delimiter == 0 {
 		best.delimiter = '\t'
 	}
@@ -69,7 +69,7 @@ func (l layout) rank() int {
 }
 
 // findLayoutWith reads down to the first row with a hash in it. Only rows above
-// that can be titles: to pass over it would lose a user.
+// it can be titles, because skipping that row would lose a user.
 func (o Options) findLayoutWith(head []byte, delimiter byte) (l layout, found bool, hint string, err error) {
 	byNumber := (o.nameless || columnNumber(o.UsernameColumn) >= 0) && columnNumber(o.HashColumn) >= 0
 	for rows, offset := 0, 0; rows < maxTitleRows && offset < len(head); rows++ {
@@ -100,7 +100,7 @@ func (o Options) findLayoutWith(head []byte, delimiter byte) (l layout, found bo
 		}
 		l.start, l.header = offset, texts
 		l.name, l.hash, found, err = o.findColumns(texts)
-		// Numbers fit any row, so then a usual name must vouch for the header.
+		// Column numbers match any row, so a row is the header only if it has a usual column name.
 		if found && byNumber && !hasUsualName(texts) {
 			found, err = false, nil
 			continue

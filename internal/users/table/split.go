@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// encoding/csv does not serve here. It either refuses a quote inside a cell,
-// which MySQL writes, or lets a stray one swallow the rows after it; it rewrites
+// encoding/csv is not suitable here. It either refuses a quote inside a cell,
+// which MySQL writes, or lets a stray quote hide the rows after it; it rewrites
 // line ends inside cells; and it does not say which cells were quoted.
 
 type cell struct {
@@ -26,7 +26,7 @@ const (
 
 var (
 	errQuote    = errors.New("a quoted cell does not close, or has text after its closing quote")
-	errNeedMore = errors.New("the row goes on")
+	errNeedMore = errors.New("the row continues past the end of the data")
 )
 
 // splitRow returns the cells of the first row in data and its length, which is
@@ -45,7 +45,7 @@ func splitRow(cells []cell, data []byte, delimiter byte, atEOF bool) ([]cell, in
 			return row, n, nil
 		}
 	}
-	panic("usertable: unquoted text cannot fail to split")
+	panic("table: unquoted text cannot fail to split")
 }
 
 func splitAs(cells []cell, data []byte, delimiter byte, style quoting, atEOF bool) ([]cell, int, error) {

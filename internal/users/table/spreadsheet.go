@@ -16,8 +16,9 @@ var (
 const numericPart = `[\p{Nd}\pP\pS\s]|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|` +
 	`sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?`
 
-// needsGuard looks past apostrophes, so that a name which already has one gets
-// another, and unguard always has exactly one to remove.
+// needsGuard reports whether a name needs a leading apostrophe to stay text in a
+// spreadsheet. It ignores apostrophes that the name already starts with, so that
+// unguard always has exactly one to remove.
 func needsGuard(name string) bool {
 	name = strings.TrimLeft(name, "'")
 	misread := looksEscaped(name) || isNull(name) // by Read, once a spreadsheet has dropped the quotes
@@ -31,7 +32,7 @@ func guard(name string) string {
 	return name
 }
 
-// unguard also knows ="007", the other common way to keep a cell text.
+// unguard reverses guard. It also accepts ="007", the other common way to mark a cell as text.
 func unguard(cell string) (name string, guarded bool) {
 	if name, ok := strings.CutPrefix(cell, "'"); ok && needsGuard(name) {
 		return name, true

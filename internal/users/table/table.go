@@ -1,9 +1,9 @@
 // Package table reads tables of users as databases and spreadsheets export
 // them, and writes tables that survive a spreadsheet.
 //
-// Reading streams, in flat memory. What is certain is repaired and noted; what
-// is ambiguous is an error that names the line. No message quotes a hash cell,
-// which might hold a password.
+// Reading uses a fixed amount of memory, whatever the size of the file. Damage that has
+// only one possible repair is repaired and reported. Anything ambiguous is an error that
+// names the line. No message quotes a hash cell, which might hold a password.
 package table
 
 import (
@@ -17,7 +17,7 @@ import (
 
 const (
 	maxRowBytes = 1 << 20
-	// maxTitleRows is how far down the header may be.
+	// maxTitleRows is how many rows are searched for the header.
 	maxTitleRows = 100
 )
 
@@ -30,7 +30,7 @@ type Options struct {
 	// NamesOptional lets a table have no column of usernames.
 	NamesOptional bool
 
-	nameless bool // this one has none
+	nameless bool // the table being read has no column of usernames
 }
 
 // A Row is one user, or if Err is set, a line that could not be read as one.
@@ -63,7 +63,7 @@ type reader struct {
 	Options
 	summary  Summary
 	visit    func(Row) error
-	lastKeys []string // of the JSON object before
+	lastKeys []string // the keys of the previous JSON object
 }
 
 // Read calls visit for each row of file, and stops at visit's first error. Any
@@ -89,7 +89,7 @@ func Read(file io.ReadSeeker, options Options, visit func(Row) error) (Summary, 
 	return r.summary, err
 }
 
-func (r *reader) note(line int, what string) {
+func (r *reader) noteRepair(line int, what string) {
 	i := slices.IndexFunc(r.summary.Repairs, func(repair Repair) bool { return repair.What == what })
 	if i < 0 {
 		i = len(r.summary.Repairs)
@@ -99,7 +99,7 @@ func (r *reader) note(line int, what string) {
 }
 
 // eachRecord cuts text into records and gives each to visit with the line it
-// starts on. cut returns the length of the first record, or 0 for more text.
+// starts on. cut returns the length of the first record, or 0 if it needs more text.
 func eachRecord(text io.Reader, cut func(data []byte, atEOF bool) int, visit func(line int, record []byte) error) error {
 	scanner := bufio.NewScanner(text)
 	scanner.Buffer(make([]byte, 64<<10), maxRowBytes)

@@ -10,11 +10,11 @@ import (
 // A Source calls visit for each user.
 type Source func(visit func(name, hash string) error) error
 
-// WriteCSV writes a table that [Read] takes back unchanged, also after a
+// WriteCSV writes a table that [Read] reads back unchanged, even after a
 // spreadsheet has opened and saved it.
 func WriteCSV(w io.Writer, users Source) error {
 	out := bufio.NewWriter(w)
-	// Without the byte-order mark Excel reads the system's code page.
+	// Without the byte-order mark Excel assumes the system's code page.
 	if _, err := out.WriteString("\ufeffusername,password_hash\r\n"); err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func WriteCSV(w io.Writer, users Source) error {
 
 func quote(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
 
-// WriteJSONLines writes one object a user, with the values exactly as stored.
+// WriteJSONLines writes one object per user, with the values exactly as stored.
 func WriteJSONLines(w io.Writer, users Source) error {
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)

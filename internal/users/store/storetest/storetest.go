@@ -25,7 +25,7 @@ const (
 	MySQL    = "mysql"
 )
 
-// A Database is a new one, as an application sees it.
+// A Database is a new, empty database with a direct connection, as an application would have.
 type Database struct {
 	*sql.DB
 	Kind, Address string
