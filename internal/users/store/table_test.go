@@ -72,7 +72,7 @@ func TestAWrongTableIsNamed(t *testing.T) {
 			`the columns of "user" are ["Select?" `: func(s *TableSpec) { s.HashColumn = "hash" },
 			`; the columns of`:                      func(s *TableSpec) { s.NameColumn = "x\"` FROM \"user\"; --" },
 			`not text`:                              func(s *TableSpec) { s.NameColumn = "is active" },
-			`one column`:                            func(s *TableSpec) { s.NameColumn = s.HashColumn },
+			`the same column`:                       func(s *TableSpec) { s.NameColumn = s.HashColumn },
 		} {
 			wrong := spec
 			spoil(&wrong)
