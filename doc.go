@@ -1,10 +1,10 @@
-// Package hotpath holds no code. The library is in its subpackages:
+// Package hotpath contains no code. The library is in its subpackages:
 //
-//   - [github.com/hotpath/hotpath/password] verifies and writes the hashes of werkzeug, Django, passlib, bcrypt and argon2.
+//   - [github.com/hotpath/hotpath/password] verifies and creates password hashes in the formats of werkzeug, Django, passlib, bcrypt and argon2.
 //   - [github.com/hotpath/hotpath/pbkdf2] replaces crypto/pbkdf2.
 //   - [github.com/hotpath/hotpath/x/pbkdf2] replaces golang.org/x/crypto/pbkdf2.
 //   - [github.com/hotpath/hotpath/scrypt] replaces golang.org/x/crypto/scrypt.
 //   - [github.com/hotpath/hotpath/digest] hashes tokens with SHA-256 or HMAC, without allocating.
-//   - [github.com/hotpath/hotpath/cbc] is AES-CBC, for one stream or many at once.
-//   - [github.com/hotpath/hotpath/cbchmac] is the authenticated AES-CBC of JWE.
+//   - [github.com/hotpath/hotpath/cbc] encrypts and decrypts with AES-CBC, for one stream or many at once.
+//   - [github.com/hotpath/hotpath/cbchmac] implements AES-CBC with HMAC, the authenticated encryption that JWE uses.
 package hotpath
