@@ -1,4 +1,4 @@
-// Package benchmarks measures hotpath against its rivals. See docs/performance.md.
+// Package benchmarks compares hotpath with other implementations. See docs/performance.md.
 package benchmarks
 
 import (
@@ -6,7 +6,8 @@ import (
 	"testing"
 )
 
-// A rival does one turn of work and returns its cost, of which less is better.
+// A rival is one of the implementations being compared. Its turn does some work and returns
+// the cost. A lower cost is better.
 type rival struct {
 	name string
 	turn func() float64
@@ -14,8 +15,8 @@ type rival struct {
 
 // alternate gives each rival a turn in every round, and reports each one's
 // median cost. For every rival after the first it also reports the median, over
-// rounds, of its cost as a multiple of the first's: a noisy neighbour slows
-// both turns of a round alike.
+// rounds, of its cost as a multiple of the first's. That ratio is more stable,
+// because other work on the host slows both turns of a round.
 func alternate(b *testing.B, unit string, rivals ...rival) {
 	costs := make([][]float64, len(rivals))
 	for round := 0; b.Loop(); round++ {

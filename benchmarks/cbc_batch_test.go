@@ -18,10 +18,10 @@ type batchWork struct {
 	name    string
 	streams int
 	size    int
-	// turnMiB is the work in a turn. After the other rivals' turns, a batch takes
+	// turnMiB is the amount of data in one turn. After the other rivals' turns, a batch takes
 	// about a millisecond to reach its sustained speed.
 	turnMiB int
-	// mixed draws each key's size, and each message's from 16 to twice size.
+	// mixed picks each key's size at random, and each message's size from 16 bytes to twice size.
 	mixed bool
 	// shuffled takes the streams in an order unrelated to their places in memory.
 	shuffled bool

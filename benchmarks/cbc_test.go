@@ -23,8 +23,8 @@ func randomBytes(n int) []byte {
 	return b
 }
 
-// timed makes a rival whose turn is one call of work, which does so many
-// operations. Its cost is in nanoseconds an operation.
+// timed makes a rival whose turn is one call of work, which does the given number of
+// operations. Its cost is in nanoseconds per operation.
 func timed(name string, operations int, work func()) rival {
 	return rival{name, func() float64 {
 		start := time.Now()
@@ -78,8 +78,8 @@ func (w streamWork) rival(b *testing.B, name string, mode cipher.BlockMode, turn
 	})
 }
 
-// openssl runs `openssl speed` for a second, the least that it allows. It times
-// by the clock, as the other rivals do.
+// openssl runs `openssl speed` for one second, the shortest time that it allows. It
+// measures elapsed time, as the other rivals do.
 func (w streamWork) openssl(b *testing.B) rival {
 	arguments := []string{"speed", "-mr", "-elapsed", "-seconds", "1", "-bytes", strconv.Itoa(len(w.src)), "-evp", "aes-256-cbc"}
 	if w.decrypt {
@@ -114,7 +114,7 @@ func BenchmarkCBCStream(b *testing.B) {
 	})
 }
 
-// BenchmarkCBCOpenSSL is apart from the other rivals because its turns are long.
+// BenchmarkCBCOpenSSL is separate from BenchmarkCBCStream because its turns are long.
 func BenchmarkCBCOpenSSL(b *testing.B) {
 	forEachStreamWork(b, func(b *testing.B, w streamWork) {
 		turnBytes := 512 << 20
@@ -125,8 +125,8 @@ func BenchmarkCBCOpenSSL(b *testing.B) {
 	})
 }
 
-// BenchmarkCBCCeiling reports the fastest of many short turns, to hold against
-// the CPU's ceiling.
+// BenchmarkCBCCeiling reports the fastest of many short turns, which is the
+// figure that noise affects least.
 func BenchmarkCBCCeiling(b *testing.B) {
 	forEachStreamWork(b, func(b *testing.B, w streamWork) {
 		lone, fastest := w.rival(b, "hotpath", w.hotpath(), 200_000), math.Inf(1)

@@ -17,7 +17,7 @@ import (
 
 var loadTime = flag.Duration("load", 10*time.Second, "length of one turn of the benchmarks that run hotpath load; whole seconds against wrk")
 
-// A bill is what one run of a load generator did and cost, from its start to its exit.
+// A bill holds the results and resource usage of one run of a load generator, from start to exit.
 type bill struct{ requests, qps, cpuSeconds, peakMB float64 }
 
 // generators runs load generators with one thread on core 0, against a server on core 1.
@@ -54,7 +54,7 @@ func (g generators) load(engine string, connections int, duration time.Duration)
 
 func (g generators) wrk(connections int, duration time.Duration) bill {
 	out, cost := g.run(testenv.Program(g, "wrk"), connections, duration)
-	match := regexp.MustCompile(`(\d+) requests in .*\nRequests/sec: +(\S+)`).FindSubmatch(out) // Errors would stand between these.
+	match := regexp.MustCompile(`(\d+) requests in .*\nRequests/sec: +(\S+)`).FindSubmatch(out) // If there were errors, wrk would print them between these lines.
 	if match == nil {
 		g.Fatalf("%s", out)
 	}
@@ -62,7 +62,7 @@ func (g generators) wrk(connections int, duration time.Duration) bill {
 	return cost
 }
 
-// compare sets hotpath, on the engine that it chooses, against wrk and its other engines.
+// compare measures hotpath's default engine against wrk and against hotpath's other engines.
 func (g generators) compare(unit string, connections int, of func(bill) float64, engines ...string) {
 	rivals := []rival{
 		{"hotpath", func() float64 { return of(g.load("auto", connections, *loadTime)) }},

@@ -45,7 +45,7 @@ func floodLogins(b *testing.B, binary, user string) {
 			if err := flood.Wait(); err != nil || testenv.Must(fmt.Sscan(report.String(), &logins, &microseconds, &failures)) != 3 || failures > 0 {
 				b.Fatalf("wrk: %v, %v failures", err, failures)
 			}
-			// The plain port works on all its requests at once, so when wrk stops it
+			// The stdlib engine works on all its requests at once, so when wrk stops it
 			// has spent time on each of them. Count them as done.
 			if name == "stdlib" {
 				logins += connections
@@ -70,10 +70,10 @@ func sampleDatabase(b *testing.B, binary string) string {
 	return database
 }
 
-// probe returns latencies in milliseconds. It sends on a clock, without waiting
+// probe returns latencies in milliseconds. It sends at a fixed interval, without waiting
 // for replies, so a stall counts against every request that meets it.
 func probe(b *testing.B, url string, duration time.Duration) []float64 {
-	const interval = 17 * time.Millisecond // out of step with the runtime's 10 ms
+	const interval = 17 * time.Millisecond // not a multiple of the runtime's 10 ms time slice
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}, Timeout: 30 * time.Second}
 	defer client.CloseIdleConnections()
 	latencies, clock := make([]float64, duration/interval), time.NewTicker(interval)

@@ -29,8 +29,8 @@ func buildHotpath(b *testing.B) string {
 
 var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
-// peakMiB is 0 once the process has ended. getrusage would not do: it starts a
-// child at the peak of its parent.
+// peakMiB is 0 once the process has ended. getrusage is not suitable, because a
+// child inherits its parent's peak.
 func peakMiB(process *os.Process) float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
 	if match := highWater.FindSubmatch(status); match != nil {

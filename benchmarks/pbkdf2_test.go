@@ -23,10 +23,10 @@ import (
 
 type keyFunc func(h func() hash.Hash, password string, salt []byte, iter, keyLength int) ([]byte, error)
 
-// A workload is one turn: each caller derives a key so many times.
+// A workload is one turn: each caller derives a key a fixed number of times.
 type workload struct{ iterations, calls, callers int }
 
-// perIteration turns wall time into nanoseconds an iteration a busy core.
+// perIteration converts elapsed time to nanoseconds per iteration on each busy core.
 func (w workload) perIteration(elapsed time.Duration) float64 {
 	return float64(elapsed) * float64(min(w.callers, runtime.GOMAXPROCS(0))) / float64(w.iterations*w.calls*w.callers)
 }
@@ -74,7 +74,7 @@ func BenchmarkSHA256(b *testing.B) {
 	}
 }
 
-// BenchmarkDigests is for the other kernels. To get SHA-1's and SHA-256's for
+// BenchmarkDigests measures the other kernels. To measure the SHA-1 and SHA-256 kernels for
 // CPUs without SHA-NI, set GODEBUG=cpu.sha=off, which the standard library obeys too.
 func BenchmarkDigests(b *testing.B) {
 	for _, h := range []struct {
@@ -110,8 +110,8 @@ func BenchmarkLongKey(b *testing.B) {
 	}
 }
 
-// BenchmarkFallback shows what the paths without a kernel cost. Its rows are
-// such paths only under -tags purego, or with HOTPATH_SHA1 and the rest set to stdlib.
+// BenchmarkFallback shows what the paths without a kernel cost. It measures
+// those paths only with -tags purego, or with HOTPATH_SHA1 and the rest set to stdlib.
 func BenchmarkFallback(b *testing.B) {
 	ctx := b.Context()
 	for _, h := range []struct {
@@ -137,8 +137,8 @@ func withContext(ctx context.Context) keyFunc {
 	}
 }
 
-// BenchmarkCeiling reports the fastest of many short calls. That is how a CPU's
-// ceiling is measured, so it is the figure to hold against one.
+// BenchmarkCeiling reports the fastest of many short calls. That is the figure
+// that noise affects least.
 func BenchmarkCeiling(b *testing.B) {
 	lone, fastest := workload{8192, 1, 1}.inGo(b, "hotpath", pbkdf2.Key, sha256.New), math.Inf(1)
 	for b.Loop() {

@@ -27,7 +27,7 @@ func timeInPython(b *testing.B, python *exec.Cmd) func(request ...any) time.Dura
 	}
 }
 
-// timeInHashlib returns once Python has started, or that would take a core from
+// timeInHashlib waits until Python has started, so that its start-up does not take a core from
 // the first turn.
 func timeInHashlib(b *testing.B) func(request ...any) time.Duration {
 	ask := timeInPython(b, testenv.Hashers(b, "testdata/hashlib_turns.py"))

@@ -14,15 +14,15 @@ import (
 	"github.com/hotpath/hotpath/scrypt"
 )
 
-// A scryptLoad is one turn: each caller derives a key so many times.
+// A scryptLoad is one turn: each caller derives a key a fixed number of times.
 type scryptLoad struct{ n, r, p, calls, callers int }
 
-// perHash turns wall time into milliseconds a hash, for each core with a caller.
+// perHash converts elapsed time to milliseconds per hash, for each core with a caller.
 func (w scryptLoad) perHash(elapsed time.Duration) float64 {
 	return elapsed.Seconds() * 1000 * float64(min(w.callers, runtime.GOMAXPROCS(0))) / float64(w.calls*w.callers)
 }
 
-// Each caller has its own password, so that no two walk their tables alike.
+// Each caller has its own password, so that no two read their memory in the same order.
 func callersPassword(caller int) []byte { return fmt.Append(nil, "correct horse ", caller) }
 
 // inGo checks every key against want, which the first turn of any rival fills.

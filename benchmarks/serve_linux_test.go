@@ -26,7 +26,8 @@ func measureLevel(b *testing.B, command ...string) (level struct {
 }
 
 // BenchmarkMiddleware loads /healthz with the client on core 0 and each server on
-// core 1. A rival's "x" is its time for a reply over the bare server's, so its share of the bare QPS is 1/x.
+// core 1. Each "x" metric is the time per reply divided by the bare server's, so the
+// share of the bare server's requests per second is 1/x.
 func BenchmarkMiddleware(b *testing.B) {
 	if runtime.NumCPU() < 2 {
 		b.Skip("needs two cores")
@@ -52,8 +53,8 @@ func BenchmarkMiddleware(b *testing.B) {
 	}
 }
 
-// BenchmarkOverload compares good logins a second at 64 connections, which is the
-// peak, with those when ten times that rate is sent. The client shares the cores.
+// BenchmarkOverload compares successful logins per second at 64 connections, which is the
+// peak rate, with those when ten times that rate is sent. The client shares the cores.
 func BenchmarkOverload(b *testing.B) {
 	hotpath := buildProgram(b, "..", "./cmd/hotpath")
 	logins := func(arguments ...string) float64 {
