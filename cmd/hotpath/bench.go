@@ -20,7 +20,7 @@ type benchOptions struct {
 }
 
 func benchCommand() *cobra.Command {
-	o := &benchOptions{plan: bench.Plan{Package: ".", Tolerance: 5}}
+	o := &benchOptions{plan: bench.Plan{Package: ".", Tolerance: bench.DefaultTolerance}}
 	cmd := &cobra.Command{
 		Use: "bench [PKG]", Short: "Compare benchmarks between Go toolchains or commits, and fail on a regression", RunE: o.run,
 		Example: `  hotpath bench ./token --go local,go1.27.3
@@ -29,15 +29,15 @@ func benchCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringSliceVar(&o.plan.Toolchains, "go", nil, "`toolchains`: GOTOOLCHAIN names, local, or paths; a lone one is compared with local")
-	flags.StringSliceVar(&o.plan.Refs, "ref", nil, "`commits`, or . for the work tree; a lone one is compared with the work tree")
-	flags.BoolVar(&o.files, "files", false, "compare the saved output in the arguments OLD NEW")
+	flags.StringSliceVar(&o.plan.Toolchains, "go", nil, "`toolchains` to compare: GOTOOLCHAIN names, local, or paths; if you give only one, it is compared with local")
+	flags.StringSliceVar(&o.plan.Refs, "ref", nil, "`commits` to compare, or . for the work tree; if you give only one, it is compared with the work tree")
+	flags.BoolVar(&o.files, "files", false, "compare two files of saved benchmark output, given as the arguments OLD NEW")
 	flags.StringVar(&o.plan.Pattern, "bench", ".", "run the benchmarks that match this `regexp`, as in go test")
-	flags.IntVar(&o.plan.Count, "count", 10, "run each benchmark `N` times on each side")
+	flags.IntVar(&o.plan.Count, "count", 10, "run each benchmark `N` times for each toolchain and commit")
 	flags.StringVar(&o.plan.Benchtime, "benchtime", "200ms", "`length` of a run, as in go test")
-	flags.Var((*percent)(&o.plan.Tolerance), "tolerance", "exit 1 on a significant slowdown of more than this")
-	flags.BoolVar(&o.plan.Counters, "counters", false, "add instructions, branches, branch misses and cache misses, from Linux perf")
-	flags.StringVar(&o.folder, "out", "", "save each side's output in this `folder`, for --files or benchstat")
+	flags.Var((*percent)(&o.plan.Tolerance), "tolerance", "exit with status 1 if a benchmark is significantly slower, by more than this")
+	flags.BoolVar(&o.plan.Counters, "counters", false, "also count instructions, branches, branch misses and cache misses, with Linux perf")
+	flags.StringVar(&o.folder, "out", "", "save the output of each toolchain and commit in this `folder`, for --files or benchstat")
 	flags.BoolVar(&o.asJSON, "json", false, "print JSON instead of the tables")
 	flags.BoolVar(&o.markdown, "markdown", false, "print Markdown instead of the tables")
 	return cmd
@@ -53,7 +53,7 @@ func (o *benchOptions) run(cmd *cobra.Command, arguments []string) (err error) {
 	default:
 		outcome, err = o.measure(cmd, arguments)
 	}
-	// Names in these errors come from files, compilers and benchmarks.
+	// These errors quote text from files, compilers and benchmarks, which may contain control characters.
 	switch {
 	case errors.Is(err, context.Canceled):
 		return failedCheck{errors.New("interrupted")}
@@ -66,10 +66,13 @@ func (o *benchOptions) run(cmd *cobra.Command, arguments []string) (err error) {
 	default:
 		err = o.print(cmd, report.OfBenchmarks(outcome), outcome)
 	}
-	if err == nil && outcome.Regressions > 0 {
-		return failedCheck{errors.New(count(int64(outcome.Regressions), "benchmark") + " regressed")}
+	if err != nil {
+		return err
 	}
-	return err
+	if err := bench.Check(outcome); err != nil {
+		return failedCheck{err}
+	}
+	return nil
 }
 
 func (o *benchOptions) compareFiles(cmd *cobra.Command, paths []string) (*result.Benchmarks, error) {
@@ -78,7 +81,7 @@ func (o *benchOptions) compareFiles(cmd *cobra.Command, paths []string) (*result
 	}
 	for _, flag := range []string{"go", "ref", "bench", "count", "benchtime", "counters", "out"} {
 		if cmd.Flags().Changed(flag) {
-			return nil, fmt.Errorf("--files runs nothing, so it cannot go with --%s", flag)
+			return nil, fmt.Errorf("--files runs no benchmarks, so it cannot be used with --%s", flag)
 		}
 	}
 	return bench.CompareFiles(paths[0], paths[1], o.plan.Tolerance)
@@ -87,7 +90,7 @@ func (o *benchOptions) compareFiles(cmd *cobra.Command, paths []string) (*result
 func (o *benchOptions) measure(cmd *cobra.Command, packages []string) (*result.Benchmarks, error) {
 	switch {
 	case len(packages) > 1:
-		return nil, withHelpHint(cmd, errors.New("name one package or pattern, such as ./..., or compare saved output with --files"))
+		return nil, withHelpHint(cmd, errors.New("give one package or pattern, such as ./..., or compare saved output with --files"))
 	case cmd.Flags().Changed("go") && len(o.plan.Toolchains) == 0, cmd.Flags().Changed("ref") && len(o.plan.Refs) == 0:
 		// An unset variable in a CI job must not turn the check off.
 		return nil, errors.New("--go and --ref cannot be empty")

@@ -36,7 +36,8 @@ func completionCommand() *cobra.Command {
 
 var hashMethods = []string{"scrypt", "pbkdf2:sha256", "django", "django:scrypt", "django:argon2", "bcrypt", "argon2id"}
 
-// flagChoices is by command and flag, or by flag alone for every other command.
+// flagChoices holds the values to offer for a flag. A key is "command flag", or just "flag"
+// for all other commands.
 var flagChoices = map[string][]string{
 	"serve engine": {"hotpath", "stdlib"},
 	"serve mode":   {"release", "debug", "test"},
@@ -48,7 +49,7 @@ var flagChoices = map[string][]string{
 	"delimiter":    {"comma", "semicolon", "tab", "bar"},
 }
 
-// completeArguments offers a flag's choices, and files only where a file can go.
+// completeArguments sets up completion of flag values, and offers file names only to commands that accept a file.
 func completeArguments(cmd *cobra.Command) {
 	if use := strings.ToUpper(cmd.Use); !strings.Contains(use, " ") || strings.HasSuffix(use, " NAME") || strings.HasSuffix(use, " HASH") || strings.HasSuffix(use, " URL") {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -59,7 +60,7 @@ func completeArguments(cmd *cobra.Command) {
 			choices = flagChoices[flag.Name]
 		}
 		if choices != nil {
-			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // It fails only for a flag given twice.
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // It fails only if a flag is registered twice.
 		} else if flag.Name == "out" {
 			_ = cmd.MarkFlagDirname(flag.Name)
 		}

@@ -23,7 +23,8 @@ const (
 	exitBadInput    = 2
 )
 
-// A failedCheck is an answer of "no", as opposed to bad usage or input.
+// A failedCheck means that the command ran but its check did not pass. It gives exit
+// status 1. Any other error is bad usage or input, and gives status 2.
 type failedCheck struct{ error }
 
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
@@ -47,7 +48,7 @@ func run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 func rootCommand() *cobra.Command {
-	root := group("hotpath", "Fast logins on a Python application's password hashes, and load tests that prove it",
+	root := group("hotpath", "Serve fast logins on a Python application's password hashes, and load-test and profile Go services",
 		demoCommand(), speedCommand(), serveCommand(), usersCommand(), passwordCommand(), loadCommand(), reportCommand(), diffCommand(),
 		baselineCommand(), profileCommand(), benchCommand(), versionCommand(), completionCommand())
 	root.Example = "  hotpath demo\n  hotpath users import users.csv && hotpath serve\n  hotpath load http://127.0.0.1:8080/healthz -c 200"
@@ -59,8 +60,8 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
-// group returns a command that only holds others. Left to itself, cobra
-// answers a mistyped subcommand with help and success.
+// group returns a command that only contains subcommands. It rejects a mistyped
+// subcommand, for which cobra would print the help and exit with status 0.
 func group(name, short string, subcommands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: name, Short: short, Args: cobra.ArbitraryArgs,
@@ -82,8 +83,8 @@ func group(name, short string, subcommands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// exactly is cobra.ExactArgs with a message that quotes no argument, since a
-// stray one is often a password.
+// exactly is cobra.ExactArgs with a message that quotes no argument, because an
+// unexpected argument is often a password.
 func exactly(n int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, arguments []string) error {
 		if len(arguments) != n {
@@ -102,7 +103,8 @@ func say(cmd *cobra.Command, format string, arguments ...any) {
 	cmd.PrintErrf("hotpath: "+format+"\n", arguments...)
 }
 
-// untilInterrupted ends at the first SIGINT, SIGTERM or one of others. A second one kills.
+// untilInterrupted returns a context that is cancelled by SIGINT, SIGTERM or one of the
+// other signals. A second signal kills the process.
 func untilInterrupted(cmd *cobra.Command, others ...os.Signal) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), append(others, os.Interrupt, syscall.SIGTERM)...)
 	context.AfterFunc(ctx, stop)
@@ -112,8 +114,8 @@ func untilInterrupted(cmd *cobra.Command, others ...os.Signal) (context.Context,
 const defaultDatabase = "hotpath.db"
 
 func databaseFlag(cmd *cobra.Command) *string {
-	database := cmd.Flags().String("db", defaultDatabase, "SQLite `file`, or postgres:// or mysql:// URL, of users and sessions; also $HOTPATH_DB")
-	// Not as the flag's default, which --help would print with its password.
+	database := cmd.Flags().String("db", defaultDatabase, "database of users and sessions: a SQLite `file`, or a postgres:// or mysql:// URL; can also be set in $HOTPATH_DB")
+	// The variable is not the flag's default, because --help would print it, including its password.
 	*database = cmp.Or(os.Getenv("HOTPATH_DB"), *database)
 	return database
 }

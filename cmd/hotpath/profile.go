@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	pprof "github.com/google/pprof/profile"
@@ -25,7 +23,7 @@ type profileOptions struct {
 	insecure    bool
 }
 
-// A namedProfile has a name to show and a stem for files, neither of which holds a secret.
+// A namedProfile has a name to print and a stem for file names. Neither contains a secret from a URL.
 type namedProfile struct {
 	*pprof.Profile
 	name, stem string
@@ -34,20 +32,20 @@ type namedProfile struct {
 func profileCommand() *cobra.Command {
 	o := &profileOptions{duration: 10 * time.Second}
 	cmd := &cobra.Command{
-		Use: "profile FILE|URL [NEW]", Short: "Say where a Go program's time or memory goes, or how two profiles differ", RunE: o.run,
+		Use: "profile FILE|URL [NEW]", Short: "Show where a Go program spends its time or memory, or compare two profiles", RunE: o.run,
 		Example: `  hotpath profile cpu.pprof
   hotpath profile http://127.0.0.1:6060 --duration 30s
   hotpath profile before.pprof after.pprof
   hotpath profile --asm main.encrypt ./program cpu.pprof`,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.folder, "out", filepath.FromSlash("_output/profile"), "`folder` for the HTML report and a fetched profile")
+	flags.StringVar(&o.folder, "out", filepath.FromSlash("_output/profile"), "`folder` for the HTML report and a downloaded profile")
 	flags.BoolVar(&o.asJSON, "json", false, "print JSON, with every function, instead of the tables")
 	flags.IntVar(&o.top, "top", 20, "show `N` rows of each table")
-	flags.StringVar(&o.sample, "sample", "", "`type` of sample, such as alloc_objects (default the profile's own)")
-	flags.Var((*seconds)(&o.duration), "duration", "how long to profile a URL's CPU for")
+	flags.StringVar(&o.sample, "sample", "", "sample `type`, such as alloc_objects (default: the profile's default type)")
+	flags.Var((*seconds)(&o.duration), "duration", "how long to profile a server's CPU")
 	flags.BoolVarP(&o.insecure, "insecure", "k", false, "accept any TLS certificate")
-	flags.StringVar(&o.asm, "asm", "", "list the hot instructions of this `function`; the arguments are then BINARY FILE|URL")
+	flags.StringVar(&o.asm, "asm", "", "list the most expensive instructions of this `function`; the arguments are then BINARY FILE|URL")
 	return cmd
 }
 
@@ -55,11 +53,11 @@ func (o *profileOptions) run(cmd *cobra.Command, arguments []string) error {
 	listing := cmd.Flags().Changed("asm")
 	switch {
 	case listing && (len(arguments) != 2 || profile.IsURL(arguments[0])):
-		return withHelpHint(cmd, errors.New("write it as `hotpath profile --asm FUNC BINARY FILE`"))
+		return withHelpHint(cmd, errors.New("--asm needs a binary and a profile, as in `hotpath profile --asm FUNC BINARY FILE`"))
 	case listing && o.sample != "":
-		return errors.New("--asm counts CPU samples, so it cannot go with --sample")
+		return errors.New("--asm counts CPU samples, so it cannot be used with --sample")
 	case len(arguments) < 1 || len(arguments) > 2:
-		return withHelpHint(cmd, errors.New("name one profile, or two to compare"))
+		return withHelpHint(cmd, errors.New("give one profile, or two to compare"))
 	case o.top < 1:
 		return errors.New("--top must be at least 1")
 	case o.duration < time.Second || o.duration > profile.MaxDuration:
@@ -74,7 +72,7 @@ func (o *profileOptions) run(cmd *cobra.Command, arguments []string) error {
 	}
 	var profiles []namedProfile
 	for _, source := range sources {
-		p, err := o.open(cmd.Context(), cmd, source)
+		p, err := o.open(cmd, source)
 		if err != nil {
 			return err
 		}
@@ -106,27 +104,27 @@ func (o *profileOptions) run(cmd *cobra.Command, arguments []string) error {
 	return o.show(cmd, page, analysis, first.stem+".profile.html")
 }
 
-// open reads a file, or fetches a profile and saves it, since it cannot be had again.
-func (o *profileOptions) open(ctx context.Context, cmd *cobra.Command, source string) (named namedProfile, err error) {
-	if _, missing := os.Stat(source); missing == nil || !profile.IsURL(source) {
-		named.name, named.stem = source, fileStem(strings.TrimSuffix(filepath.Base(source), filepath.Ext(source)))
-		named.Profile, err = profile.Read(source)
-		return named, err
-	}
-	endpoint, err := profile.NewEndpoint(source, o.insecure)
+// open loads a profile. It saves one that came from a server, because the same profile cannot be fetched again.
+func (o *profileOptions) open(cmd *cobra.Command, pathOrURL string) (named namedProfile, err error) {
+	input, err := profile.NewInput(pathOrURL, o.insecure)
 	if err != nil {
 		return named, err
-	} else if err := o.checkFolder(); err != nil {
+	}
+	named.name, named.stem = input.String(), fileStem(input.ShortName())
+	if !input.IsServer() {
+		named.Profile, err = input.Load(cmd.Context(), o.duration)
 		return named, err
 	}
-	// A quick failure should be the only line.
-	waiting := time.AfterFunc(500*time.Millisecond, func() { say(cmd, "waiting for the profile from %s", endpoint) })
-	named.Profile, err = endpoint.Fetch(ctx, o.duration)
+	if err := o.checkFolder(); err != nil {
+		return named, err
+	}
+	// The message is delayed so that a quick failure prints only its error.
+	waiting := time.AfterFunc(500*time.Millisecond, func() { say(cmd, "waiting for the profile from %s", input) })
+	named.Profile, err = input.Load(cmd.Context(), o.duration)
 	if waiting.Stop(); err != nil {
 		return named, err
 	}
-	named.name = endpoint.String()
-	named.stem = fileStem(strings.ReplaceAll(endpoint.Host(), ":", "_")) + time.Now().Format("-20060102-150405.000")
+	named.stem += time.Now().Format("-20060102-150405.000")
 	if err = o.saveProfile(named.stem+".pprof", named.Profile); err == nil {
 		say(cmd, "saved it as %s", o.path(named.stem+".pprof"))
 	}

@@ -13,7 +13,7 @@ import (
 
 var kept []byte
 
-// profiledTarget hashes and allocates at /login, and has pprof behind a password.
+// profiledTarget hashes and allocates at /login, and serves pprof to clients that have the password.
 func profiledTarget(t *testing.T) (url string) {
 	mux, turn := http.NewServeMux(), make(chan struct{}, 1)
 	mux.HandleFunc("/login", func(http.ResponseWriter, *http.Request) {

@@ -16,7 +16,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// A build is what a bug report needs to say of the program and where it runs.
+// A build describes the program and the machine that it runs on, as a bug report needs.
 type build struct {
 	Version string `json:"version"`
 	result.Machine
@@ -48,7 +48,7 @@ func versionCommand() *cobra.Command {
 	return cmd
 }
 
-// describeBuild takes the version from the go command, which stamps the tag or the commit.
+// describeBuild takes the version from the build information, where the go command records the tag or commit.
 func describeBuild() build {
 	b := build{Version: "(devel)", Machine: thisMachine(), FIPS140: fips140.Enabled(), Kernels: map[string]string{}}
 	if info, ok := debug.ReadBuildInfo(); ok {
@@ -62,7 +62,7 @@ func describeBuild() build {
 
 func thisMachine() result.Machine {
 	name := cmp.Or(cpuid.CPU.BrandName, "an unnamed CPU")
-	if cpuid.CPU.Family > 0 && runtime.GOARCH == "amd64" { // A virtual machine's name for it is often just the brand.
+	if cpuid.CPU.Family > 0 && runtime.GOARCH == "amd64" { // A virtual machine often reports only the brand as the CPU's name.
 		name += fmt.Sprintf(" (family %d, model %d)", cpuid.CPU.Family, cpuid.CPU.Model)
 	}
 	return result.Machine{CPU: name, Cores: runtime.GOMAXPROCS(0), Platform: runtime.GOOS + "/" + runtime.GOARCH, Go: runtime.Version()}

@@ -25,7 +25,7 @@ type program struct{ path, folder string }
 // sides returns every toolchain on every ref, checked but not yet built.
 func (p *Plan) sides(ctx context.Context, folder, scratch string) (sides []*side, err error) {
 	toolchains, refs := p.Toolchains, p.Refs
-	// A lone ref or toolchain is compared with what is at hand.
+	// A single ref is compared with the work tree, and a single toolchain with the local one.
 	if len(refs) == 1 && len(toolchains) <= 1 {
 		refs = []string{refs[0], WorkTree}
 	} else if len(toolchains) == 1 && len(refs) == 0 {
@@ -38,7 +38,7 @@ func (p *Plan) sides(ctx context.Context, folder, scratch string) (sides []*side
 		refs = []string{WorkTree}
 	}
 	if len(refs)*len(toolchains) > MaxSides {
-		return nil, fmt.Errorf("--go and --ref make more than the limit of %d sides", MaxSides)
+		return nil, fmt.Errorf("--go and --ref give more than the limit of %d combinations of toolchain and commit", MaxSides)
 	}
 	for _, ref := range refs {
 		copied, refLabel := folder, "work tree"
@@ -77,7 +77,7 @@ func newSide(ctx context.Context, toolchainName, folder, scratch string) (s *sid
 	if s.scratch, err = os.MkdirTemp(scratch, ""); err != nil {
 		return nil, err
 	}
-	// Outside the module, a toolchain that is too old still answers.
+	// Ask for the version outside the module, where even a toolchain that is too old for go.mod can report it.
 	where := s.scratch
 	if toolchainName == "" {
 		where = folder
@@ -87,7 +87,7 @@ func newSide(ctx context.Context, toolchainName, folder, scratch string) (s *sid
 	}
 	var needs string
 	s.module, needs = findModule(folder)
-	return s, s.checkAge(needs)
+	return s, s.checkVersion(needs)
 }
 
 // locate turns a package given as a path into a folder and a pattern within it,
@@ -118,11 +118,11 @@ func (s *side) build(ctx context.Context, pattern string) (packages []string, er
 	if err != nil {
 		return nil, err
 	} else if strings.TrimSpace(list) == "" {
-		return nil, errors.New("no package there has test files")
+		return nil, errors.New("no matching package has test files")
 	}
 	for line := range strings.Lines(strings.TrimSpace(list)) {
 		pkg, folder, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
-		// Windows runs only what has this extension, and other systems do not mind it.
+		// Windows needs the .exe extension, and other systems ignore it.
 		binary := filepath.Join(s.scratch, fmt.Sprint(len(packages), ".test.exe"))
 		if _, err := s.command(s.folder, "test", "-c", "-vet=off", "-o", binary, pkg).output(ctx); err != nil {
 			return nil, err

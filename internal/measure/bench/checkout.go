@@ -12,12 +12,12 @@ import (
 // WorkTree is the ref that stands for the files as they are, committed or not.
 const WorkTree = "."
 
-// checkOut copies a commit into scratch, and returns the copy of folder. It goes through
-// an index of its own: `git worktree` would write to the repository and run its hooks, and
+// checkOut copies a commit into scratch, and returns the copy of folder. It uses
+// a temporary index, because `git worktree` would write to the repository and run its hooks, and
 // `git archive` leaves out files marked export-ignore.
 func checkOut(ctx context.Context, folder, ref, scratch string) (string, error) {
 	if filepath.IsAbs(os.Getenv("GOWORK")) {
-		return "", errors.New("--ref cannot go with a GOWORK file, which would lead every side back to the work tree; unset it")
+		return "", errors.New("--ref cannot be used while GOWORK names a file, because every commit would then be built from the work tree; unset GOWORK")
 	}
 	git := func(folder string, environment []string, arguments ...string) (string, error) {
 		out, err := command{folder, environment, append([]string{"git", "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false",

@@ -22,9 +22,9 @@ type command struct {
 	arguments   []string
 }
 
-// output returns what the command printed to stdout. Its error is the gist of all that it printed, on one line.
+// output returns what the command printed to stdout. If the command fails, the error is a one-line summary of its output.
 func (c command) output(ctx context.Context) (string, error) {
-	cmd := exec.CommandContext(ctx, c.arguments[0], c.arguments[1:]...) //nolint:gosec // No shell reads the arguments.
+	cmd := exec.CommandContext(ctx, c.arguments[0], c.arguments[1:]...) //nolint:gosec // The arguments do not go through a shell.
 	var stdout, stderr boundedBuffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.folder, &stdout, &stderr, 5*time.Second
 	cmd.Env = append(cmd.Environ(), c.environment...)
@@ -41,14 +41,14 @@ func (c command) output(ctx context.Context) (string, error) {
 	case stdout.overflowed:
 		return "", fmt.Errorf("it printed more than the limit of %d MiB", maxOutput>>20)
 	case err != nil:
-		return "", errors.New(cmp.Or(gist(stdout.text.String()+"\n"+stderr.text.String()), err.Error()))
+		return "", errors.New(cmp.Or(summariseFailure(stdout.text.String()+"\n"+stderr.text.String()), err.Error()))
 	}
 	return stdout.text.String(), nil
 }
 
-// gist returns the first few lines that say what went wrong.
-func gist(output string) string {
-	const most = 3
+// summariseFailure returns the first few lines that say what went wrong.
+func summariseFailure(output string) string {
+	const maxLines = 3
 	var lines []string
 	for _, mark := range []string{"--- FAIL", "panic: ", "fatal error: "} {
 		if at := strings.Index(output, mark); at >= 0 {
@@ -59,7 +59,7 @@ func gist(output string) string {
 	for line := range strings.Lines(output) {
 		line = strings.Join(strings.Fields(line), " ")
 		noise := func(prefix string) bool { return strings.HasPrefix(line, prefix) }
-		if line != "" && len(lines) < most && !slices.ContainsFunc([]string{"#", "FAIL", "go: downloading", "goos:", "goarch:", "pkg:", "cpu:"}, noise) {
+		if line != "" && len(lines) < maxLines && !slices.ContainsFunc([]string{"#", "FAIL", "go: downloading", "goos:", "goarch:", "pkg:", "cpu:"}, noise) {
 			lines = append(lines, strings.ToValidUTF8(line[:min(len(line), 300)], ""))
 		}
 	}

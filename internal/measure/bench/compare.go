@@ -9,14 +9,16 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// strayBytes is about the most that the runtime allocates for itself during a run.
-const strayBytes = 64 << 10
+// runtimeBytesPerRun is roughly the most that the Go runtime allocates for itself during one run.
+const runtimeBytesPerRun = 64 << 10
 
-func isGated(unit string) bool {
+// canRegress reports whether a rise in this unit can be a regression.
+func canRegress(unit string) bool {
 	return unit == result.TimeUnit || unit == result.AllocsUnit || unit == result.BytesUnit
 }
 
-// Compare sets each later set against the first. A slowdown must pass tolerance, in percent, to count.
+// Compare compares each set with the first one. A slowdown is a regression only if it
+// exceeds tolerance, which is in percent.
 func Compare(sets []*Set, tolerance float64) (*result.Benchmarks, error) {
 	c := &comparer{Benchmarks: result.Benchmarks{TolerancePercent: tolerance}}
 	if len(sets) == 1 {
@@ -30,7 +32,7 @@ func Compare(sets []*Set, tolerance float64) (*result.Benchmarks, error) {
 	return &c.Benchmarks, nil
 }
 
-// CompareFiles is [Compare] on saved output.
+// CompareFiles reads two files of saved benchmark output and compares them with [Compare].
 func CompareFiles(oldPath, newPath string, tolerance float64) (*result.Benchmarks, error) {
 	old, err := Read(oldPath)
 	if err != nil {
@@ -41,8 +43,8 @@ func CompareFiles(oldPath, newPath string, tolerance float64) (*result.Benchmark
 		return nil, err
 	}
 	outcome, err := Compare([]*Set{old, latest}, tolerance)
-	if err == nil && slices.ContainsFunc(outcome.Comparisons[0].Benchmarks, func(b result.Benchmark) bool { return risenUnit(b) != "" }) {
-		outcome.Notes = append(outcome.Notes, "saved output does not say which line allocates; --go and --ref do")
+	if err == nil && slices.ContainsFunc(outcome.Comparisons[0].Benchmarks, func(b result.Benchmark) bool { return regressedAllocationUnit(b) != "" }) {
+		outcome.Notes = append(outcome.Notes, "saved output does not show which line allocates; to find the line, run the benchmarks with --go or --ref")
 	}
 	return outcome, err
 }
@@ -94,11 +96,11 @@ func (c *comparer) compare(old, latest *Set) error {
 			names = append(names[:named], fmt.Sprintf("and %d more", len(names)-named))
 		}
 		if len(names) > 0 {
-			c.note("not compared, being only in %s: %s", []string{old.Label, latest.Label}[i], strings.Join(names, ", "))
+			c.note("these benchmarks were not compared, because only %s has them: %s", []string{old.Label, latest.Label}[i], strings.Join(names, ", "))
 		}
 	}
 	if machines := slices.Compact(slices.Concat(old.machines, latest.machines)); len(machines) > 1 {
-		c.note("the results come from different CPUs (%s), so their times say little", strings.Join(machines, "; "))
+		c.note("the results come from different CPUs (%s), so their times are not comparable", strings.Join(machines, "; "))
 	}
 	c.Comparisons = append(c.Comparisons, comparison)
 	return nil
@@ -106,10 +108,10 @@ func (c *comparer) compare(old, latest *Set) error {
 
 var processors = regexp.MustCompile(`-\d+$`)
 
-// pair finds each benchmark's partner in the old set. Pasted output may lack its
-// package, and a name ends in GOMAXPROCS, so those are given up if nothing else matches.
+// pair finds each benchmark's partner in the old set. Pasted output may lack the
+// package, and GOMAXPROCS at the end of a name may differ, so those are ignored if nothing matches otherwise.
 func (c *comparer) pair(old, latest *Set) map[id]id {
-	for _, loosen := range []struct{ pkg, procs bool }{{false, false}, {true, false}, {false, true}, {true, true}} {
+	for _, ignore := range []struct{ pkg, procs bool }{{false, false}, {true, false}, {false, true}, {true, true}} {
 		index := func(s *Set) map[id]id {
 			loose, suffix := map[id]id{}, processors.FindString(s.order[0].name)
 			for _, key := range s.order {
@@ -119,10 +121,10 @@ func (c *comparer) pair(old, latest *Set) map[id]id {
 			}
 			for _, key := range s.order {
 				name := key
-				if loosen.pkg {
+				if ignore.pkg {
 					name.pkg = ""
 				}
-				if loosen.procs {
+				if ignore.procs {
 					name.name = strings.TrimSuffix(name.name, suffix)
 				}
 				if _, ambiguous := loose[name]; ambiguous {
@@ -138,8 +140,8 @@ func (c *comparer) pair(old, latest *Set) map[id]id {
 				partners[key] = partner
 			}
 		}
-		if len(partners) > 0 && loosen.procs {
-			c.note("the names differ in their last number, which is taken to be GOMAXPROCS")
+		if len(partners) > 0 && ignore.procs {
+			c.note("the benchmark names end in different numbers, which were assumed to be GOMAXPROCS and ignored")
 		}
 		if len(partners) > 0 {
 			return partners
@@ -165,14 +167,15 @@ func (c *comparer) benchmark(key id, old, latest *samples) result.Benchmark {
 	}
 	for i := range b.Metrics {
 		m := &b.Metrics[i]
-		// Bytes without allocations are set-up spread over the run, and fewer but larger allocations are a trade.
-		stray := m.P == nil && (m.New.Median-m.Old.Median)*float64(latest.iterations) < strayBytes
+		// More bytes are not a regression if allocs/op is 0, because they are then set-up costs
+		// spread over the run. Fewer but larger allocations are a trade-off, not a regression.
+		withinRuntimeNoise := m.P == nil && (m.New.Median-m.Old.Median)*float64(latest.iterations) < runtimeBytesPerRun
 		if m.Unit == result.BytesUnit && m.Verdict == result.Regressed && countVerdict != result.Regressed &&
-			(stray || countVerdict == result.Improved || counts != nil && slices.Max(counts) == 0) {
+			(withinRuntimeNoise || countVerdict == result.Improved || counts != nil && slices.Max(counts) == 0) {
 			m.Verdict = result.Changed
 		}
 		if m.Verdict == result.TooFewRuns && m.Unit == result.TimeUnit {
-			c.note("with so few runs a change in time cannot be told from noise, so none fails the check; use -count 10")
+			c.note("times were not checked, because there are too few runs to tell a change from noise; use -count 10")
 		}
 	}
 	if slices.ContainsFunc(b.Metrics, func(m result.Metric) bool { return m.Verdict == result.Regressed }) {
@@ -181,8 +184,8 @@ func (c *comparer) benchmark(key id, old, latest *samples) result.Benchmark {
 	return b
 }
 
-// risenUnit returns the unit in which a benchmark allocates more, or "".
-func risenUnit(b result.Benchmark) (unit string) {
+// regressedAllocationUnit returns the unit in which a benchmark allocates more, or "".
+func regressedAllocationUnit(b result.Benchmark) (unit string) {
 	for _, m := range b.Metrics {
 		if m.Verdict == result.Regressed && m.Unit != result.TimeUnit && unit != result.AllocsUnit {
 			unit = m.Unit

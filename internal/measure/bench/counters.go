@@ -16,13 +16,13 @@ var hardwareEvents = []string{"instructions", "branches", "branch-misses", "cach
 
 // findCounters keeps the events that this machine can count, and says why it cannot count the others.
 func (p *Plan) findCounters(ctx context.Context, s *side) {
-	why := "perf is Linux's"
+	why := "perf is available only on Linux"
 	if _, err := exec.LookPath("perf"); err != nil && runtime.GOOS == "linux" {
 		why = "perf is not installed; it is in Debian's linux-perf and Ubuntu's linux-tools"
 	} else if runtime.GOOS == "linux" {
 		counts, err := s.perfStat(ctx, s.command(s.scratch, "version"), hardwareEvents)
-		if why = "this machine does not offer them, as is usual in a virtual one"; err != nil {
-			why = fmt.Sprintf("perf failed, as it does when kernel.perf_event_paranoid is above 2 or a container forbids it: %v", err)
+		if why = "this machine does not provide them, which is usual for a virtual machine"; err != nil {
+			why = fmt.Sprintf("perf failed, perhaps because kernel.perf_event_paranoid is above 2 or a container forbids it: %v", err)
 		}
 		// Some hypervisors accept an event and never count it.
 		p.events = slices.DeleteFunc(slices.Clone(hardwareEvents), func(event string) bool { return counts[event] == 0 })
@@ -53,10 +53,10 @@ func (p *Plan) count(ctx context.Context, s *side, key id) error {
 		return fmt.Errorf("%w under perf in %s: %w", ErrFailed, s.Label, err)
 	}
 	for _, event := range p.events {
-		if note := "some runs have no count of " + event + ", since its counter was shared"; lost[event] && !slices.Contains(p.notes, note) {
+		if note := "some runs have no count of " + event + ", because its hardware counter was shared with other events"; lost[event] && !slices.Contains(p.notes, note) {
 			p.notes = append(p.notes, note)
 		} else if !lost[event] {
-			// For an event that the loop never causes, the difference is noise about zero.
+			// For an event that the loop never causes, the difference is noise around zero.
 			if err := s.add(key, event+"/op", max(counts[event], 0)); err != nil {
 				return err
 			}
@@ -77,8 +77,8 @@ func (s *side) perfStat(ctx context.Context, c command, events []string) (map[st
 	return parsePerfStat(string(text)), err
 }
 
-// parsePerfStat returns the events that were counted throughout. A CPU with two kinds
-// of core has a line for each, as cpu_core/instructions/u, and their counts and times add.
+// parsePerfStat returns the events that were counted for the whole run. A CPU with two kinds
+// of core has a line for each, as cpu_core/instructions/u, and those lines are added up.
 func parsePerfStat(text string) map[string]float64 {
 	counts, covered := map[string]float64{}, map[string]float64{}
 	for line := range strings.Lines(text) {

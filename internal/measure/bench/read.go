@@ -25,7 +25,7 @@ const (
 	maxFigure     = 1e30
 )
 
-// A Set is the results of one side.
+// A Set holds the results of one side: one toolchain at one commit, or one saved file.
 type Set struct {
 	Label string
 	// Text is the output that the results were read from.
@@ -75,7 +75,8 @@ var (
 	failure    = regexp.MustCompile(`^(--- FAIL: |FAIL(\s|$))`)
 )
 
-// plainOutput undoes what -json, a terminal, a CI log or a web page does to the output, line for line.
+// plainOutput removes the formatting that -json, a terminal, a CI log or a web page adds to
+// the output. It keeps the line numbers the same.
 func plainOutput(text string) (string, error) {
 	var out strings.Builder
 	unfinished := map[string]string{} // -json splits lines, and interleaves packages
@@ -122,12 +123,12 @@ func (s *Set) read(text string) error {
 		case strings.HasPrefix(line, "Benchmark") && len(fields) > 0 && !measured.MatchString(line) && !isResult(fields):
 			// What a benchmark prints comes between its name and its figures.
 			if name, lines[i] = fields[0], ""; len(fields) > 1 && resultLine.MatchString(line) && i >= len(lines)-2 {
-				return fmt.Errorf("line %d: the result is cut short", i+1)
+				return fmt.Errorf("line %d: the result is truncated", i+1)
 			}
 		case name != "" && measured.MatchString(line) && isResult(append([]string{name}, fields...)):
 			lines[i], name = name+" "+line, ""
 		case measured.MatchString(line) && !strings.Contains(line, ".go:"):
-			return fmt.Errorf("line %d: a result is not as `go test -bench` wrote it", i+1)
+			return fmt.Errorf("line %d: a result is not in the format that `go test -bench` writes", i+1)
 		case !isResult(fields) && !strings.HasPrefix(line, "pkg:") && !strings.HasPrefix(line, "cpu:"):
 			lines[i] = "" // Logs can be longer than the reader's buffer.
 		}
@@ -137,7 +138,7 @@ func (s *Set) read(text string) error {
 		var err error
 		switch record := reader.Result().(type) {
 		case *benchfmt.SyntaxError:
-			err = fmt.Errorf("%s; a result is not as `go test -bench` wrote it", record.Msg)
+			err = fmt.Errorf("%s; a result is not in the format that `go test -bench` writes", record.Msg)
 		case *benchfmt.Result:
 			err = s.addResult(record)
 		}
@@ -167,11 +168,11 @@ func (s *Set) addResult(r *benchfmt.Result) error {
 		if value.OrigUnit != "" {
 			value.Value, value.Unit = value.OrigValue, value.OrigUnit
 		}
-		if !(value.Value >= -maxFigure && value.Value <= maxFigure) || value.Value < 0 && isGated(value.Unit) {
-			if isGated(value.Unit) {
+		if !(value.Value >= -maxFigure && value.Value <= maxFigure) || value.Value < 0 && canRegress(value.Unit) {
+			if canRegress(value.Unit) {
 				return fmt.Errorf("%v %s is impossible", value.Value, value.Unit)
 			}
-			continue // A benchmark's own ratio may well be NaN.
+			continue // A custom metric can be NaN, for example if it is a ratio.
 		}
 		if err := s.add(key, value.Unit, value.Value); err != nil {
 			return err
@@ -191,7 +192,7 @@ func (s *Set) add(key id, unit string, value float64) error {
 		b.units = append(b.units, unit)
 	}
 	if b.values[unit] = append(b.values[unit], value); len(s.order) > MaxBenchmarks || len(b.values[unit]) > MaxRuns || len(b.units) > maxUnits {
-		return fmt.Errorf("past the limit of %d benchmarks, each with %d runs and %d units", MaxBenchmarks, MaxRuns, maxUnits)
+		return fmt.Errorf("the results exceed the limit of %d benchmarks, each with %d runs and %d units", MaxBenchmarks, MaxRuns, maxUnits)
 	}
 	return nil
 }

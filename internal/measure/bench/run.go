@@ -16,25 +16,25 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// MaxSides limits toolchains times refs.
+// MaxSides is the maximum number of combinations of toolchain and ref.
 const MaxSides = 8
 
 // ErrFailed marks a benchmark that failed, as opposed to one that could not be built.
 var ErrFailed = errors.New("a benchmark failed")
 
-// A Plan is what to run. The first toolchain on the first ref is the old side.
+// A Plan says which benchmarks to run, and how. The first toolchain on the first ref is the old side.
 type Plan struct {
 	Package          string
 	Toolchains, Refs []string
-	// Pattern, Benchtime and Count are as go test's -bench, -benchtime and -count.
+	// Pattern, Benchtime and Count have the meaning of go test's -bench, -benchtime and -count.
 	Pattern, Benchtime string
 	Count              int
 	Tolerance          float64
 	Counters           bool
-	// Progress is told of each step.
+	// Progress is called with a description of each step.
 	Progress func(string)
 
-	events []string // that are being counted
+	events []string // the perf events that are being counted
 	notes  []string
 }
 
@@ -48,7 +48,7 @@ func (p *Plan) check() error {
 	} else if _, err := regexp.Compile(p.Pattern); err != nil {
 		return fmt.Errorf("--bench: %w", err)
 	} else if slices.Contains(p.Toolchains, "") || slices.Contains(p.Refs, "") {
-		return errors.New("--go and --ref cannot hold an empty name")
+		return errors.New("--go and --ref cannot contain an empty name")
 	}
 	return nil
 }
@@ -66,7 +66,7 @@ func (p *Plan) Run(ctx context.Context) (*result.Benchmarks, []*Set, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	defer os.RemoveAll(scratch) //nolint:errcheck // What is left is in the system's temporary folder.
+	defer os.RemoveAll(scratch) //nolint:errcheck // Anything left behind is in the system's temporary folder.
 	if scratch, err = filepath.Abs(scratch); err != nil {
 		return nil, nil, err
 	}
@@ -113,8 +113,8 @@ type turn struct {
 	sides []*side
 }
 
-// prepare builds everything first, so that no compiler runs beside a benchmark.
-// Running each benchmark once is the only way to learn the names of its parts.
+// prepare builds everything first, so that no compiler runs during a benchmark.
+// Running each benchmark once is the only way to learn the names of its sub-benchmarks.
 func (p *Plan) prepare(ctx context.Context, sides []*side, pattern string) (turns []turn, err error) {
 	packages := make([][]string, len(sides))
 	for i, s := range sides {
@@ -144,7 +144,7 @@ func (p *Plan) prepare(ctx context.Context, sides []*side, pattern string) (turn
 	return turns, nil
 }
 
-// alternate gives the sides short turns at each benchmark, so that a slow spell of the machine falls on all of them.
+// alternate gives the sides short turns at each benchmark, so that a busy period on the machine slows all of them.
 func (p *Plan) alternate(ctx context.Context, turns []turn) error {
 	began := time.Now()
 	for round := range p.Count {
@@ -155,7 +155,7 @@ func (p *Plan) alternate(ctx context.Context, turns []turn) error {
 		p.Progress(message)
 		for _, t := range turns {
 			for i := range t.sides {
-				s := t.sides[(i+round)%len(t.sides)] // None always goes first.
+				s := t.sides[(i+round)%len(t.sides)] // A different side goes first in each round.
 				if err := s.run(ctx, s.Set, t.pkg, t.pattern(), p.Benchtime); err != nil {
 					return err
 				}
@@ -171,7 +171,7 @@ func (p *Plan) alternate(ctx context.Context, turns []turn) error {
 // procs is given to every side, since Go releases differ in their default inside a container.
 var procs = runtime.GOMAXPROCS(0)
 
-// pattern matches this benchmark alone.
+// pattern returns a -bench pattern that matches only this benchmark.
 func (key id) pattern() string {
 	name := "Benchmark" + key.name
 	if procs > 1 {

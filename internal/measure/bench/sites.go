@@ -17,11 +17,12 @@ import (
 )
 
 const (
-	mostSites = 3
+	maxSites = 3
 	// Recording every allocation is slow, so the search runs fewer iterations than the timing did.
-	slowdown, mostIterations = 20, 2000
-	// leastRise an operation is low because Go records one of the up to 16 tiny objects that share a block.
-	leastRise = 0.05
+	slowdown, maxIterations = 20, 2000
+	// minRise is the smallest rise per operation that is reported. It is below 1 because up to
+	// 16 tiny objects share a block, and Go records only one of them.
+	minRise = 0.05
 )
 
 // findAllocations names the lines behind each rise in allocations.
@@ -29,13 +30,13 @@ func (p *Plan) findAllocations(ctx context.Context, outcome *result.Benchmarks, 
 	for i, s := range sides[1:] {
 		for j := range outcome.Comparisons[i].Benchmarks {
 			b := &outcome.Comparisons[i].Benchmarks[j]
-			unit := risenUnit(*b)
+			unit := regressedAllocationUnit(*b)
 			if unit == "" {
 				continue
 			}
 			p.Progress("finding what allocates in " + b.Name)
 			var err error
-			if b.Allocations, err = risenSites(ctx, sides[0], s, id{b.Package, b.Name}, unit); err != nil {
+			if b.Allocations, err = regressedSites(ctx, sides[0], s, id{b.Package, b.Name}, unit); err != nil {
 				p.notes = append(p.notes, fmt.Sprintf("the line that allocates in %s was not found: %v", b.Name, err))
 			} else if len(b.Allocations) == 0 {
 				p.notes = append(p.notes, fmt.Sprintf("no line of %s allocated more when it was profiled", b.Name))
@@ -44,8 +45,8 @@ func (p *Plan) findAllocations(ctx context.Context, outcome *result.Benchmarks, 
 	}
 }
 
-func risenSites(ctx context.Context, old, latest *side, key id, unit string) ([]result.AllocationSite, error) {
-	n := min(max(latest.benchmarks[key].iterations/slowdown, 64), latest.benchmarks[key].iterations, mostIterations)
+func regressedSites(ctx context.Context, old, latest *side, key id, unit string) ([]result.AllocationSite, error) {
+	n := min(max(latest.benchmarks[key].iterations/slowdown, 64), latest.benchmarks[key].iterations, maxIterations)
 	after, err := latest.allocations(ctx, key, unit, max(n, 2))
 	if err != nil {
 		return nil, err
@@ -56,7 +57,7 @@ func risenSites(ctx context.Context, old, latest *side, key id, unit string) ([]
 			return nil, err
 		}
 	}
-	// Commits move lines and toolchains rename closures, so a line is known by its text.
+	// Commits move lines and toolchains rename closures, so a line is identified by its text.
 	identity := func(site result.AllocationSite) [2]string {
 		return [2]string{site.File, cmp.Or(site.Source, site.Function)}
 	}
@@ -74,7 +75,7 @@ func risenSites(ctx context.Context, old, latest *side, key id, unit string) ([]
 	var risen []result.AllocationSite
 	for _, site := range sites {
 		named := slices.ContainsFunc(risen, func(r result.AllocationSite) bool { return r.File == site.File && r.Line == site.Line })
-		if len(risen) < mostSites && !named && min(rises[identity(site)], after[site]) >= leastRise {
+		if len(risen) < maxSites && !named && min(rises[identity(site)], after[site]) >= minRise {
 			risen = append(risen, site)
 		}
 	}
@@ -108,13 +109,13 @@ func (s *side) allocations(ctx context.Context, key id, unit string, n int) (map
 }
 
 // siteOf returns the innermost line of the module on a stack. A goroutine that a library
-// started has none, and then it is the line that allocates.
+// started has no such line, and then siteOf returns the line that allocates.
 func (s *side) siteOf(sample *pprof.Sample, files map[string][]string) (site result.AllocationSite, found bool) {
 	for _, location := range sample.Location {
 		for _, line := range location.Line {
 			name := line.Function.Name
 			if strings.HasPrefix(name, "testing.") || strings.HasPrefix(name, "runtime/pprof.") {
-				return site, false // It is the harness's own.
+				return site, false // The test framework or the profiler made this allocation.
 			}
 			if strings.HasPrefix(name, "runtime.") || strings.HasPrefix(name, "internal/runtime/") {
 				continue

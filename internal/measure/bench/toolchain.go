@@ -55,7 +55,7 @@ func findToolchain(ctx context.Context, name, folder string) (toolchain, error) 
 	}
 	out, err := t.command(folder, "env", "GOVERSION").output(ctx)
 	if err != nil {
-		return t, fmt.Errorf("toolchain %s cannot be had: %w", cmp.Or(name, "of the go.mod"), err)
+		return t, fmt.Errorf("toolchain %s is not available: %w", cmp.Or(name, "named in go.mod"), err)
 	}
 	if t.version = regexp.MustCompile(`go1[\w.-]*`).FindString(out); t.version == "" {
 		return t, fmt.Errorf("%s is not a go command of Go 1.16 or later", t.program)
@@ -74,7 +74,7 @@ func goCommandAt(path string) (string, error) {
 	return exec.LookPath(path)
 }
 
-// findModule returns the folder of the go.mod that governs another, and the Go version that it asks for.
+// findModule returns the root of the module that contains folder, and the Go version that its go.mod requires.
 func findModule(folder string) (root, needs string) {
 	for root = folder; ; root = filepath.Dir(root) {
 		if text, err := os.ReadFile(filepath.Join(root, "go.mod")); err == nil { //nolint:gosec // It is the user's module.
@@ -88,10 +88,11 @@ func findModule(folder string) (root, needs string) {
 	}
 }
 
-// checkAge does what Go before 1.21 does not, and says it the same way for all.
-func (t toolchain) checkAge(needs string) error {
+// checkVersion rejects a toolchain that is older than go.mod requires. Go makes this check
+// itself only since 1.21.
+func (t toolchain) checkVersion(needs string) error {
 	if version.IsValid(needs) && version.IsValid(t.version) && version.Compare(t.version, needs) < 0 {
-		return fmt.Errorf("toolchain %s is older than the go.mod, which needs %s", t.version, needs)
+		return fmt.Errorf("toolchain %s is too old: go.mod requires %s", t.version, needs)
 	}
 	return nil
 }

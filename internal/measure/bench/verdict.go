@@ -47,9 +47,9 @@ func judge(unit string, oldValues, newValues []float64, tolerance float64) resul
 		tolerance = 0
 	}
 	switch counted := unit == result.AllocsUnit || unit == result.BytesUnit; {
-	case counted && change > tolerance && steadilyAbove(latest.Values, old.Values, significant):
+	case counted && change > tolerance && consistentlyAbove(latest.Values, old.Values, significant):
 		m.Verdict = result.Regressed
-	case counted && change < -tolerance && steadilyAbove(old.Values, latest.Values, significant):
+	case counted && change < -tolerance && consistentlyAbove(old.Values, latest.Values, significant):
 		m.Verdict = result.Improved
 	case counted:
 	case m.P == nil:
@@ -65,8 +65,8 @@ func judge(unit string, oldValues, newValues []float64, tolerance float64) resul
 	return m
 }
 
-// testable reports whether the U test could find any difference between so many runs:
-// the least two-sided p is 2 over the number of ways to deal the ranks.
+// testable reports whether the U test could find any difference between n and m runs.
+// The smallest possible two-sided p is 2 divided by the number of ways to assign the ranks.
 func testable(n, m int) bool {
 	ways := 1.0
 	for i := 1; i <= min(n, m); i++ {
@@ -75,9 +75,10 @@ func testable(n, m int) bool {
 	return 2/ways < benchmath.DefaultThresholds.CompareAlpha
 }
 
-// steadilyAbove compares sorted counts. Counts hardly vary, so a gap wider than their
-// range needs no test, and one run is enough. Otherwise the middle halves must not overlap.
-func steadilyAbove(high, low []float64, significant bool) bool {
+// consistentlyAbove reports whether the sorted counts in high are above those in low.
+// Counts vary little, so a gap wider than their range needs no test, and one run is enough.
+// Otherwise the difference must be significant and the middle halves must not overlap.
+func consistentlyAbove(high, low []float64, significant bool) bool {
 	highest, lowest := high[len(high)-1], low[0]
 	if gap := high[0] - low[len(low)-1]; gap > 0 && (low[len(low)-1] == 0 || gap >= max(highest-high[0], low[len(low)-1]-lowest)) {
 		return true

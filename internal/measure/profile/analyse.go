@@ -14,12 +14,13 @@ import (
 
 const (
 	flameBoxes = 10_000
-	// Below this many samples, a share near a half is uncertain by more than five points.
+	// Below this many samples, a share near 50% is uncertain by more than five percentage points.
 	fewSamples     = 400
 	fewAllocations = 100
 )
 
-// Analyse says where one type of a profile's samples go. The type "" is the profile's default.
+// Analyse breaks a profile down by function, middleware and known cause.
+// An empty sampleType selects the profile's default type.
 func Analyse(p *pprof.Profile, sampleType string) (*result.Profile, error) {
 	analysis, _, err := analyse(p, sampleType, flameBoxes)
 	return analysis, err
@@ -50,19 +51,19 @@ func analyse(p *pprof.Profile, sampleType string, boxes int) (*result.Profile, *
 	chains.describe(a)
 	if slices.ContainsFunc(s.samples, func(s sample) bool { return s.value < 0 }) {
 		a.Findings = []result.Finding{}
-		a.Notes = append(a.Notes, "the profile is a difference, so it has no findings, and its flame graph shows only what grew")
+		a.Notes = append(a.Notes, "this profile is the difference between two others, so it has no findings and its flame graph shows only what grew")
 	} else {
 		a.Findings = findings(s, chains, a, isCPU(p))
 	}
 	switch {
 	case a.Type == "alloc_space" && p.Period > 1 && a.Total/p.Period < fewAllocations:
-		a.Notes = append(a.Notes, fmt.Sprintf("little was allocated and Go samples once in %d KiB, so these shares are rough", p.Period>>10))
+		a.Notes = append(a.Notes, fmt.Sprintf("these shares are approximate, because the program allocated little and Go takes one sample per %d KiB", p.Period>>10))
 	case a.Total == 0:
 		a.Notes = append(a.Notes, "the profile has no samples of this type; was the program idle?")
 	case len(p.Function) == 0:
 		a.Notes = append(a.Notes, "the profile has no function names; add them with `go tool pprof -proto BINARY FILE`")
 	case a.Samples > 0 && a.Samples < fewSamples:
-		a.Notes = append(a.Notes, fmt.Sprintf("with %d samples, a share may be off by up to %.0f points; profile for longer", a.Samples, 100/math.Sqrt(float64(a.Samples))))
+		a.Notes = append(a.Notes, fmt.Sprintf("with only %d samples, a share may be wrong by up to %.0f percentage points; profile for longer", a.Samples, 100/math.Sqrt(float64(a.Samples))))
 	}
 	return a, s, nil
 }
@@ -72,15 +73,16 @@ func isCPU(p *pprof.Profile) bool {
 	return err == nil
 }
 
-// Diff compares shares rather than values, since two profiles are seldom of the same length.
+// Diff compares two profiles. It compares shares rather than values, because two
+// profiles seldom cover the same length of time.
 func Diff(before, after *pprof.Profile, sampleType string) (*result.ProfileDiff, error) {
 	old, oldStacks, err := analyse(before, sampleType, flameBoxes)
 	if err != nil {
-		return nil, fmt.Errorf("OLD: %w", err)
+		return nil, fmt.Errorf("the old profile: %w", err)
 	}
 	latest, _, err := analyse(after, old.Type, flameBoxes)
 	if err != nil {
-		return nil, fmt.Errorf("NEW cannot be compared with OLD: %w", err)
+		return nil, fmt.Errorf("the new profile cannot be compared with the old one: %w", err)
 	}
 	d := &result.ProfileDiff{Old: old, New: latest}
 	for _, value := range oldStacks.valuesOf(latest.Flame) {

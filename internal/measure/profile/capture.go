@@ -14,20 +14,21 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// What a level keeps, so that a run of the most levels still fits a run file.
+// Limits on the profiles of one load-test level. They keep a run with the maximum
+// number of levels within the size limit of a run file.
 const (
 	levelBoxes     = 1000
 	levelFunctions = 20
 	levelDuration  = time.Minute
-	heapPatience   = 10 * time.Second
+	heapTimeout    = 10 * time.Second
 )
 
 var profiling = re(`^(runtime|net/http)/pprof\.`)
 
-// A Capture is a server's profiles over some time. Either may be nil.
+// A Capture holds a server's profiles for one period of time. Either profile may be nil.
 type Capture struct{ CPU, Allocations *pprof.Profile }
 
-// A Recording is a capture in progress. Start and Cancel do nothing on a nil one.
+// A Recording is a capture in progress. Start and Cancel do nothing on a nil Recording.
 type Recording struct {
 	endpoint *Endpoint
 	ctx      context.Context
@@ -40,7 +41,7 @@ type Recording struct {
 	done            chan struct{}
 }
 
-// Record notes what the server has allocated so far. Call it before the load begins.
+// Record begins a recording by reading what the server has allocated so far. Call it before the load begins.
 func (e *Endpoint) Record(ctx context.Context) *Recording {
 	r := &Recording{endpoint: e, done: make(chan struct{})}
 	r.ctx, r.cancel = context.WithCancel(ctx)
@@ -48,10 +49,11 @@ func (e *Endpoint) Record(ctx context.Context) *Recording {
 	return r
 }
 
-// heap has the server collect first, since its counts are as of the last collection.
-// That is why it is read outside the load, rather than with allocs?seconds=.
+// heap fetches a heap profile. It makes the server collect garbage first, because the counts
+// are updated only by a collection. That would disturb the load, so heap is called before
+// and after the load instead of using allocs?seconds=.
 func (r *Recording) heap() (*pprof.Profile, error) {
-	return r.endpoint.get(r.ctx, r.endpoint.sibling("heap", url.Values{"gc": {"1"}}), heapPatience)
+	return r.endpoint.get(r.ctx, r.endpoint.sibling("heap", url.Values{"gc": {"1"}}), heapTimeout)
 }
 
 // Start takes a CPU profile in the background, after a warm-up that begins now.
@@ -64,7 +66,7 @@ func (r *Recording) Start(warmup, duration time.Duration) {
 		defer close(r.done)
 		select {
 		case <-time.After(warmup):
-			r.cpu, r.cpuErr = r.endpoint.get(r.ctx, r.endpoint.sibling("profile", url.Values{"seconds": {wholeSeconds(duration)}}), duration+patience)
+			r.cpu, r.cpuErr = r.endpoint.get(r.ctx, r.endpoint.sibling("profile", url.Values{"seconds": {wholeSeconds(duration)}}), duration+replyTimeout)
 		case <-r.ctx.Done():
 			r.cpuErr = r.ctx.Err()
 		}
@@ -78,7 +80,8 @@ func (r *Recording) Cancel() {
 	}
 }
 
-// Finish waits for the CPU profile. It returns what there is, and why anything is missing.
+// Finish waits for the CPU profile. It returns the profiles that it got, and an error
+// that says why any are missing.
 func (r *Recording) Finish() (c Capture, err error) {
 	elapsed := time.Since(r.began)
 	<-r.done
@@ -99,7 +102,7 @@ func (r *Recording) Finish() (c Capture, err error) {
 	return c, err
 }
 
-// allocatedBetween subtracts two heap profiles, and keeps only their counts of allocation.
+// allocatedBetween subtracts two heap profiles, and keeps only the allocation counts.
 func allocatedBetween(before, after *pprof.Profile, elapsed time.Duration) (*pprof.Profile, error) {
 	for _, p := range []*pprof.Profile{before, after} {
 		objects, err1 := sampleIndex(p, "alloc_objects")
@@ -108,7 +111,7 @@ func allocatedBetween(before, after *pprof.Profile, elapsed time.Duration) (*ppr
 			return nil, err
 		}
 		p.SampleType, p.DefaultSampleType = []*pprof.ValueType{p.SampleType[objects], p.SampleType[space]}, "alloc_space"
-		// Taking the profiles allocates megabytes, which would top a frugal server's list.
+		// Profiling itself allocates megabytes, which would come first on a server that allocates little.
 		p.FilterSamplesByName(nil, profiling, nil, nil)
 		for _, sample := range p.Sample {
 			sample.Value = []int64{sample.Value[objects], sample.Value[space]}
@@ -120,7 +123,7 @@ func allocatedBetween(before, after *pprof.Profile, elapsed time.Duration) (*ppr
 		return nil, err
 	}
 	if slices.ContainsFunc(between.Sample, func(s *pprof.Sample) bool { return s.Value[0] < 0 }) {
-		return nil, errors.New("the counts fell, so the server restarted or the URL reaches more than one")
+		return nil, errors.New("the allocation counts went down, so the server restarted or the URL leads to more than one server")
 	}
 	between.DurationNanos = elapsed.Nanoseconds()
 	return between, nil
@@ -132,7 +135,7 @@ func merge(a, b *pprof.Profile) (*pprof.Profile, error) {
 	}
 	merged, err := pprof.Merge([]*pprof.Profile{a, b})
 	if err != nil {
-		return a, fmt.Errorf("two of the server's profiles cannot be joined: %w", err)
+		return a, fmt.Errorf("two of the server's profiles cannot be merged: %w", err)
 	}
 	return merged, nil
 }
@@ -144,7 +147,7 @@ func (c Capture) Add(later Capture) (Capture, error) {
 	return Capture{cpu, allocations}, cmp.Or(err1, err2)
 }
 
-// Analyse returns analyses small enough to save with each level of a run.
+// Analyse analyses both profiles, and keeps the results small enough to save with each level of a run.
 func (c Capture) Analyse() (cpu, allocations *result.Profile, err error) {
 	cpu, err1 := summarise(c.CPU)
 	allocations, err2 := summarise(c.Allocations)

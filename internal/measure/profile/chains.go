@@ -9,24 +9,25 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// chains knows which functions are links: middlewares and handlers.
+// chains holds the middleware chains that were found in a profile.
 type chains struct {
 	*stacks
 	roles []role
 	links map[int32]*link
-	// owners holds the innermost link of each sample, which is the one that it costs.
+	// owners holds the innermost link of each sample. The sample counts as that link's own cost.
 	owners []*link
 	server int64
 }
 
+// A link is one function of a chain: a middleware or a final handler.
 type link struct {
 	function
 	source
 	own, cumulative int64
 	lastSeen        int
-	// passes is set once it is seen to hand a request on.
+	// passes is set once a stack shows the link passing a request on.
 	passes bool
-	// unsure marks a link that may hand requests on in a way that stacks do not show.
+	// unsure marks a link that may pass requests on in a way that stacks do not show.
 	unsure bool
 }
 
@@ -47,9 +48,9 @@ func findChains(s *stacks) *chains {
 		return c.links[f]
 	}
 	if slices.ContainsFunc(c.roles, func(r role) bool { return r > server }) {
-		c.findMarked(add)
+		c.findObviousLinks(add)
 	}
-	// Each search reads every stack, so it takes in all the closures, which are most of what it may find.
+	// findCalls reads every stack. To avoid repeating that, it covers all closures at once, since most links are closures.
 	calls := map[int32]map[int32][]int32{}
 	for i := 0; i < len(found); i++ {
 		l := c.links[found[i]]
@@ -65,8 +66,8 @@ func findChains(s *stacks) *chains {
 	return c
 }
 
-// findMarked finds the links that a method's name or a framework's frame gives away.
-func (c *chains) findMarked(add func(int32) *link) {
+// findObviousLinks finds the links that are named ServeHTTP or that a framework calls.
+func (c *chains) findObviousLinks(add func(int32) *link) {
 	judged := map[call]bool{}
 	for _, sample := range c.samples {
 		caller, lastEcho := int32(-1), -1
@@ -95,7 +96,7 @@ func (c *chains) findMarked(add func(int32) *link) {
 	}
 }
 
-// isDispatched tells the handlers that a dispatcher calls from its helpers.
+// isDispatched reports whether a function that a dispatcher calls is a handler rather than one of its helpers.
 func (c *chains) isDispatched(dispatcher, frame int32) bool {
 	name := c.functions[c.functionAt(frame)].name
 	if c.roles[dispatcher] == adapter {
@@ -109,11 +110,11 @@ func (c *chains) mayBeCalledAsLink(callee, caller int32) bool {
 	return !isStandard(name) && !isWithin(name, c.functions[caller].name)
 }
 
-// findCalls adds, for the closures and links that calls lacks, the functions that each of their frames was seen to call.
+// findCalls records which functions each frame calls, for the closures and links that are not yet in calls.
 func (c *chains) findCalls(calls map[int32]map[int32][]int32) {
 	wanted := make([]bool, len(c.functions))
 	for i, function := range c.functions {
-		if f := narrow(i); calls[f] == nil && (c.links[f] != nil || isClosure(function.name) && !isStandard(function.name)) {
+		if f := toInt32(i); calls[f] == nil && (c.links[f] != nil || isClosure(function.name) && !isStandard(function.name)) {
 			wanted[f], calls[f] = true, map[int32][]int32{}
 		}
 	}
@@ -136,7 +137,7 @@ func (c *chains) findCalls(calls map[int32]map[int32][]int32) {
 // followDirectCalls finds the links that l calls as next(w, r), which leaves no frame between them.
 func (c *chains) followDirectCalls(l *link, calls map[int32][]int32, add func(int32) *link) {
 	for from, callees := range calls {
-		// One instruction that calls functions of different names calls a func value, not an interface's method.
+		// If one instruction calls functions with different names, it calls a func value, not an interface method.
 		indirect := slices.ContainsFunc(callees, func(f int32) bool {
 			return lastName(c.functions[f].name) != lastName(c.functions[callees[0]].name)
 		})
@@ -187,7 +188,8 @@ func (c *chains) attribute() {
 	}
 }
 
-// starterOf returns the link whose closure a goroutine runs, as http.TimeoutHandler's does the rest of the chain.
+// starterOf returns the link that started a goroutine on closure f, or nil.
+// For example, http.TimeoutHandler runs the rest of the chain in a new goroutine.
 func (c *chains) starterOf(f int32) *link {
 	name := c.functions[f].name
 	if at := strings.LastIndex(name, ".ServeHTTP.func"); at >= 0 {
@@ -200,18 +202,18 @@ func (c *chains) starterOf(f int32) *link {
 	return nil
 }
 
-// Gin's own middlewares and these packages' need not call Next.
+// namedAsMiddleware matches functions that are known by name to be middlewares, although they may never call Next.
 var namedAsMiddleware = regexp.MustCompile(`^github\.com/gin-contrib/(cors|secure|requestid|sessions)\.|\.BasicAuthFor\w+\.func\d+$|(?i:middlewares?\b).*\.(func)?\d+$`)
 
 func (c *chains) describe(a *result.Profile) {
 	a.Middlewares, a.Handlers, a.ServerPercent = []result.Link{}, []result.Link{}, a.Percent(c.server)
 	unsure, answered := false, false
 	for _, l := range c.links {
-		answered = answered || !l.passes && !l.isMiddleware && !l.silent
+		answered = answered || !l.passes && !l.isMiddleware && !l.neverResponds
 	}
 	for _, l := range c.links {
 		row := result.Link{Name: l.name, OwnPercent: a.Percent(l.own), CumulativePercent: a.Percent(l.cumulative)}
-		if l.passes || l.isMiddleware || l.silent && answered || !l.read && l.unsure && namedAsMiddleware.MatchString(l.name) {
+		if l.passes || l.isMiddleware || l.neverResponds && answered || !l.read && l.unsure && namedAsMiddleware.MatchString(l.name) {
 			a.Middlewares = append(a.Middlewares, row)
 		} else {
 			a.Handlers, unsure = append(a.Handlers, row), unsure || l.unsure && !l.read
@@ -223,7 +225,7 @@ func (c *chains) describe(a *result.Profile) {
 		})
 	}
 	if unsure {
-		a.Notes = append(a.Notes, "the source was not found, and without it a last middleware that calls next directly, or one of Gin's that never calls Next, "+
-			"is listed as a handler; run hotpath in the program's module")
+		a.Notes = append(a.Notes, "the source was not found, so a middleware may be listed as a handler if it is the last one and calls next directly, "+
+			"or if it is a Gin middleware that never calls Next; run hotpath in the program's module")
 	}
 }

@@ -22,11 +22,11 @@ import (
 )
 
 const (
-	// MaxDuration is the longest CPU profile that is asked for.
+	// MaxDuration is the length of the longest CPU profile that can be requested.
 	MaxDuration = time.Hour
-	// patience is how long a server has to answer, beyond the time that it profiles for.
-	patience = 30 * time.Second
-	hint     = `; a Go server gets pprof from import _ "net/http/pprof", at /debug/pprof/ of http.DefaultServeMux`
+	// replyTimeout is how long a server has to answer, in addition to the profile's duration.
+	replyTimeout = 30 * time.Second
+	pprofHint    = `; to enable pprof in a Go server, import _ "net/http/pprof", which serves /debug/pprof/ on http.DefaultServeMux`
 )
 
 var (
@@ -40,16 +40,17 @@ type Endpoint struct {
 	client  *http.Client
 }
 
-// IsURL tells a URL, which may lack its scheme, from the name of a file.
+// IsURL reports whether text is a URL rather than a file name. The scheme is optional.
 func IsURL(text string) bool { return strings.Contains(text, "://") || hostAndPort.MatchString(text) }
 
-// NewEndpoint takes the URL of a server, of its pprof index or of one profile.
+// NewEndpoint accepts the URL of a server, of its pprof index or of one profile.
+// If insecure is set, any TLS certificate is accepted.
 func NewEndpoint(address string, insecure bool) (*Endpoint, error) {
 	if hostAndPort.MatchString(address) {
 		address = "http://" + address
 	}
 	u, err := url.Parse(address)
-	// An @ further on means that a password with a / or # in it was taken for the host.
+	// An @ after the host means that a password containing / or # was parsed as the host.
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || strings.Contains(u.Path+u.Fragment, "@") {
 		return nil, errors.New("write the pprof URL like http://127.0.0.1:6060/debug/pprof/, with any password percent-encoded")
 	}
@@ -65,7 +66,7 @@ func NewEndpoint(address string, insecure bool) (*Endpoint, error) {
 	}}, nil
 }
 
-// String returns the URL without its secrets.
+// String returns the URL without its credentials and query values.
 func (e *Endpoint) String() string { return result.Redact(e.address.String()) }
 
 // Host returns the server's host and port.
@@ -88,15 +89,15 @@ func (e *Endpoint) Fetch(ctx context.Context, duration time.Duration) (*pprof.Pr
 		query.Set("seconds", wholeSeconds(duration))
 		u.RawQuery = query.Encode()
 	}
-	return e.get(ctx, &u, duration+patience)
+	return e.get(ctx, &u, duration+replyTimeout)
 }
 
-// wholeSeconds is all that net/http/pprof takes.
+// wholeSeconds formats a duration for net/http/pprof, which accepts only whole seconds.
 func wholeSeconds(duration time.Duration) string {
 	return strconv.Itoa(max(int(duration.Seconds()), 1))
 }
 
-// sibling returns the URL of one of the standard profiles, whichever the endpoint names.
+// sibling returns the URL of the named standard profile, even if the endpoint's URL names another one.
 func (e *Endpoint) sibling(name string, parameters url.Values) *url.URL {
 	u, query := e.address, e.address.Query()
 	if slices.Contains(standardProfiles, path.Base(u.Path)) {
@@ -119,7 +120,7 @@ func (e *Endpoint) get(ctx context.Context, u *url.URL, timeout time.Duration) (
 		err = fmt.Errorf("no answer within %v", timeout)
 	} else if err == nil {
 		if p, err = Parse(data); len(data) == 0 || errors.Is(err, errNotAProfile) {
-			err = errors.New("the reply is not a pprof profile" + hint)
+			err = errors.New("the reply is not a pprof profile" + pprofHint)
 		}
 	}
 	if err != nil {
@@ -133,35 +134,35 @@ func (e *Endpoint) download(ctx context.Context, u *url.URL) ([]byte, error) {
 	if ctx.Err() != nil && err != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
-		return nil, withoutEcho(err)
+		return nil, withoutQuotedText(err)
 	}
 	defer response.Body.Close() //nolint:errcheck // It was only read.
 	data, err := io.ReadAll(io.LimitReader(response.Body, MaxSize+1))
-	// A reply is never quoted, since error pages echo the request.
+	// A reply is never quoted, because error pages can repeat the request's credentials.
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return nil, fmt.Errorf("status %d; give the credentials in the URL, as user:password@host or in its query", status)
 	case status != http.StatusOK && strings.Contains(string(data), "cpu profiling already in use"):
-		return nil, errors.New("something else is taking the server's CPU profile")
+		return nil, errors.New("the server is already taking a CPU profile for another client")
 	case status != http.StatusOK && strings.Contains(string(data), "exceeds server's WriteTimeout"):
-		return nil, errors.New("the profile would outlast the server's WriteTimeout; shorten --duration")
+		return nil, errors.New("the profile would take longer than the server's WriteTimeout; shorten --duration")
 	case status != http.StatusOK:
-		return nil, fmt.Errorf("status %d%s", status, hint)
+		return nil, fmt.Errorf("status %d%s", status, pprofHint)
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return nil, errors.New("the reply broke off")
+		return nil, errors.New("the connection ended before the reply was complete")
 	case len(data) > MaxSize:
 		return nil, fmt.Errorf("the reply is larger than the limit of %d MiB", MaxSize>>20)
 	}
 	return data, nil
 }
 
-// withoutEcho drops what net/http quotes in an error: the URL, and any line of a malformed reply.
-func withoutEcho(err error) error {
+// withoutQuotedText removes the text that net/http quotes in an error: the URL, and any line of a malformed reply.
+func withoutQuotedText(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
 	}
 	reason, _, _ := strings.Cut(err.Error(), `"`)
-	return errors.New(strings.TrimRight(reason, ": ") + hint)
+	return errors.New(strings.TrimRight(reason, ": ") + pprofHint)
 }

@@ -9,8 +9,8 @@ import (
 var (
 	allocating = re(`^runtime\.(mallocgc\w*|newobject|gcAssistAlloc\w*)$`)
 	collecting = re(`^runtime\.(gcBgMarkWorker(\.func\d+)?|gcDrain\w*|bgsweep|bgscavenge|wbBufFlush\w*|gcStart)$`)
-	// Idle workers use only cores that nothing else wants.
-	collectingIdly = re(`^runtime\.gcDrainMarkWorkerIdle$`)
+	// Idle workers run only on cores that would otherwise be idle, so they are not counted.
+	idleWorker = re(`^runtime\.gcDrainMarkWorkerIdle$`)
 
 	joining    = re(`^runtime\.concat(string|byte)\w*$|^strings\.Join$|^bytes\.Join$|^fmt\.Sprintf?$`)
 	converting = re(`^runtime\.stringtoslicebyte$`)
@@ -19,73 +19,73 @@ var (
 )
 
 const (
-	reuseAdvice = "reuse buffers, size slices and maps in advance, and keep short-lived values off the heap"
-	// joinReach is how many lines above a hash a join may be and still count as feeding it.
-	joinReach = 2
-	// churn is the rate of allocation, in bytes a second, from which it is worth a finding.
-	churn = 100 << 20
+	reuseAdvice = "reuse buffers, preallocate slices and maps, and keep short-lived values off the heap"
+	// maxJoinDistance is how many lines above a hash call a join may be and still count as its input.
+	maxJoinDistance = 2
+	// highAllocationRate is the lowest allocation rate that causes a finding, in bytes per second.
+	highAllocationRate = 100 << 20
 )
 
-func (j *judge) seekCollection() {
-	allocators, collectors, idlers := j.matching(allocating), j.matching(collecting), j.matching(collectingIdly)
+func (d *detector) detectGC() {
+	allocators, collectors, idlers := d.matching(allocating), d.matching(collecting), d.matching(idleWorker)
 	var t tally
 	var allocation int64
-	for _, sample := range j.samples {
-		if depth := j.find(sample.frames, allocators); depth >= 0 {
+	for _, sample := range d.samples {
+		if depth := d.find(sample.frames, allocators); depth >= 0 {
 			allocation += sample.value
-			t.add(sample.value, j.callerIn(sample.frames[:depth]))
-		} else if j.find(sample.frames, collectors) >= 0 && j.find(sample.frames, idlers) < 0 {
+			t.add(sample.value, d.callerIn(sample.frames[:depth]))
+		} else if d.find(sample.frames, collectors) >= 0 && d.find(sample.frames, idlers) < 0 {
 			t.add(sample.value, "")
 		}
 	}
-	j.report(cause{
-		kind: "gc", leastPercent: 10,
-		what:   fmt.Sprintf("Managing memory (allocation %.1f%%, garbage collection %.1f%%)", j.analysis.Percent(allocation), j.analysis.Percent(t.value-allocation)),
-		change: "Allocate less where the allocation profile points: " + reuseAdvice + ". If memory is to spare, raise GOGC and set GOMEMLIMIT.",
+	d.report(cause{
+		kind: "gc", minPercent: 10,
+		what:   fmt.Sprintf("Managing memory (allocation %.1f%%, garbage collection %.1f%%)", d.analysis.Percent(allocation), d.analysis.Percent(t.value-allocation)),
+		change: "Find the largest allocations in the allocation profile and reduce them: " + reuseAdvice + ". If you have spare memory, raise GOGC and set GOMEMLIMIT.",
 	}, t)
 }
 
-// seekChurn needs a profile that covers a known time.
-func (j *judge) seekChurn() {
-	a := j.analysis
-	if a.Seconds == 0 || float64(a.Total)/a.Seconds < churn {
+// detectHighAllocation reports a high allocation rate. It needs a profile whose duration is known.
+func (d *detector) detectHighAllocation() {
+	a := d.analysis
+	if a.Seconds == 0 || float64(a.Total)/a.Seconds < highAllocationRate {
 		return
 	}
 	var t tally
-	for _, sample := range j.samples {
-		t.add(sample.value, j.callerIn(sample.frames))
+	for _, sample := range d.samples {
+		t.add(sample.value, d.callerIn(sample.frames))
 	}
-	if caller, value := t.chief(); a.Percent(value) >= leastAllocationPercent {
-		j.found = append(j.found, result.Finding{
+	if caller, value := t.topCaller(); a.Percent(value) >= minAllocationPercent {
+		d.found = append(d.found, result.Finding{
 			Kind: "allocation", Percent: a.Percent(value), Function: caller,
-			Text:   fmt.Sprintf("The program allocates %.0f MiB a second, %.1f%% of it from %s.", float64(a.Total)/a.Seconds/(1<<20), a.Percent(value), caller),
-			Change: "Allocate less there: " + reuseAdvice + ".",
+			Text:   fmt.Sprintf("The program allocates %.0f MiB per second, %.1f%% of it from %s.", float64(a.Total)/a.Seconds/(1<<20), a.Percent(value), caller),
+			Change: "Allocate less in that function: " + reuseAdvice + ".",
 		})
 	}
 }
 
-// seekJoins finds strings that are joined on, or just above, a line that hashes.
-func (j *judge) seekJoins() {
-	joins, conversions, hashes := j.matching(joining), j.matching(converting), j.matching(hashing)
+// detectStringJoins finds strings that are joined on, or just above, a line that hashes.
+func (d *detector) detectStringJoins() {
+	joins, conversions, hashes := d.matching(joining), d.matching(converting), d.matching(hashing)
 	if joins == nil || hashes == nil {
 		return
 	}
-	// A place is a line, whichever instruction of it made the call.
+	// Calls are grouped by source line, not by instruction.
 	callerOf := func(sample sample, marks []bool) (place frame, found bool) {
-		depth := j.find(sample.frames, marks)
+		depth := d.find(sample.frames, marks)
 		if depth < 1 {
 			return place, false
 		}
-		place = j.frames[sample.frames[depth-1]]
-		return frame{function: place.function, line: place.line}, !j.standard[place.function] && place.line > 0
+		place = d.frames[sample.frames[depth-1]]
+		return frame{function: place.function, line: place.line}, !d.standard[place.function] && place.line > 0
 	}
-	sha256 := j.matching(hashing256)
+	sha256 := d.matching(hashing256)
 	feeds := map[frame]bool{} // true if it feeds SHA-256
 	joined, converted := map[frame]int64{}, map[frame]int64{}
-	for _, sample := range j.samples {
+	for _, sample := range d.samples {
 		if place, found := callerOf(sample, hashes); found {
-			for range joinReach + 1 {
-				feeds[place] = feeds[place] || j.find(sample.frames, sha256) >= 0
+			for range maxJoinDistance + 1 {
+				feeds[place] = feeds[place] || d.find(sample.frames, sha256) >= 0
 				place.line--
 			}
 		} else if place, found := callerOf(sample, joins); found {
@@ -98,11 +98,11 @@ func (j *judge) seekJoins() {
 	change := "Write the parts to the hash one after another, or append them to an array on the stack."
 	for place, value := range joined {
 		if isSHA256, found := feeds[place]; found {
-			t.add(value+converted[place], j.functions[place.function].name)
+			t.add(value+converted[place], d.functions[place.function].name)
 			if isSHA256 {
 				change = "Hash the parts without joining them: Sum256(token, salt) in " + library + "digest does so with no allocation."
 			}
 		}
 	}
-	j.report(cause{kind: "string_join", what: "Joining strings just before hashing them", change: change, leastPercent: 1}, t)
+	d.report(cause{kind: "string_join", what: "Joining strings just before hashing them", change: change, minPercent: 1}, t)
 }

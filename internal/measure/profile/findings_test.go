@@ -55,7 +55,7 @@ func TestFindingsOfRealWork(t *testing.T) {
 			cipher.NewCBCEncrypter(testenv.Must(des.NewCipher(buffer[:8])), buffer[:8]).CryptBlocks(buffer, buffer)
 		}},
 	} {
-		// A busy machine gives few samples, so it goes on until there are enough.
+		// A busy machine gives few samples, so keep profiling until there are enough.
 		var all *pprof.Profile
 		var a *result.Profile
 		wanted := func(f result.Finding) bool { return f.Kind == c.kind && strings.Contains(f.Change, c.change) }
@@ -111,12 +111,12 @@ func TestFindingsNeedEvidence(t *testing.T) {
 	}
 }
 
-func TestChurnNeedsARate(t *testing.T) {
+func TestAllocationFindingNeedsAHighRate(t *testing.T) {
 	p := cpuProfile(map[string]int64{"m.a bytes.growSlice": 80, "m.b": 20})
 	p.SampleType = []*pprof.ValueType{{Type: "alloc_objects"}, {Type: "alloc_space", Unit: "bytes"}}
 	for duration, want := range map[time.Duration]int{0: 0, time.Second: 1, time.Minute: 0} {
 		p.DurationNanos = duration.Nanoseconds()
-		if found := testenv.Must(Analyse(p, "")).Findings; len(found) != want || want > 0 && !strings.Contains(found[0].Text, "954 MiB a second, 80.0% of it from m.a") {
+		if found := testenv.Must(Analyse(p, "")).Findings; len(found) != want || want > 0 && !strings.Contains(found[0].Text, "954 MiB per second, 80.0% of it from m.a") {
 			t.Errorf("over %v: %+v", duration, found)
 		}
 	}

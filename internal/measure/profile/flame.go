@@ -9,7 +9,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// A branch is the samples that share their outermost frames.
+// A branch is a node of the call tree: the samples whose stacks begin with the same frames.
 type branch struct {
 	function int32
 	depth    int // frames shared
@@ -18,18 +18,18 @@ type branch struct {
 	children []*branch
 }
 
-// trunk returns the branch of all samples that can be drawn.
-func (s *stacks) trunk() *branch {
-	trunk := new(branch)
+// root returns the branch of all samples that can be drawn.
+func (s *stacks) root() *branch {
+	root := new(branch)
 	for i, sample := range s.samples {
 		if sample.value > 0 {
-			trunk.samples, trunk.value = append(trunk.samples, narrow(i)), trunk.value+sample.value
+			root.samples, root.value = append(root.samples, toInt32(i)), root.value+sample.value
 		}
 	}
-	return trunk
+	return root
 }
 
-// split divides a branch by the function called next, and takes its samples from it.
+// split divides a branch by the function called next, and moves its samples to the children.
 func (s *stacks) split(b *branch) map[int32]*branch {
 	children := map[int32]*branch{}
 	var last *branch
@@ -50,11 +50,11 @@ func (s *stacks) split(b *branch) map[int32]*branch {
 	return children
 }
 
-// flame returns the widest boxes of the call tree. Growing only those costs far
+// flame returns the widest boxes of the call tree. Building only those costs far
 // less than building the whole tree and pruning it.
 func (s *stacks) flame(limit int) (flame result.Flame) {
-	trunk := s.trunk()
-	waiting := &candidates{{trunk, new(branch)}}
+	root := s.root()
+	waiting := &candidates{{root, new(branch)}}
 	for taken := 0; taken <= limit && waiting.Len() > 0; taken++ {
 		next := heap.Pop(waiting).(candidate)
 		next.parent.children = append(next.parent.children, next.branch)
@@ -75,17 +75,17 @@ func (s *stacks) flame(limit int) (flame result.Flame) {
 			add(child)
 		}
 	}
-	add(trunk)
+	add(root)
 	return flame
 }
 
-// valuesOf returns what these samples have at each box of another profile's flame graph.
+// valuesOf returns the value of these samples at each box of another profile's flame graph.
 func (s *stacks) valuesOf(flame result.Flame) []int64 {
 	numbers := make(map[string]int32, len(s.functions))
 	for i, f := range s.functions {
-		numbers[f.name] = narrow(i)
+		numbers[f.name] = toInt32(i)
 	}
-	values, path := make([]int64, len(flame.Boxes)), []map[int32]*branch{s.split(s.trunk())}
+	values, path := make([]int64, len(flame.Boxes)), []map[int32]*branch{s.split(s.root())}
 	for i, box := range flame.Boxes {
 		var children map[int32]*branch
 		if f, known := numbers[flame.Names[box.Name]]; known && path[box.Depth][f] != nil {

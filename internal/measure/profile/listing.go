@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	skidNote      = "a sample lands just after the slow instruction, not on it, and sometimes a few further on: blame the lines above a hot one"
-	undecodedNote = "Go's disassembler does not know some of these instructions, such as most of AVX and BMI, and loses its place after them; " +
-		"they are shown as " + undecoded + ", so go by the source lines, and kinds may be undercounted"
+	sampleSkidNote = "a sample is recorded one or a few instructions after the slow one, so look at the instructions above a high share"
+	undecodedNote  = "Go's disassembler cannot decode some of these instructions, such as most of AVX and BMI, or those just after them; " +
+		"they are shown as " + undecoded + ", so rely on the source lines; the totals for each kind may be too low"
 )
 
-// List returns the machine code of a function in binary, with the samples of a CPU profile of it.
+// List returns the machine code of a function in binary, annotated with the samples of a CPU profile.
 // The function may be named without its package.
 func List(ctx context.Context, p *pprof.Profile, binary, function string) (*result.Listing, error) {
 	index, err := sampleIndex(p, "samples")
@@ -48,9 +48,9 @@ func List(ctx context.Context, p *pprof.Profile, binary, function string) (*resu
 	}
 	placed := align(code, byFunction[function])
 	if placed == nil {
-		return nil, fmt.Errorf("the code of %q in %s is not what was profiled; give the very binary that ran", function, binary)
+		return nil, fmt.Errorf("the code of %q in %s is not what was profiled; give the exact binary that ran", function, binary)
 	}
-	listing := &result.Listing{Function: function, Instructions: withoutMisreadings(code, placed), Notes: []string{skidNote}}
+	listing := &result.Listing{Function: function, Instructions: hideMisdecoded(code, placed), Notes: []string{sampleSkidNote}}
 	if slices.ContainsFunc(code, isUndecoded) {
 		listing.Notes = append(listing.Notes, undecodedNote)
 	}
@@ -60,7 +60,7 @@ func List(ctx context.Context, p *pprof.Profile, binary, function string) (*resu
 		listing.Samples += count
 	}
 	listing.ProfilePercent = 100 * float64(listing.Samples) / float64(max(total, listing.Samples))
-	weigh(listing, counts)
+	addShares(listing, counts)
 	addSource(listing, byFunction[function], binary)
 	return listing, nil
 }
@@ -79,19 +79,19 @@ func chooseFunction(p *pprof.Profile, sampled map[string]map[*pprof.Location]int
 	case len(names) == 1:
 		return names[0], nil
 	case len(names) > 1:
-		return "", fmt.Errorf("%q could be any of %q; give the whole name", want, names[:min(len(names), 5)])
+		return "", fmt.Errorf("%q could be any of %q; give the full name", want, names[:min(len(names), 5)])
 	}
 	for _, location := range p.Location {
 		for i, line := range location.Line {
 			if named(line.Function.Name) && i < len(location.Line)-1 {
-				return "", fmt.Errorf("%q was inlined; ask for %q, which holds its code", want, outermost(location))
+				return "", fmt.Errorf("%q was inlined; ask for %q, which contains its code", want, outermost(location))
 			}
 		}
 	}
-	return "", fmt.Errorf("no sample fell in the code of a function %q; `hotpath profile FILE` lists those with flat time", want)
+	return "", fmt.Errorf("the profile has no samples in a function named %q; run `hotpath profile FILE` and choose a function that has flat time", want)
 }
 
-func weigh(listing *result.Listing, counts map[uint64]int64) {
+func addShares(listing *result.Listing, counts map[uint64]int64) {
 	listing.Overheads = map[string]result.Overhead{result.StackReload: {}, result.StackStore: {}, result.BoundsCheck: {}}
 	code := listing.Instructions
 	for i := range code {
@@ -110,7 +110,8 @@ func weigh(listing *result.Listing, counts map[uint64]int64) {
 	}
 }
 
-// addSource takes the paths of files from the profile, since the disassembler gives only their last names.
+// addSource adds the source line to each instruction. It takes file paths from the profile,
+// because the disassembler gives only base names.
 func addSource(listing *result.Listing, samples map[*pprof.Location]int64, binary string) {
 	functions := map[string][]*pprof.Function{}
 	for location := range samples {
@@ -122,8 +123,8 @@ func addSource(listing *result.Listing, samples map[*pprof.Location]int64, binar
 	lines := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		var place string
-		if place, lines[name] = fileHolding(functions[name]); place == "" {
-			listing.Notes = append(listing.Notes, name+" was not found as it was built; run hotpath in the program's module to see its lines")
+		if place, lines[name] = findMatchingFile(functions[name]); place == "" {
+			listing.Notes = append(listing.Notes, name+" was not found, or has changed since the build; run hotpath in the program's module to see its lines")
 			continue
 		}
 		source, err1 := os.Stat(place)
@@ -139,8 +140,9 @@ func addSource(listing *result.Listing, samples map[*pprof.Location]int64, binar
 	}
 }
 
-// fileHolding returns a file in which each function starts where the profile says. A wrong line is worse than none.
-func fileHolding(functions []*pprof.Function) (place string, lines []string) {
+// findMatchingFile returns a file in which each function starts where the profile says. Any other
+// file is rejected, because showing the wrong source line is worse than showing none.
+func findMatchingFile(functions []*pprof.Function) (place string, lines []string) {
 	for _, place := range findSource(functions[0].Filename) {
 		text, _ := os.ReadFile(place) //nolint:gosec // It is source code that the user's profile names.
 		lines := strings.Split(string(text), "\n")

@@ -69,7 +69,7 @@ func TestListingOfACBCLoop(t *testing.T) {
 	}
 	for want, arguments := range map[string][2]string{
 		"not what was profiled":  {binary, "main.encrypt"},
-		"cannot be disassembled": {path, "main.encrypt"}, "no sample fell": {binary, "decrypt"},
+		"cannot be disassembled": {path, "main.encrypt"}, "no samples in a function": {binary, "decrypt"},
 	} {
 		if _, err := List(t.Context(), p, arguments[0], arguments[1]); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -98,7 +98,7 @@ func TestListingOfInstructionsThatGoCannotDecode(t *testing.T) {
 		return samples
 	}
 	var got []string
-	for _, row := range withoutMisreadings(code, align(code, samplesAt(map[uint64]int64{0x7012: 4, 0x7019: 6}))) {
+	for _, row := range hideMisdecoded(code, align(code, samplesAt(map[uint64]int64{0x7012: 4, 0x7019: 6}))) {
 		got = append(got, fmt.Sprintf("%x %s:%d %s", row.Address, row.File, row.Line, row.Text))
 	}
 	want := []string{"1000 f.s:1 VMOVDQU 0x10(CX), X0", "1005 f.s:2 ?", "100d f.s:3 ?", "1012 f.s:4 ?", "1016 f.s:5 ?", "1019 f.s:6 JNE 0x1000", "101b f.s:7 RET"}
@@ -125,7 +125,7 @@ func TestChoosingAFunction(t *testing.T) {
 
 func TestKindsOfInstruction(t *testing.T) {
 	for _, program := range []string{
-		// amd64, where either way out of a branch may be the panic
+		// amd64, where either outcome of a branch may lead to the panic
 		`CMPQ SP, 0x10(R14); JBE 0xf; MOVQ AX, 0x70(SP) =stack_store; LEAQ 0x8(SP), AX; ADDQ 0x8(SP), AX =stack_reload; CMPQ AX, 0x8(SP) =stack_reload; JLE 0xb;
 		CMPQ R9, R13 =bounds_check; NOPL; JA 0x2 =bounds_check; JMP 0xc; RET; MOVQ R13, AX; CALL runtime.panicIndex(SB); NOPL; CALL runtime.morestack(SB)`,
 		// arm64

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// A module's name need have no dot, so only a list tells the standard library from it.
+// standardRoots lists the standard library's top-level packages. A list is needed because
+// the name of a user's module may have no dot either.
 var standardRoots = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed encoding
 	errors expvar flag fmt go hash html image index internal io iter log maps math mime net os path plugin reflect regexp
 	runtime slices sort strconv strings structs sync syscall testing text time unicode unique uuid vendor weak`)
@@ -19,7 +20,8 @@ func packageOf(name string) string {
 	return name[:slash+len(last)]
 }
 
-// isStandard counts the runtime's assembly, whose names have no package.
+// isStandard reports whether a function is in the standard library. That includes the
+// runtime's assembly functions, whose names have no package.
 func isStandard(name string) bool {
 	root, _, _ := strings.Cut(packageOf(name), "/")
 	return slices.Contains(standardRoots, root) || !strings.Contains(name, ".")

@@ -20,15 +20,15 @@ func disassemble(ctx context.Context, binary, function string) ([]result.Instruc
 	if _, err := os.Stat(binary); err != nil {
 		return nil, err
 	}
-	path, err := filepath.Abs(binary) // so that it cannot be taken for a flag
+	path, err := filepath.Abs(binary) // so that objdump cannot mistake it for a flag
 	if err != nil {
 		return nil, err
 	}
-	var complaint bytes.Buffer
-	objdump := exec.CommandContext(ctx, "go", "tool", "objdump", "-s", "^"+regexp.QuoteMeta(function)+`(\.abi0)?$`, path) //nolint:gosec // No shell reads them.
-	objdump.Stderr = &complaint
+	var stderr bytes.Buffer
+	objdump := exec.CommandContext(ctx, "go", "tool", "objdump", "-s", "^"+regexp.QuoteMeta(function)+`(\.abi0)?$`, path) //nolint:gosec // The arguments do not go through a shell.
+	objdump.Stderr = &stderr
 	out, err := objdump.Output()
-	switch why, _, _ := strings.Cut(complaint.String(), "\n"); {
+	switch why, _, _ := strings.Cut(stderr.String(), "\n"); {
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, errors.New("--asm needs the go command on the PATH, for its disassembler")
 	case err != nil && strings.Contains(why, "no symbol"):
@@ -49,7 +49,7 @@ const undecoded = "?"
 
 var (
 	objdumpLine = regexp.MustCompile(`(?m)^ +(.*):(-?\d+)\t+0x([0-9a-f]+)\t+([0-9a-f ]+)\t+([^\t\r\n]+)`)
-	// The disassembler takes many AVX instructions for older ones, as if they had no VEX or EVEX prefix.
+	// The disassembler mistakes many AVX instructions for older ones, as if they had no VEX or EVEX prefix.
 	vexPrefix   = regexp.MustCompile(`^(c4|c5|62)`)
 	vexMnemonic = regexp.MustCompile(`^(V|K|ANDN|BEXTR|BLS|BZHI|MULX|PDEP|PEXT[LQ ]|RORX|SARX|SH[LR]X)`)
 )
@@ -130,8 +130,8 @@ func target(code []result.Instruction, places map[uint64]int, i int) (to int, ju
 
 // panics reports whether the code at i only sets up and raises a bounds panic.
 func panics(code []result.Instruction, places map[uint64]int, i int) bool {
-	const longestSetUp = 8
-	for step := 0; step < longestSetUp && i >= 0 && i < len(code); step++ {
+	const maxSetUp = 8
+	for step := 0; step < maxSetUp && i >= 0 && i < len(code); step++ {
 		text := code[i].Text
 		if to, jumps := target(code, places, i); jumps && strings.HasPrefix(text, "JMP") {
 			i = to

@@ -1,5 +1,5 @@
-// Package profile reads and captures pprof profiles, and says where their samples
-// go: by function, by middleware, by known cause and by instruction.
+// Package profile reads and captures pprof profiles, and breaks their samples down
+// by function, middleware, known cause and instruction.
 package profile
 
 import (
@@ -37,7 +37,7 @@ func Read(path string) (*pprof.Profile, error) {
 	return p, nil
 }
 
-// Parse is [Read] on a file's content.
+// Parse decodes a profile in pprof's binary format, which may be compressed with gzip.
 func Parse(data []byte) (p *pprof.Profile, err error) {
 	head := string(data[:min(len(data), 40)])
 	switch {
@@ -48,7 +48,7 @@ func Parse(data []byte) (p *pprof.Profile, err error) {
 			return nil, err
 		}
 	case strings.HasPrefix(head, "\xff\xfe"):
-		return nil, errors.New("it was saved as UTF-16 text, as PowerShell's > does, which destroys a profile; save it with curl -o")
+		return nil, errors.New("it was damaged by being saved as UTF-16 text, as PowerShell's > does; download it again with curl -o")
 	case strings.HasPrefix(head, "go 1.") && strings.Contains(head, " trace"):
 		return nil, errors.New("it is an execution trace, not a pprof profile; open it with `go tool trace`")
 	case strings.Contains(head, " profile: "):
@@ -81,7 +81,7 @@ func decompress(data []byte) ([]byte, error) {
 	case err != nil:
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	case len(data) > MaxSize:
-		return nil, fmt.Errorf("it unpacks to more than the limit of %d MiB", MaxSize>>20)
+		return nil, fmt.Errorf("it decompresses to more than the limit of %d MiB", MaxSize>>20)
 	}
 	return data, nil
 }

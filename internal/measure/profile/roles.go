@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A role is what a function does with a request, as far as its name says.
+// A role is what a function does with a request, judged by its name.
 type role uint8
 
 const (
@@ -33,7 +33,7 @@ var roles = []struct {
 }
 
 func roleOf(name string) role {
-	// Most names are ruled out faster than a pattern can be run.
+	// This check rules out most names, and is much faster than the patterns.
 	if strings.Contains(name, "erve") || strings.Contains(name, "(*") {
 		for _, r := range roles {
 			if r.pattern.MatchString(name) {

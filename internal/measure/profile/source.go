@@ -14,8 +14,8 @@ const (
 	maxSourceDepth = 30 // folders in a path
 )
 
-// findSource returns the places on this machine that may hold a file that a profile
-// names, likeliest first. The program may have been built elsewhere, or with -trimpath.
+// findSource returns the places on this machine where a source file named in a profile
+// may be, the most likely first. The program may have been built elsewhere, or with -trimpath.
 func findSource(name string) (found []string) {
 	if extension := path.Ext(name); extension != ".go" && extension != ".s" || strings.Count(name, "/") > maxSourceDepth {
 		return nil
@@ -31,7 +31,7 @@ func findSource(name string) (found []string) {
 		}
 	}
 	for _, place := range places {
-		// On Windows such a path would reach out to another machine.
+		// On Windows such a path would connect to another machine.
 		if strings.HasPrefix(filepath.ToSlash(place), "//") {
 			continue
 		}

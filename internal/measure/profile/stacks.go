@@ -12,7 +12,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// stacks is one type of sample of a profile, with inlined calls as frames of their own.
+// stacks holds a profile's samples of one type. Each inlined call has its own frame.
 type stacks struct {
 	functions []function
 	frames    []frame
@@ -45,7 +45,7 @@ func newStacks(p *pprof.Profile, index int) (*stacks, error) {
 		if value == 0 {
 			continue
 		}
-		// A difference of heap profiles has negative values, and pprof takes shares of their sizes.
+		// A difference of heap profiles has negative values, and pprof computes shares from their absolute values.
 		if s.total += max(value, -value); s.total < 0 || value == math.MinInt64 {
 			return nil, errors.New("the profile's values are too large to add up")
 		}
@@ -67,10 +67,10 @@ func (s *stacks) addLocations(locations []*pprof.Location) map[*pprof.Location][
 	add := func(f function, line int64, inlined bool) {
 		number, known := numbers[f.name]
 		if !known {
-			number = narrow(len(s.functions))
+			number = toInt32(len(s.functions))
 			numbers[f.name], s.functions = number, append(s.functions, f)
 		}
-		s.frames = append(s.frames, frame{number, narrow(line), inlined})
+		s.frames = append(s.frames, frame{number, toInt32(line), inlined})
 	}
 	for _, location := range locations {
 		first, unnamed := len(s.frames), "<unknown>"
@@ -84,22 +84,23 @@ func (s *stacks) addLocations(locations []*pprof.Location) map[*pprof.Location][
 		if len(location.Line) == 0 {
 			add(function{name: unnamed}, 0, false)
 		}
-		spans[location] = [2]int32{narrow(first), narrow(len(s.frames))}
+		spans[location] = [2]int32{toInt32(first), toInt32(len(s.frames))}
 	}
 	return spans
 }
 
-// narrow halves the memory of stacks. The limit on a profile's size keeps indexes in range.
-func narrow[T int | int64](n T) int32 { return int32(n) }
+// toInt32 converts an index to int32, which halves the memory that stacks use.
+// The limit on a profile's size keeps indexes in range.
+func toInt32[T int | int64](n T) int32 { return int32(n) }
 
 func (s *stacks) functionAt(frame int32) int32 { return s.frames[frame].function }
 
-// table returns every function that has a value, by falling flat value.
+// table returns every function that has a value, the largest flat value first.
 func (s *stacks) table() []result.Function {
 	rows, lastSeen := make([]result.Function, len(s.functions)), make([]int, len(s.functions))
 	for i, sample := range s.samples {
 		for _, frame := range sample.frames {
-			// A recursive function counts once a sample.
+			// A recursive function counts once per sample.
 			if f := s.functionAt(frame); lastSeen[f] != i+1 {
 				rows[f].Cumulative, lastSeen[f] = rows[f].Cumulative+sample.value, i+1
 			}

@@ -10,14 +10,14 @@ import (
 	"strings"
 )
 
-// source is what a link's code says that its stacks cannot. A profile has no
-// types, so in it next(c) looks like a call of any helper.
+// source is what was learned from a link's source code. The stacks are not enough,
+// because a profile has no types, so next(c) looks like a call to any helper.
 type source struct {
 	read         bool
 	isMiddleware bool
-	// silent marks a function of Gin's chain that neither answers nor touches the request's state.
-	silent bool
-	// passLines holds the lines that call next directly, each with the other calls in that one's arguments.
+	// neverResponds marks a function of Gin's chain that cannot have written a response.
+	neverResponds bool
+	// passLines holds the lines that call next directly, each with the names of the calls in next's arguments.
 	passLines map[int][]string
 }
 
@@ -34,7 +34,8 @@ type sources struct {
 
 func newSources() *sources { return &sources{token.NewFileSet(), map[string][]*ast.File{}} }
 
-// of returns the zero source unless a handler starts on the very line that the profile gives.
+// of examines the source code of f. It returns the zero source unless a handler starts
+// on exactly the line that the profile gives.
 func (s *sources) of(f function) (found source) {
 	files, known := s.files[f.file]
 	if !known {
@@ -122,7 +123,7 @@ func (s *sources) examine(function ast.Node, outer []ast.Node) source {
 		if len(call.Args) > 0 && (name == "next" || plain && slices.ContainsFunc(inScope, isHandler)) {
 			found.isMiddleware, found.passLines[s.line(call.Lparen)] = true, callsIn(call.Args)
 		} else if target, ok := call.Fun.(*ast.SelectorExpr); ok && name == "ServeHTTP" {
-			// A handler may try a file server, but only a middleware is given what it calls.
+			// A handler may also call ServeHTTP, for example on a file server. Only a middleware receives the callee as next or as a parameter.
 			receiver := types.ExprString(target.X)
 			found.isMiddleware = found.isMiddleware || strings.HasSuffix(receiver, "next") ||
 				slices.Contains(inScope, parameter{receiver, "http.Handler"})
@@ -132,7 +133,7 @@ func (s *sources) examine(function ast.Node, outer []ast.Node) source {
 		used := usesOf(body, last.name)
 		mayAnswer := slices.ContainsFunc(used, func(name string) bool { return !reads.MatchString(name) && !prepares.MatchString(name) })
 		found.isMiddleware = found.isMiddleware || slices.Contains(used, "Next") || !mayAnswer && slices.ContainsFunc(used, prepares.MatchString)
-		found.silent = !mayAnswer
+		found.neverResponds = !mayAnswer
 	}
 	return found
 }
@@ -158,7 +159,7 @@ func callsIn(arguments []ast.Expr) (names []string) {
 	return names
 }
 
-// usesOf returns the methods and fields of Gin's context that a function uses, and "" where it hands the context on.
+// usesOf returns the methods and fields of Gin's context that a function uses, and "" where it passes the context to other code.
 func usesOf(body *ast.BlockStmt, context string) (used []string) {
 	ast.Inspect(body, func(node ast.Node) bool {
 		switch n := node.(type) {
