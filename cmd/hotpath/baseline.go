@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"io"
-	"net/http"
-
 	"github.com/spf13/cobra"
+
+	"github.com/hotpath/hotpath/internal/measure/baseline"
 )
 
 func baselineCommand() *cobra.Command {
@@ -19,26 +16,12 @@ func baselineCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, stop := untilStopped(cmd)
 		defer stop()
-		return serveBaseline(ctx, cmd, *address)
+		listener, err := listen(ctx, *address, "--addr")
+		if err != nil {
+			return err
+		}
+		say(cmd, "listening on http://%s%s", listener.Addr(), baseline.Path)
+		return baseline.Serve(ctx, listener)
 	}
 	return cmd
-}
-
-func serveBaseline(ctx context.Context, cmd *cobra.Command, address string) error {
-	listener, err := listen(ctx, address, "--addr")
-	if err != nil {
-		return err
-	}
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, `{"status":"ok"}`)
-	})
-	server := &http.Server{Handler: mux} //nolint:gosec // Timeouts cost time, and this is the mark to beat.
-	context.AfterFunc(ctx, func() { _ = server.Close() })
-	say(cmd, "listening on http://%s/healthz", listener.Addr())
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
 }

@@ -67,7 +67,7 @@ func (o *demoOptions) run(cmd *cobra.Command) (err error) {
 		file, name = strings.NewReader(examples.Users), "the samples"
 		o.demo.Password = func(user string) string { return user + "-password" }
 	}
-	if err := o.checkFolder(); err != nil {
+	if err := o.files().Check(); err != nil {
 		return err
 	}
 
@@ -96,14 +96,11 @@ func (o *demoOptions) run(cmd *cobra.Command) (err error) {
 
 	measured.Machine = thisMachine()
 	page := report.OfDemo(measured)
-	html, err := page.HTML()
-	if err == nil {
-		err = o.write(demoFile, html)
-	}
+	err = o.files().SaveHTML(demoFile, page)
 	if err = errors.Join(o.print(cmd, page, measured), err); err != nil {
 		return err
 	}
-	path, err := filepath.Abs(o.path(demoFile))
+	path, err := filepath.Abs(o.files().Path(demoFile))
 	if err == nil {
 		say(cmd, "for the charts, the profiles and the reasons, open %s", path)
 	}

@@ -8,8 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotpath/hotpath/internal/measure/gate"
+	outputfiles "github.com/hotpath/hotpath/internal/measure/output"
 	"github.com/hotpath/hotpath/internal/measure/report"
-	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
 // percent is a flag that may end in its sign.
@@ -38,34 +40,34 @@ func diffCommand() *cobra.Command {
 	cmd.Flags().Var(&tolerance, "tolerance", "exit 1 if B's QPS or mean latency is worse than A's by more than this, at any level")
 	cmd.Flags().Var(&successTolerance, "success-tolerance", "with --tolerance, also exit 1 if success falls by more points than this")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		gate := cmd.Flags().Changed("tolerance")
-		if cmd.Flags().Changed("success-tolerance") && !gate {
+		gated := cmd.Flags().Changed("tolerance")
+		if cmd.Flags().Changed("success-tolerance") && !gated {
 			return errors.New("--success-tolerance needs --tolerance")
 		}
-		runs, stems, err := o.readRuns(paths)
+		runs, stems, err := o.files().ReadRuns(paths)
 		if err != nil {
 			return err
 		}
-		comparison := result.Compare(runs[0], runs[1])
+		comparison := stats.Compare(runs[0], runs[1])
 		page := report.OfComparison(comparison)
-		var regressions []string
-		if gate {
-			regressions = comparison.Regressions(float64(tolerance), float64(successTolerance))
+		var verdict gate.Verdict
+		if gated {
+			verdict = gate.CheckComparison(comparison, gate.Tolerance{Percent: float64(tolerance), SuccessPoints: float64(successTolerance)})
 		}
-		for _, regression := range regressions {
+		for _, regression := range verdict.Failures {
 			page.Summary = append(page.Summary, "Past the tolerance: "+regression+".")
 		}
 		data := struct {
-			A           string        `json:"a"`
-			B           string        `json:"b"`
-			Levels      []result.Pair `json:"levels"`
-			Regressions []string      `json:"regressions,omitempty"`
-			Notes       []string      `json:"notes,omitempty"`
-		}{runs[0].Name, runs[1].Name, comparison.Levels, regressions, page.Notes}
-		if err := o.present(cmd, page, data, diffFiles(stems[0], stems[1])); err != nil || len(regressions) == 0 {
+			A           string       `json:"a"`
+			B           string       `json:"b"`
+			Levels      []stats.Pair `json:"levels"`
+			Regressions []string     `json:"regressions,omitempty"`
+			Notes       []string     `json:"notes,omitempty"`
+		}{runs[0].Name, runs[1].Name, comparison.Levels, verdict.Failures, page.Notes}
+		if err := o.present(cmd, page, data, outputfiles.DiffFiles(stems[0], stems[1])); err != nil || verdict.Err == nil {
 			return err
 		}
-		return failedCheck{fmt.Errorf("%s past the tolerance", count(int64(len(regressions)), "change"))}
+		return failedCheck{verdict.Err}
 	}
 	return cmd
 }

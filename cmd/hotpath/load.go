@@ -10,7 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotpath/hotpath/internal/measure/gate"
 	"github.com/hotpath/hotpath/internal/measure/load"
+	outputfiles "github.com/hotpath/hotpath/internal/measure/output"
 	"github.com/hotpath/hotpath/internal/measure/profile"
 	"github.com/hotpath/hotpath/internal/measure/report"
 	"github.com/hotpath/hotpath/internal/measure/result"
@@ -84,11 +86,8 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	stem := fileStem(o.sweep.Name)
-	if shard := o.sweep.Shard; shard.Count > 0 {
-		stem += fmt.Sprintf(".shard%dof%d", shard.Index, shard.Count)
-	}
-	if err := o.claim(stem, o.bodies, strings.TrimPrefix(o.body, "@")); err != nil {
+	stem := outputfiles.RunStem(o.sweep.Name, o.sweep.Shard)
+	if err := o.files().CheckName(stem, o.bodies, strings.TrimPrefix(o.body, "@")); err != nil {
 		return err
 	}
 	if o.baseline {
@@ -108,7 +107,7 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 		if len(run.Levels) == 0 {
 			return nil
 		}
-		return o.saveRun(stem, run)
+		return o.files().SaveRun(stem, run)
 	}
 	o.sweep.Profiled = o.profileSaver(cmd, stem, progress)
 	run, err := o.sweep.Run(ctx)
@@ -118,17 +117,17 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 	} else if len(run.Levels) == 0 {
 		return failedCheck{errors.New("interrupted before anything was measured")}
 	}
-	if err := o.saveRun(stem, run); err != nil {
+	if err := o.files().SaveRun(stem, run); err != nil {
 		return err
 	}
-	if err := o.present(cmd, report.OfRun(run), run, runFiles(stem)); err != nil {
+	if err := o.present(cmd, report.OfRun(run), run, outputfiles.RunFiles(stem)); err != nil {
 		return err
 	}
-	return judgeRun(cmd, run, goal)
+	return announce(cmd, gate.CheckLoad(run, goal))
 }
 
 // prepare checks every flag, and returns the goal that each level must meet.
-func (o *loadOptions) prepare(ctx context.Context, cmd *cobra.Command) (goal result.Goal, err error) {
+func (o *loadOptions) prepare(ctx context.Context, cmd *cobra.Command) (goal gate.Goal, err error) {
 	s := &o.sweep
 	switch {
 	case strings.TrimSpace(s.Name) == "" || len(s.Name) > 1000:
@@ -220,36 +219,13 @@ func (o *loadOptions) readBodies(cmd *cobra.Command) ([][]byte, error) {
 	return [][]byte{textfile.JSONInUTF8(body)}, err
 }
 
-// judgeRun returns a failedCheck if a run should fail a CI job.
-func judgeRun(cmd *cobra.Command, run *result.Run, goal result.Goal) error {
-	missed, succeeded := reportMisses(cmd, run, goal), false
-	for _, level := range run.Levels {
-		succeeded = succeeded || level.OK > 0
+// announce prints the failures of a verdict, and returns a failedCheck unless it passed.
+func announce(cmd *cobra.Command, verdict gate.Verdict) error {
+	for _, failure := range verdict.Failures {
+		say(cmd, "%s", failure)
 	}
-	switch {
-	case run.Interrupted:
-		return failedCheck{errors.New("interrupted; what was measured is saved")}
-	case !succeeded:
-		return failedCheck{errors.New("no request succeeded")}
-	case run.Capacity != nil && run.Capacity.Rate == 0:
-		return failedCheck{errors.New("no rate met the goal")}
-	}
-	return missed
-}
-
-// reportMisses names each threshold that a measured level misses, and fails if there is one.
-func reportMisses(cmd *cobra.Command, run *result.Run, goal result.Goal) error {
-	var missed int64
-	for i := range run.Levels {
-		if level := &run.Levels[i]; level.Skipped == "" {
-			for _, miss := range goal.Misses(run, level) {
-				say(cmd, "at %s, %s", level.Label(), miss)
-				missed++
-			}
-		}
-	}
-	if missed > 0 {
-		return failedCheck{fmt.Errorf("%s missed", count(missed, "threshold"))}
+	if verdict.Err != nil {
+		return failedCheck{verdict.Err}
 	}
 	return nil
 }

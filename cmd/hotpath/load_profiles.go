@@ -1,11 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
-	"fmt"
-
-	pprof "github.com/google/pprof/profile"
 	"github.com/spf13/cobra"
 
 	"github.com/hotpath/hotpath/internal/measure/profile"
@@ -22,21 +17,6 @@ func (o *output) profileSaver(cmd *cobra.Command, stem string, progress *progres
 			progress.clear()
 			say(cmd, "%s; the run goes on", report.Printable(missing.Error()))
 		}
-		name := fmt.Sprintf("%s.c%d", stem, load.Connections)
-		if load.Rate > 0 {
-			name += fmt.Sprintf(".r%g", load.Rate)
-		}
-		return cmp.Or(o.saveProfile(name+".cpu.pprof", capture.CPU), o.saveProfile(name+".allocs.pprof", capture.Allocations))
+		return o.files().SaveLevelProfiles(stem, load, capture)
 	}
-}
-
-func (o *output) saveProfile(name string, p *pprof.Profile) error {
-	if p == nil {
-		return nil
-	}
-	var data bytes.Buffer
-	if err := p.Write(&data); err != nil {
-		return err
-	}
-	return o.write(name, data.Bytes())
 }

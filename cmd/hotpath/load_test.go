@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hotpath/hotpath/internal/measure/input"
 	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
@@ -51,7 +52,7 @@ func mockTarget(t *testing.T) (url string, requests *atomic.Int64) {
 
 func readRun(t *testing.T, path ...string) *result.Run {
 	t.Helper()
-	run, err := result.Read(filepath.Join(path...), "")
+	run, err := input.Read(filepath.Join(path...), "")
 	if err != nil || len(run.Rejected) > 0 {
 		t.Fatal(err, run)
 	}

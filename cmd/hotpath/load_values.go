@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hotpath/hotpath/internal/measure/gate"
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
@@ -67,11 +68,11 @@ func parseNumbers(flag, list string, limit float64, whole bool) (numbers []float
 	return numbers, nil
 }
 
-func parseThresholds(lists []string) (result.Goal, error) {
+func parseThresholds(lists []string) (gate.Goal, error) {
 	if len(lists) == 0 {
 		return nil, nil
 	}
-	return result.ParseGoal(strings.Join(lists, ","))
+	return gate.ParseGoal(strings.Join(lists, ","))
 }
 
 func parseShard(text string) (shard result.Shard, err error) {

@@ -6,8 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotpath/hotpath/internal/measure/gate"
+	outputfiles "github.com/hotpath/hotpath/internal/measure/output"
 	"github.com/hotpath/hotpath/internal/measure/report"
 	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
+	"github.com/hotpath/hotpath/internal/measure/wrkfile"
 )
 
 type reportOptions struct {
@@ -38,7 +42,7 @@ func (o *reportOptions) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	runs, stems, err := o.readRuns(paths)
+	runs, stems, err := o.files().ReadRuns(paths)
 	if err != nil {
 		return err
 	}
@@ -48,31 +52,31 @@ func (o *reportOptions) run(cmd *cobra.Command, paths []string) error {
 			return err
 		}
 		runs = runs[:1]
-	} else if sweep := result.JoinWrk(runs); sweep != nil {
+	} else if sweep := wrkfile.Join(runs); sweep != nil {
 		runs, o.name = []*result.Run{sweep}, cmp.Or(o.name, "wrk")
 	}
 	if o.name != "" && len(runs) > 1 {
 		return errors.New("--name needs one run, or --merge")
 	} else if o.name != "" {
-		runs[0].Name, stems[0] = o.name, fileStem(o.name)
+		runs[0].Name, stems[0] = o.name, outputfiles.Stem(o.name)
 	}
 	var missed error
 	for i, run := range runs {
-		if err := o.present(cmd, report.OfRun(run), run, runFiles(stems[i])); err != nil {
+		if err := o.present(cmd, report.OfRun(run), run, outputfiles.RunFiles(stems[i])); err != nil {
 			return err
 		}
-		missed = cmp.Or(missed, reportMisses(cmd, run, goal))
+		missed = cmp.Or(missed, announce(cmd, gate.CheckGoal(run, goal)))
 	}
 	return missed
 }
 
 func (o *reportOptions) saveMerged(runs []*result.Run, paths []string) (*result.Run, error) {
-	merged, err := result.Merge(o.name, runs)
+	merged, err := stats.Merge(o.name, runs)
 	if err != nil {
 		return nil, err
 	}
-	if err := o.claim(fileStem(o.name), paths...); err != nil {
+	if err := o.files().CheckName(outputfiles.Stem(o.name), paths...); err != nil {
 		return nil, err
 	}
-	return merged, o.saveRun(fileStem(o.name), merged)
+	return merged, o.files().SaveRun(outputfiles.Stem(o.name), merged)
 }

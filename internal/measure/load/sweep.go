@@ -8,8 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotpath/hotpath/internal/measure/gate"
 	"github.com/hotpath/hotpath/internal/measure/profile"
 	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
 // slotGap is the time that a level on a timetable has to close its connections and save.
@@ -25,7 +27,7 @@ type Sweep struct {
 	// Baseline, if set, is measured in turn with Target.
 	Baseline *Target
 	// Goal, if set, makes the run a search for the highest rate that meets it, starting from Loads[0].
-	Goal result.Goal
+	Goal gate.Goal
 	// StartAt, if set, puts the levels on a timetable, which shards share without talking.
 	StartAt time.Time
 	// Pprof, if set, is asked for the target's profiles during each level.
@@ -153,7 +155,7 @@ func (s *Sweep) step(ctx context.Context, load result.Load, baseline bool) error
 	case level.Skipped != "":
 		earlier.Notes = append(earlier.Notes, "a repeat was skipped: "+level.Skipped)
 	default:
-		if *earlier, err = result.Pool(*earlier, level); err != nil {
+		if *earlier, err = stats.Pool(*earlier, level); err != nil {
 			return err
 		}
 		earlier.CPU, earlier.Allocations = cmp.Or(level.CPU, earlier.CPU), cmp.Or(level.Allocations, earlier.Allocations)

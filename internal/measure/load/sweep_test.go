@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hotpath/hotpath/internal/measure/gate"
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
@@ -98,7 +99,7 @@ func TestCapacitySearchConverges(t *testing.T) {
 		return okAfter(wait)(e)
 	})
 	// The goal alone would allow far more, for so short a level.
-	goal, _ := result.ParseGoal("p99<2s,success>=99.9")
+	goal, _ := gate.ParseGoal("p99<2s,success>=99.9")
 	for _, start := range []float64{0, 150} {
 		s, _ := newSweep(t, server.url, result.Load{Connections: 50, Rate: start})
 		s.Goal, s.Duration = goal, 400*time.Millisecond
@@ -114,7 +115,7 @@ func TestCapacitySearchConverges(t *testing.T) {
 
 func TestCapacitySearchEndsWhenNoRateIsGood(t *testing.T) {
 	s, _ := newSweep(t, startMock(t, closing("")).url, result.Load{Connections: 2, Rate: 1000})
-	s.Goal, _ = result.ParseGoal("success>=99")
+	s.Goal, _ = gate.ParseGoal("success>=99")
 	if c := runSweep(t.Context(), t, s).Capacity; c.Rate != 0 || c.FailedRate != 20 || !strings.Contains(c.Why, "success") {
 		t.Errorf("got %+v", c)
 	}

@@ -14,7 +14,7 @@ func TestInChromium(t *testing.T) {
 		t.Skip("starts a browser")
 	}
 	const markup = `</title><img src=x><script>document.title="run"</script>`
-	run := read("format1.json")
+	run := read("result/testdata/format1.json")
 	run.Name, run.URL, run.Levels[1].Examples["status"] = "登录 "+markup, "http://host/"+markup, markup
 	browser := testenv.Browse(t, testenv.Must(OfRun(run).HTML()))
 

@@ -5,10 +5,11 @@ import (
 	"slices"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
 // OfComparison returns the page of two runs side by side.
-func OfComparison(c result.Comparison) *Page {
+func OfComparison(c stats.Comparison) *Page {
 	a, b := side{run: c.A}, side{run: c.B}
 	var loads []result.Load
 	for _, pair := range c.Levels {
@@ -44,7 +45,7 @@ func OfComparison(c result.Comparison) *Page {
 		}
 	}
 
-	both := func(table *Table, name string, m measure, change func(result.Pair) result.Change) {
+	both := func(table *Table, name string, m measure, change func(stats.Pair) result.Change) {
 		table.extend("A "+name, func(i int) string { return a.cell(i, m) })
 		table.extend("B "+name, func(i int) string { return b.cell(i, m) })
 		if change != nil {
@@ -52,8 +53,8 @@ func OfComparison(c result.Comparison) *Page {
 		}
 	}
 	page.Table = tabulate("Levels", chart, a, nil)
-	both(&page.Table, "QPS", qps, func(p result.Pair) result.Change { return p.QPS })
-	both(&page.Table, "mean ms", mean, func(p result.Pair) result.Change { return p.Mean })
+	both(&page.Table, "QPS", qps, func(p stats.Pair) result.Change { return p.QPS })
+	both(&page.Table, "mean ms", mean, func(p stats.Pair) result.Change { return p.Mean })
 	both(&page.Table, "success", success, nil)
 	page.Table.extend("", func(i int) string { return chart.Columns[i].Remark })
 
@@ -67,7 +68,7 @@ func OfComparison(c result.Comparison) *Page {
 		a.series(nameA+"p99", blue, 0, p99), b.series(nameB+"p99", vermilion, 0, p99)); len(tail.Series) > 0 {
 		table := tabulate("Latency distribution, ms", chart, a, nil)
 		both(&table, "p50", p50, nil)
-		both(&table, "p99", p99, func(p result.Pair) result.Change { return p.P99 })
+		both(&table, "p99", p99, func(p stats.Pair) result.Change { return p.P99 })
 		page.Charts, page.Details = append(page.Charts, tail), []Table{table}
 	}
 	return page
@@ -89,7 +90,7 @@ func describeChange(change result.Change) string {
 	return text
 }
 
-func summariseComparison(c result.Comparison) (lines []string) {
+func summariseComparison(c stats.Comparison) (lines []string) {
 	var ratios []float64
 	var shared, higher, lower, tested int
 	for _, pair := range c.Levels {

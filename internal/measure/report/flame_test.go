@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hotpath/hotpath/internal/measure/input"
 	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
@@ -32,13 +33,13 @@ func TestNamesStayTextInATerminal(t *testing.T) {
 }
 
 func TestProfilesSurviveTheRunFile(t *testing.T) {
-	run := read("format1.json")
+	run := read("result/testdata/format1.json")
 	run.Levels[0].CPU = smallProfile()
 	saved := testenv.Must(json.Marshal(run))
-	if got := testenv.Must(result.Parse(saved)).Levels[0].CPU; !reflect.DeepEqual(got, run.Levels[0].CPU) {
+	if got := testenv.Must(input.Parse(saved)).Levels[0].CPU; !reflect.DeepEqual(got, run.Levels[0].CPU) {
 		t.Errorf("got %+v", got)
 	}
-	if _, err := result.Parse(bytes.Replace(saved, []byte(" 1,1,50"), []byte(" 7,1,50"), 1)); err == nil {
+	if _, err := input.Parse(bytes.Replace(saved, []byte(" 1,1,50"), []byte(" 7,1,50"), 1)); err == nil {
 		t.Error("a box with no parent was accepted")
 	}
 }
@@ -47,7 +48,7 @@ func TestFlameGraphInChromium(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts a browser")
 	}
-	run := read("format1.json")
+	run := read("result/testdata/format1.json")
 	run.Levels[0].CPU, run.Levels[1].CPU = smallProfile(), smallProfile()
 	browser := testenv.Browse(t, testenv.Must(OfRun(run).HTML()))
 	expect := func(expression string, want any) {

@@ -12,29 +12,31 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hotpath/hotpath/internal/measure/input"
 	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 func read(name string) *result.Run {
-	return testenv.Must(result.Read("../result/testdata/"+name, filepath.Base(name)))
+	return testenv.Must(input.Read("../"+name, filepath.Base(name)))
 }
 
 func parse(text string) *result.Run {
-	run := testenv.Must(result.Parse([]byte(text)))
+	run := testenv.Must(input.Parse([]byte(text)))
 	run.Name = "sample"
 	return run
 }
 
 func TestText(t *testing.T) {
 	for name, page := range map[string]*Page{
-		"run":     OfRun(read("format1.json")),
+		"run":     OfRun(read("result/testdata/format1.json")),
 		"dat":     OfRun(parse("1 10 100 100\n2 20 100 99\n4 35 114 100\n8 30 266 100\n16 0.00 0 -nan\n32 9 900 50")),
-		"wrk":     OfRun(read("wrk/non2xx_all500.txt")),
-		"diff":    OfComparison(result.Compare(read("wrktest/apiserver.dat"), read("wrktest/http.dat"))),
-		"repeats": OfComparison(result.Compare(parse("1 9 1 100\n1 11 1 100\n2 50 1 100\n2 51 1 100"), parse("1 13 1 100\n1 15 1 100\n2 25 2 100\n2 26 2 100"))),
+		"wrk":     OfRun(read("wrkfile/testdata/wrk/non2xx_all500.txt")),
+		"diff":    OfComparison(stats.Compare(read("wrkfile/testdata/wrktest/apiserver.dat"), read("wrkfile/testdata/wrktest/http.dat"))),
+		"repeats": OfComparison(stats.Compare(parse("1 9 1 100\n1 11 1 100\n2 50 1 100\n2 51 1 100"), parse("1 13 1 100\n1 15 1 100\n2 25 2 100\n2 26 2 100"))),
 	} {
 		var got bytes.Buffer
 		err, golden := page.WriteText(&got, true), filepath.Join("testdata", name+".txt")
@@ -48,7 +50,7 @@ func TestText(t *testing.T) {
 }
 
 func TestATerminalObeysNothingInARun(t *testing.T) {
-	run := read("format1.json")
+	run := read("result/testdata/format1.json")
 	run.Name, run.Levels[1].Examples["status"], run.Levels[0].Notes = "a\x1b[2J\u202eb", "x\nPeak: 1", []string{"\r\a"}
 	var out strings.Builder
 	if err := OfRun(run).WriteText(&out, true); err != nil || strings.ContainsAny(out.String(), "\x1b\u202e\r\a") || strings.Count(out.String(), "\nPeak:") != 1 {
@@ -97,7 +99,7 @@ func TestPNGPlotsValuesToScaleAndLeavesGaps(t *testing.T) {
 }
 
 func TestChineseNamesInPNG(t *testing.T) {
-	page := OfRun(read("wrktest/http.dat"))
+	page := OfRun(read("wrkfile/testdata/wrktest/http.dat"))
 	page.Title = "登录"
 	none := NewFonts(nil)
 	withoutFont := drawn(page, 0, none)
@@ -119,16 +121,16 @@ func TestChineseNamesInPNG(t *testing.T) {
 
 func FuzzDraw(f *testing.F) {
 	for _, name := range []string{"wrk/timeout_all.txt", "wrk/eof_delimited.txt", "wrk/mixed_non2xx_read_timeout.txt", "wrktest/http.dat"} {
-		f.Add(testenv.Must(os.ReadFile("../result/testdata/" + name)))
+		f.Add(testenv.Must(os.ReadFile("../wrkfile/testdata/" + name)))
 	}
 	f.Add([]byte(`{"format":1,"name":"` + strings.Repeat("long ", 999) + `","capacity":{},"levels":[{"connections":1,"skipped":"no ports"}]}`))
 	f.Add([]byte(`{"format":1,"levels":[{"connections":1,"rate":5}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		run, err := result.Parse(data)
+		run, err := input.Parse(data)
 		if err != nil {
 			return
 		}
-		for _, page := range []*Page{OfRun(run), OfComparison(result.Compare(read("wrktest/http.dat"), run))} {
+		for _, page := range []*Page{OfRun(run), OfComparison(stats.Compare(read("wrkfile/testdata/wrktest/http.dat"), run))} {
 			html := testenv.Must(page.HTML())
 			for _, broken := range []string{"NaN", "Inf", "ZgotmplZ", "%!"} {
 				if bytes.Contains(html, []byte(broken)) && !bytes.Contains(data, []byte(broken)) {

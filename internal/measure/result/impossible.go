@@ -5,8 +5,8 @@ import (
 	"math"
 )
 
-// impossible says why no test can have given this level, or returns "".
-func (l *Level) impossible() string {
+// Impossible says why no test can have given this level, or returns "".
+func (l *Level) Impossible() string {
 	figures := []float64{l.Rate, l.QPS, float64(l.OK), l.Seconds, float64(l.Connections), l.BaselinePercent, l.FailedLatency.P50,
 		l.Latency.Min, l.Latency.Mean, l.Latency.P50, l.Latency.P75, l.Latency.P90, l.Latency.P99, l.Latency.P999, l.Latency.Max}
 	for _, count := range l.Errors.Counts() {
@@ -16,7 +16,7 @@ func (l *Level) impossible() string {
 		figures = append(figures, r.Seconds, r.QPS, r.Mean, r.P99, r.SuccessPercent)
 	}
 	for _, figure := range figures {
-		if figure != 0 && !(figure >= 1/maxFigure && figure <= maxFigure) {
+		if figure != 0 && !(figure >= 1/MaxFigure && figure <= MaxFigure) {
 			return fmt.Sprintf("a figure is %v", figure)
 		}
 	}
@@ -33,13 +33,4 @@ func (l *Level) impossible() string {
 		return fmt.Sprintf("success is %v%% at %v QPS", l.SuccessPercent, l.QPS)
 	}
 	return ""
-}
-
-// impossibleRow is impossible for a level of another tool's, which always states its latency.
-func (l *Level) impossibleRow() string {
-	why := l.impossible()
-	if why == "" && l.QPS > 0 && l.Latency.Mean == 0 {
-		return "its replies took no time, which is how wrk shows timeouts"
-	}
-	return why
 }

@@ -82,8 +82,8 @@ func (h *Histogram) Summary() (Latency, string) {
 	return Latency{h.min, mean, at(500), at(750), at(900), at(990), at(999), h.max}, string(encoded)
 }
 
-// addSaved adds a histogram from a run file, which must hold count measurements.
-func (h *Histogram) addSaved(summary Latency, encoded string, count int64) error {
+// AddSaved adds a histogram from a run file, which must hold count measurements.
+func (h *Histogram) AddSaved(summary Latency, encoded string, count int64) error {
 	if count == 0 {
 		return nil
 	}

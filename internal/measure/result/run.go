@@ -82,9 +82,9 @@ func (l Load) Label() string {
 	case l.Rate == 0:
 		return connections
 	case l.Connections == 0:
-		return plain(l.Rate) + " requests/s"
+		return FormatExact(l.Rate) + " requests/s"
 	}
-	return fmt.Sprintf("%s requests/s on %s", plain(l.Rate), connections)
+	return fmt.Sprintf("%s requests/s on %s", FormatExact(l.Rate), connections)
 }
 
 // Compare orders loads from light to heavy.
@@ -196,4 +196,16 @@ func Find(levels []Level, load Load) *Level {
 	return nil
 }
 
-func plain(number float64) string { return strconv.FormatFloat(number, 'f', -1, 64) }
+// Measured is [Find] for levels that were not skipped.
+func Measured(levels []Level, load Load) *Level {
+	if level := Find(levels, load); level != nil && level.Skipped == "" {
+		return level
+	}
+	return nil
+}
+
+// ReachesTimeout reports whether a percentile of level falls among its timeouts,
+// so that the true figure is higher.
+func (r *Run) ReachesTimeout(level *Level, ms float64) bool {
+	return level.Errors.Timeout > 0 && r.Timeout > 0 && ms >= r.Timeout*999
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/measure/profile"
 	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
 	"github.com/hotpath/hotpath/password"
 )
 
@@ -72,7 +73,7 @@ func (m *measurer) compare(ctx context.Context, a account) (login result.Login, 
 			}
 		}
 	}
-	for _, pair := range result.Compare(&result.Run{Levels: login.Stdlib.Levels}, &result.Run{Levels: login.Hotpath.Levels}).Levels {
+	for _, pair := range stats.Compare(&result.Run{Levels: login.Stdlib.Levels}, &result.Run{Levels: login.Hotpath.Levels}).Levels {
 		login.Gains = append(login.Gains, pair.QPS)
 	}
 	return login, nil
@@ -147,7 +148,7 @@ func (m *measurer) alternate(ctx context.Context, a account, connections int) (s
 }
 
 func (s *side) add(turn side) (err error) {
-	if s.level, err = result.Pool(s.level, turn.level); err == nil {
+	if s.level, err = stats.Pool(s.level, turn.level); err == nil {
 		s.profiles, err = s.profiles.Add(turn.profiles)
 	}
 	return err

@@ -1,24 +1,26 @@
-package result
+package stats
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
 // add sums the counts and histograms of parts. QPS and times are left to the caller.
-func add(parts []Level) (Level, error) {
-	sum := Level{Load: parts[0].Load, Statuses: map[int]int64{}, Examples: map[string]string{}}
-	var latency, failed Histogram
+func add(parts []result.Level) (result.Level, error) {
+	sum := result.Level{Load: parts[0].Load, Statuses: map[int]int64{}, Examples: map[string]string{}}
+	var latency, failed result.Histogram
 	for _, part := range parts {
 		if err := errors.Join(
-			latency.addSaved(part.Latency, part.Histograms.Latency, part.OK+part.Errors.Timeout),
-			failed.addSaved(part.FailedLatency, part.Histograms.Failed, part.Errors.Status),
+			latency.AddSaved(part.Latency, part.Histograms.Latency, part.OK+part.Errors.Timeout),
+			failed.AddSaved(part.FailedLatency, part.Histograms.Failed, part.Errors.Status),
 		); err != nil {
 			return sum, err
 		}
-		sum.addCounts(&part)
+		addCounts(&sum, &part)
 	}
 	sum.Latency, sum.Histograms.Latency = latency.Summary()
 	sum.FailedLatency, sum.Histograms.Failed = failed.Summary()
@@ -26,7 +28,7 @@ func add(parts []Level) (Level, error) {
 	return sum, nil
 }
 
-func (l *Level) addCounts(part *Level) {
+func addCounts(l, part *result.Level) {
 	l.OK += part.OK
 	l.WrongBody += part.WrongBody
 	l.Reconnects += part.Reconnects
@@ -55,14 +57,14 @@ func (l *Level) addCounts(part *Level) {
 }
 
 // Pool joins two measurements of one load, made one after the other.
-func Pool(earlier, later Level) (Level, error) {
-	pooled, err := add([]Level{earlier, later})
+func Pool(earlier, later result.Level) (result.Level, error) {
+	pooled, err := add([]result.Level{earlier, later})
 	pooled.Repeats = slices.Concat(earlier.Measurements(), later.Measurements())
-	pooled.timeRepeats()
+	timeRepeats(&pooled)
 	return pooled, err
 }
 
-func (l *Level) timeRepeats() {
+func timeRepeats(l *result.Level) {
 	l.Started, l.Seconds = l.Repeats[0].Started, 0
 	var replies float64
 	for _, repeat := range l.Repeats {
@@ -74,11 +76,11 @@ func (l *Level) timeRepeats() {
 	}
 }
 
-// poolRows joins the rows of another tool's file that have the same load.
+// PoolRows joins the rows of another tool's file that have the same load.
 // Percentiles cannot be averaged, so they are dropped.
-func poolRows(rows []Level) []Level {
-	slices.SortStableFunc(rows, func(a, b Level) int { return a.Compare(b.Load) })
-	var levels []Level
+func PoolRows(rows []result.Level) []result.Level {
+	slices.SortStableFunc(rows, func(a, b result.Level) int { return a.Compare(b.Load) })
+	var levels []result.Level
 	for len(rows) > 0 {
 		n := 1
 		for n < len(rows) && rows[n].Load == rows[0].Load {
@@ -93,11 +95,11 @@ func poolRows(rows []Level) []Level {
 	return levels
 }
 
-func averageRows(rows []Level) Level {
-	level := Level{Load: rows[0].Load, Notes: []string{fmt.Sprintf("%d results for this level were averaged as repeats", len(rows))}}
+func averageRows(rows []result.Level) result.Level {
+	level := result.Level{Load: rows[0].Load, Notes: []string{fmt.Sprintf("%d results for this level were averaged as repeats", len(rows))}}
 	var qps, success, weightedMean float64
 	for _, row := range rows {
-		level.addCounts(&row)
+		addCounts(&level, &row)
 		level.Repeats = append(level.Repeats, row.Measurements()...)
 		level.Latency.Max = max(level.Latency.Max, row.Latency.Max)
 		qps, success, weightedMean = qps+row.QPS, success+row.SuccessPercent, weightedMean+row.Latency.Mean*row.QPS

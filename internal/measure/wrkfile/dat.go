@@ -1,4 +1,4 @@
-package result
+package wrkfile
 
 import (
 	"bytes"
@@ -12,14 +12,17 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
-// Dat returns the measured levels as wrktest.sh writes them: connections, QPS,
+// FormatDat returns the measured levels as wrktest.sh writes them: connections, QPS,
 // mean latency in ms and success percent. A sweep of rates has those in the
 // first column instead, and a header that says so.
-func (r *Run) Dat() []byte {
+func FormatDat(r *result.Run) []byte {
 	var out bytes.Buffer
-	byRate := slices.ContainsFunc(r.Levels, func(l Level) bool { return l.Connections == 0 }) ||
+	byRate := slices.ContainsFunc(r.Levels, func(l result.Level) bool { return l.Connections == 0 }) ||
 		len(r.Levels) > 1 && r.Levels[0].Rate != r.Levels[1].Rate
 	if byRate {
 		out.WriteString("# rate qps latency success\n")
@@ -30,26 +33,11 @@ func (r *Run) Dat() []byte {
 		}
 		first := strconv.Itoa(level.Connections)
 		if byRate {
-			first = plain(level.Rate)
+			first = result.FormatExact(level.Rate)
 		}
-		fmt.Fprintln(&out, first, twoDecimals(level.QPS), twoDecimals(level.Latency.Mean), FormatSuccess(level.SuccessPercent))
+		fmt.Fprintln(&out, first, result.FormatDecimal(level.QPS), result.FormatDecimal(level.Latency.Mean), result.FormatSuccess(level.SuccessPercent))
 	}
 	return out.Bytes()
-}
-
-// FormatSuccess gives two decimals, and shows 100.00 or 0.00 only when that is exact.
-func FormatSuccess(percent float64) string {
-	if percent < 100 {
-		percent = min(percent, 99.99)
-	}
-	return twoDecimals(percent)
-}
-
-func twoDecimals(number float64) string {
-	if number > 0 && number < 0.005 {
-		return strconv.FormatFloat(number, 'f', 1-int(math.Floor(math.Log10(number))), 64)
-	}
-	return strconv.FormatFloat(number, 'f', 2, 64)
 }
 
 const (
@@ -81,13 +69,14 @@ type datTable struct {
 	byRate bool
 }
 
-func parseDat(text string) (*Run, error) {
+// ParseDat reads a .dat file. It lists impossible rows in Rejected, so the run may have no levels.
+func ParseDat(text string) (*result.Run, error) {
 	table, err := splitDat(text)
 	if err != nil {
 		return nil, err
 	}
-	run, mark := &Run{Format: Format, Source: FromDat}, decimalMark(table.rows)
-	var levels []Level
+	run, mark := &result.Run{Format: result.Format, Source: result.FromDat}, decimalMark(table.rows)
+	var levels []result.Level
 	for _, row := range table.rows {
 		level, why, err := table.level(row, mark)
 		if err != nil {
@@ -99,7 +88,7 @@ func parseDat(text string) (*Run, error) {
 			levels = append(levels, level)
 		}
 	}
-	run.Levels = poolRows(levels)
+	run.Levels = stats.PoolRows(levels)
 	return run, nil
 }
 
@@ -194,7 +183,7 @@ func splitRow(line string) datRow {
 }
 
 // level reads one row. It says why if the row is impossible, and fails if the row is ambiguous.
-func (t *datTable) level(row datRow, mark byte) (level Level, why string, err error) {
+func (t *datTable) level(row datRow, mark byte) (level result.Level, why string, err error) {
 	fields, order := row.fields, t.order
 	switch {
 	case order != nil && len(fields) == len(t.header.fields) && len(fields) == columns:
@@ -213,7 +202,7 @@ func (t *datTable) level(row datRow, mark byte) (level Level, why string, err er
 			return level, why, err
 		}
 	}
-	level = Level{QPS: values[columnQPS], Latency: Latency{Mean: values[columnMean]}, SuccessPercent: values[columnSuccess]}
+	level = result.Level{QPS: values[columnQPS], Latency: result.Latency{Mean: values[columnMean]}, SuccessPercent: values[columnSuccess]}
 	switch load := values[columnLoad]; {
 	case t.byRate:
 		level.Rate = load
@@ -222,7 +211,7 @@ func (t *datTable) level(row datRow, mark byte) (level Level, why string, err er
 	default:
 		level.Connections = int(load)
 	}
-	return level, level.impossibleRow(), nil
+	return level, impossibleRow(&level), nil
 }
 
 // ranks returns the place of each of some different numbers in their sorted order.

@@ -6,74 +6,22 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/hotpath/hotpath/internal/textfile"
 )
 
 // Limits on what is read.
 const (
-	MaxFileSize  = 64 << 20
-	MaxLevels    = 200
-	MaxRepeats   = 100
-	maxRows      = 2000
-	maxLineBytes = 4096
-	maxFigure    = 1e15 // Sums of such counts cannot overflow.
+	MaxLevels  = 200
+	MaxRepeats = 100
+	// MaxImportedRepeats applies to another tool's file, in which every row may be a repeat.
+	MaxImportedRepeats = 2000
+	MaxFigure          = 1e15 // Sums of such counts cannot overflow.
 )
 
-var errTooManyLevels = fmt.Errorf("it has more than %d levels", MaxLevels)
+// ErrTooManyLevels is the error for a file of more than [MaxLevels] levels.
+var ErrTooManyLevels = fmt.Errorf("it has more than %d levels", MaxLevels)
 
-// Read opens a run file, a .dat file or saved wrk output, told apart by content.
-// A run from a file with no name in it is called name.
-func Read(path, name string) (*Run, error) {
-	data, err := textfile.ReadBytes(path, MaxFileSize)
-	if err != nil {
-		return nil, err
-	}
-	run, err := Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if run.Name == "" {
-		run.Name = name
-	}
-	return run, nil
-}
-
-// Parse is [Read] on a file's content. The run has at least one level.
-func Parse(data []byte) (*Run, error) {
-	text, err := textfile.Text(data)
-	if err != nil {
-		return nil, errors.New("its encoding cannot be told; save it as UTF-8")
-	}
-	var run *Run
-	switch trimmed := strings.TrimSpace(text); {
-	case trimmed == "":
-		return nil, errors.New("the file is empty")
-	case strings.ContainsRune(text, 0):
-		return nil, errors.New("it is not text; give a .json or .dat file of a run, or saved wrk output")
-	case trimmed[0] == '{':
-		run, err = parseJSON(text)
-	case strings.Contains(text, `"levels"`):
-		return nil, errors.New("it looks like a run file, but has other text before its JSON")
-	case wrkStart.MatchString(text):
-		run, err = parseWrk(text)
-	default:
-		run, err = parseDat(text)
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case len(run.Levels) > MaxLevels:
-		return nil, errTooManyLevels
-	case len(run.Levels) > 0:
-		return run, nil
-	case len(run.Rejected) > 0:
-		return nil, fmt.Errorf("it has no usable result: %s", strings.Join(run.Rejected[:min(len(run.Rejected), 5)], "; "))
-	}
-	return nil, errors.New("it has no results; give a .json or .dat file of a run, or saved wrk output")
-}
-
-func parseJSON(text string) (*Run, error) {
+// Decode reads the text of a run file. It moves impossible levels to Rejected, so the run may have none left.
+func Decode(text string) (*Run, error) {
 	var outline struct {
 		Format           int
 		Source           string
@@ -93,11 +41,11 @@ func parseJSON(text string) (*Run, error) {
 	case outline.Format < 1:
 		return nil, errors.New(`it is not a run file of hotpath's, which has "format": 1`)
 	case max(len(outline.Levels), len(outline.Baseline)) > MaxLevels:
-		return nil, errTooManyLevels
+		return nil, ErrTooManyLevels
 	}
 	mostRepeats := MaxRepeats
-	if outline.Source != FromHotpath { // Every row of another tool's file may be a repeat.
-		mostRepeats = maxRows
+	if outline.Source != FromHotpath {
+		mostRepeats = MaxImportedRepeats
 	}
 	for _, level := range slices.Concat(outline.Levels, outline.Baseline) {
 		if len(level.Repeats) > mostRepeats {
@@ -120,7 +68,7 @@ func parseJSON(text string) (*Run, error) {
 
 func (r *Run) keepPossible(what string, levels []Level) (kept []Level) {
 	for i, level := range levels {
-		why := level.impossible()
+		why := level.Impossible()
 		if why == "" && r.Shard.Count == 0 && Find(kept, level.Load) != nil {
 			why = "it is there twice"
 		}

@@ -1,11 +1,9 @@
-package result
+package wrkfile_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -13,6 +11,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"github.com/hotpath/hotpath/internal/measure/input"
+	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/wrkfile"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
@@ -43,17 +44,17 @@ func TestWrkOutput(t *testing.T) {
 		"silent_close_after_response": {"2 286.90 6.53 50.00", "success is unknown"},
 		"hang_9_of_10_conns":          {"10 180.92 5.51 100.00", "only 1 of the 10"},
 	} {
-		run := testenv.Must(Read("testdata/wrk/"+name+".txt", name))
+		run := testenv.Must(input.Read("testdata/wrk/"+name+".txt", name))
 		notes := strings.Join(run.Levels[0].Notes, "\n")
-		if got := string(run.Dat()); got != want.dat+"\n" || !strings.Contains(notes, want.note) || want.note == "" && notes != "" {
+		if got := string(wrkfile.FormatDat(run)); got != want.dat+"\n" || !strings.Contains(notes, want.note) || want.note == "" && notes != "" {
 			t.Errorf("%s: got %q and %q, want %v", name, got, notes, want)
 		}
 		if run.Levels[0].SuccessUnknown != strings.Contains(notes, "unknown") {
 			t.Errorf("%s: SuccessUnknown is %v", name, run.Levels[0].SuccessUnknown)
 		}
 	}
-	want := Latency{Mean: 5.59, P50: 5.32, P75: 5.47, P90: 5.95, P99: 8.74, Max: 9.74}
-	if got := testenv.Must(Read("testdata/wrk/ok_ms_latency.txt", "")).Levels[0].Latency; got != want {
+	want := result.Latency{Mean: 5.59, P50: 5.32, P75: 5.47, P90: 5.95, P99: 8.74, Max: 9.74}
+	if got := testenv.Must(input.Read("testdata/wrk/ok_ms_latency.txt", "")).Levels[0].Latency; got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
@@ -61,11 +62,11 @@ func TestWrkOutput(t *testing.T) {
 func TestSeveralRunsOfWrkAreLevelsAndRepeats(t *testing.T) {
 	four := sample("wrk/ok_ms_latency.txt")
 	eight := strings.Replace(four, "4 connections", "8 connections", 1)
-	run := testenv.Must(Parse([]byte("$ wrk ...\n" + eight + four + sample("wrk/ok_ms_nolatency.txt") + four[:200])))
-	if string(run.Dat()) != "4 712.39 5.60 100.00\n8 713.51 5.59 100.00\n" || len(run.Levels[0].Repeats) != 2 || fmt.Sprint(run.Rejected) != "[line 36: wrk's output is cut short]" {
-		t.Errorf("got %s and %q", run.Dat(), run.Rejected)
+	run := testenv.Must(input.Parse([]byte("$ wrk ...\n" + eight + four + sample("wrk/ok_ms_nolatency.txt") + four[:200])))
+	if string(wrkfile.FormatDat(run)) != "4 712.39 5.60 100.00\n8 713.51 5.59 100.00\n" || len(run.Levels[0].Repeats) != 2 || fmt.Sprint(run.Rejected) != "[line 36: wrk's output is cut short]" {
+		t.Errorf("got %s and %q", wrkfile.FormatDat(run), run.Rejected)
 	}
-	if joined := JoinWrk([]*Run{testenv.Must(Parse([]byte(eight))), testenv.Must(Parse([]byte(four)))}); joined == nil || len(joined.Levels) != 2 || joined.Levels[0].Connections != 4 {
+	if joined := wrkfile.Join([]*result.Run{testenv.Must(input.Parse([]byte(eight))), testenv.Must(input.Parse([]byte(four)))}); joined == nil || len(joined.Levels) != 2 || joined.Levels[0].Connections != 4 {
 		t.Errorf("two files gave %+v", joined)
 	}
 }
@@ -92,10 +93,10 @@ func TestDatAsPeopleSaveIt(t *testing.T) {
 		"aligned by tabs": "connections\tqps\t\tmean\tsuccess\n50\t\t1591.26\t29.31\t100\n1000\t\t3008.87\t1030.55\t99.5\n",
 		"Markdown":        "| connections | qps | mean | success |\n|---|---|---|---|\n| 50 | 1591.26 | 29.31 | 100 |\n| 1000 | 3008.87 | 1030.55 | 99.5 |\n",
 	} {
-		if run, err := Parse([]byte(text)); err != nil {
+		if run, err := input.Parse([]byte(text)); err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if string(run.Dat()) != clean || len(run.Rejected) > 0 {
-			t.Errorf("%s: got %q, rejecting %q", name, run.Dat(), run.Rejected)
+		} else if string(wrkfile.FormatDat(run)) != clean || len(run.Rejected) > 0 {
+			t.Errorf("%s: got %q, rejecting %q", name, wrkfile.FormatDat(run), run.Rejected)
 		}
 	}
 }
@@ -117,67 +118,30 @@ func TestImpossibleRowsAreNamedAndLeftOut(t *testing.T) {
 		"6 10 1 100 7":                 "5 columns",
 		"6 10 fast 100":                "not a number",
 	} {
-		run := testenv.Must(Parse([]byte("1 2.5 3 100\n" + row)))
+		run := testenv.Must(input.Parse([]byte("1 2.5 3 100\n" + row)))
 		if len(run.Levels) != 1 || len(run.Rejected) != 1 || !strings.HasPrefix(run.Rejected[0], "line 2 ") || !strings.Contains(run.Rejected[0], why) {
-			t.Errorf("%q: got %s, rejecting %q", row, run.Dat(), run.Rejected)
+			t.Errorf("%q: got %s, rejecting %q", row, wrkfile.FormatDat(run), run.Rejected)
 		}
-	}
-}
-
-func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
-	for text, want := range map[string]string{
-		" \n":                                  "empty",
-		"Dear all,\nplease find attached":      "no results",
-		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR":  "not text",
-		"c,qps,mean,success,day\n6,,9,100,1":   `"" is not a number`,
-		"// saved\n" + sample("format1.json"):  "other text before",
-		"50 1,591 29 100":                      `line 1: the comma in "1,591"`,
-		sample("wrktest/hang.dat"):             "no usable result: line 1",
-		sample("wrktest/fewconns.dat"):         "no usable result: line 1",
-		sample("wrk/hang_all.txt"):             "no reply and no error",
-		sample("wrk/head.txt"):                 "no reply and no error",
-		sample("format1.json")[:500]:           "JSON is damaged",
-		`{"name": "a package"}`:                "not a run file",
-		`{"format": 2}`:                        "upgrade",
-		`{"format": 1, "levels": []}`:          "no results",
-		`{"format": 1, "levels": [{"ok":""}]}`: "levels.ok cannot be a string",
-		`{"format": 1, "levels": [{"connections": 1, "attempts": 5, "ok": 9}]}`:   "not its good replies plus",
-		sample("wrk/ok_ms_latency.txt") + sample("wrk/chunked_trailer.txt") + " ": "line 14: this run of wrk has another URL",
-	} {
-		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
-			t.Errorf("%.40q: got %v, want %s", text, err, want)
-		}
-	}
-}
-
-func TestFormat1OpensWhole(t *testing.T) {
-	run := testenv.Must(Read("testdata/format1.json", ""))
-	var saved, again any
-	if json.Unmarshal([]byte(sample("format1.json")), &saved) != nil || json.Unmarshal(testenv.Must(json.Marshal(run)), &again) != nil || !reflect.DeepEqual(saved, again) {
-		t.Errorf("it changed to %v", again)
-	}
-	if doubled := testenv.Must(Pool(run.Levels[1], run.Levels[1])); doubled.Latency.P50 != run.Levels[1].Latency.P50 || doubled.Latency.P50 == 0 {
-		t.Errorf("its histogram gives %+v, not %+v", doubled.Latency, run.Levels[1].Latency)
 	}
 }
 
 func TestOurDatReadsBackAndRoundsNoFailureAway(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		run := new(Run)
+		run := new(result.Run)
 		byRate := rapid.Bool().Draw(t, "byRate")
 		for i := range 3 {
-			level := Level{Load: Load{Connections: i + 1}, OK: rapid.Int64Range(1, 1e9).Draw(t, "ok"), Errors: Errors{Read: rapid.Int64Range(0, 1e9).Draw(t, "failed")}}
+			level := result.Level{Load: result.Load{Connections: i + 1}, OK: rapid.Int64Range(1, 1e9).Draw(t, "ok"), Errors: result.Errors{Read: rapid.Int64Range(0, 1e9).Draw(t, "failed")}}
 			if byRate {
-				level.Load = Load{200, float64(i) + 0.5}
+				level.Load = result.Load{Connections: 200, Rate: float64(i) + 0.5}
 			}
 			level.QPS, level.Latency.Mean = float64(level.OK)/86400, rapid.Float64Range(0.001, 1e6).Draw(t, "mean")
 			level.Total()
 			run.Levels = append(run.Levels, level)
 		}
-		read := testenv.Must(Parse(run.Dat()))
+		read := testenv.Must(input.Parse(wrkfile.FormatDat(run)))
 		for i, level := range run.Levels {
 			if len(read.Levels) != 3 || read.Levels[i].Rate != level.Rate || (read.Levels[i].SuccessPercent == 100) != (level.Errors.Read == 0) {
-				t.Fatalf("%s gave %s, rejecting %q", run.Dat(), read.Dat(), read.Rejected)
+				t.Fatalf("%s gave %s, rejecting %q", wrkfile.FormatDat(run), wrkfile.FormatDat(read), read.Rejected)
 			}
 		}
 	})

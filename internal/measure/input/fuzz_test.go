@@ -1,4 +1,4 @@
-package result
+package input
 
 import (
 	"bytes"
@@ -13,12 +13,15 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
+	"github.com/hotpath/hotpath/internal/measure/wrkfile"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 // checkFile holds for any bytes at all, and returns the run if there is one:
 // its levels are possible, it equals itself, and it reads back from our JSON.
-func checkFile(t rapid.TB, data []byte) *Run {
+func checkFile(t rapid.TB, data []byte) *result.Run {
 	run, err := Parse(data)
 	if err != nil {
 		if strings.Contains(err.Error(), "\n") {
@@ -27,13 +30,13 @@ func checkFile(t rapid.TB, data []byte) *Run {
 		return nil
 	}
 	for _, level := range slices.Concat(run.Levels, run.Baseline) {
-		if why := level.impossible(); why != "" {
+		if why := level.Impossible(); why != "" {
 			t.Fatalf("%q gave a level where %s", data, why)
 		}
 	}
-	for _, pair := range Compare(run, run).Levels {
-		for _, change := range []Change{pair.QPS, pair.Mean, pair.P99} {
-			if change.Ratio != nil && *change.Ratio != 1 || change.Verdict == Significant || change.P != nil && math.IsNaN(*change.P) {
+	for _, pair := range stats.Compare(run, run).Levels {
+		for _, change := range []result.Change{pair.QPS, pair.Mean, pair.P99} {
+			if change.Ratio != nil && *change.Ratio != 1 || change.Verdict == result.Significant || change.P != nil && math.IsNaN(*change.P) {
 				t.Fatalf("%q differs from itself at %s: %+v", data, pair.Label(), change)
 			}
 		}
@@ -43,7 +46,7 @@ func checkFile(t rapid.TB, data []byte) *Run {
 		t.Fatalf("%q cannot be saved: %v", data, err)
 	}
 	again, err := Parse(saved)
-	if err != nil || len(again.Levels) != len(run.Levels) || !bytes.Equal(again.Dat(), run.Dat()) {
+	if err != nil || len(again.Levels) != len(run.Levels) || !bytes.Equal(wrkfile.FormatDat(again), wrkfile.FormatDat(run)) {
 		t.Fatalf("%q was saved as %s, which reads as %+v, %v", data, saved, again, err)
 	}
 	return run
@@ -58,22 +61,22 @@ func checkOtherTool(t rapid.TB, data []byte) {
 	}
 	for i := 1; i < len(run.Levels); i++ {
 		if run.Levels[i-1].Compare(run.Levels[i].Load) >= 0 {
-			t.Fatalf("%q gave levels out of order:\n%s", data, run.Dat())
+			t.Fatalf("%q gave levels out of order:\n%s", data, wrkfile.FormatDat(run))
 		}
 	}
 	if !bytes.ContainsAny(data, "\r\x00") {
 		windows := "\ufeff" + strings.ReplaceAll(string(data), "\n", "\r\n")
-		if again, err := Parse([]byte(windows)); err != nil || !bytes.Equal(again.Dat(), run.Dat()) {
+		if again, err := Parse([]byte(windows)); err != nil || !bytes.Equal(wrkfile.FormatDat(again), wrkfile.FormatDat(run)) {
 			t.Fatalf("%q reads differently as Windows saves it: %+v, %v", data, again, err)
 		}
 	}
-	again, err := Parse(run.Dat())
+	again, err := Parse(wrkfile.FormatDat(run))
 	if err != nil || !slices.EqualFunc(run.Levels, again.Levels, sameRow) {
-		t.Fatalf("%q was written as %q, which reads as %+v, %v", data, run.Dat(), again, err)
+		t.Fatalf("%q was written as %q, which reads as %+v, %v", data, wrkfile.FormatDat(run), again, err)
 	}
 }
 
-func sameRow(a, b Level) bool {
+func sameRow(a, b result.Level) bool {
 	near := func(x, y float64) bool { return math.Abs(x-y) <= 0.011+1e-9*x }
 	return a.Load == b.Load && near(a.QPS, b.QPS) && near(a.Latency.Mean, b.Latency.Mean) && near(a.SuccessPercent, b.SuccessPercent)
 }
@@ -86,7 +89,7 @@ func checkRunFile(t rapid.TB, data []byte) {
 	}
 	twin := *run
 	twin.Name, twin.Shard.Index = run.Name+"2", run.Shard.Index^1
-	merged, err := Merge("both", []*Run{run, &twin})
+	merged, err := stats.Merge("both", []*result.Run{run, &twin})
 	if err != nil {
 		return
 	}
@@ -101,8 +104,8 @@ func checkRunFile(t rapid.TB, data []byte) {
 }
 
 func samples(pattern string) (texts []string) {
-	for _, path := range testenv.Must(filepath.Glob(filepath.Join("testdata", pattern))) {
-		texts = append(texts, sample(testenv.Must(filepath.Rel("testdata", path))))
+	for _, path := range testenv.Must(filepath.Glob(filepath.Join(testdata(pattern), pattern))) {
+		texts = append(texts, sample(testenv.Must(filepath.Rel(testdata(pattern), path))))
 	}
 	return texts
 }

@@ -1,4 +1,4 @@
-package result
+package wrkfile
 
 import (
 	"fmt"
@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
 const wrkTime = `([\d.,]+)\s*(us|ms|s|m|h)\b`
@@ -21,14 +24,17 @@ var (
 	wrkRate        = regexp.MustCompile(`Requests/sec:\s+(\d+[.,]\d\d)\b`)
 )
 
-// parseWrk reads the output of one or more runs of wrk, each as a level.
-func parseWrk(text string) (*Run, error) {
+// IsOutput reports whether text contains the output of wrk.
+func IsOutput(text string) bool { return wrkStart.MatchString(text) }
+
+// ParseOutput reads the output of one or more runs of wrk, each as a level.
+func ParseOutput(text string) (*result.Run, error) {
 	starts := wrkStart.FindAllStringSubmatchIndex(text, maxRows+1)
 	if len(starts) > maxRows {
 		return nil, fmt.Errorf("it has more than %d runs of wrk", maxRows)
 	}
-	run := &Run{Format: Format, Source: FromWrk}
-	var levels []Level
+	run := &result.Run{Format: result.Format, Source: result.FromWrk}
+	var levels []result.Level
 	line, counted := 1, 0
 	for i, start := range starts {
 		line, counted = line+strings.Count(text[counted:start[0]], "\n"), start[0]
@@ -36,7 +42,7 @@ func parseWrk(text string) (*Run, error) {
 		if i+1 < len(starts) {
 			end = starts[i+1][0]
 		}
-		address := Redact(text[start[2]:start[3]])
+		address := result.Redact(text[start[2]:start[3]])
 		if i > 0 && address != run.URL {
 			return nil, fmt.Errorf("line %d: this run of wrk has another URL than the first; keep one URL to a file", line)
 		}
@@ -47,11 +53,11 @@ func parseWrk(text string) (*Run, error) {
 			levels = append(levels, level)
 		}
 	}
-	run.Levels = poolRows(levels)
+	run.Levels = stats.PoolRows(levels)
 	return run, nil
 }
 
-func parseWrkRun(text string) (level Level, why string) {
+func parseWrkRun(text string) (level result.Level, why string) {
 	setup, latency := wrkConnections.FindStringSubmatch(text), wrkLatency.FindStringSubmatch(text)
 	requests, rate := wrkRequests.FindStringSubmatch(text), wrkRate.FindStringSubmatch(text)
 	if setup == nil || latency == nil || requests == nil || rate == nil {
@@ -65,7 +71,7 @@ func parseWrkRun(text string) (level Level, why string) {
 		*percentiles[match[1]] = wrkMilliseconds(match[2:])
 	}
 	if match := wrkErrors.FindStringSubmatch(text); match != nil {
-		level.Errors = Errors{Connect: wrkCount(match[1]), Read: wrkCount(match[2]), Write: wrkCount(match[3]), Timeout: wrkCount(match[4])}
+		level.Errors = result.Errors{Connect: wrkCount(match[1]), Read: wrkCount(match[2]), Write: wrkCount(match[3]), Timeout: wrkCount(match[4])}
 	}
 	replies := wrkCount(requests[1])
 	// wrk counts late replies and bad statuses among its requests, and one reply may be both.
@@ -80,15 +86,15 @@ func parseWrkRun(text string) (level Level, why string) {
 	if replies > 0 {
 		level.QPS = replyRate * float64(level.OK) / float64(replies)
 	}
-	level.noteWrkFaults(wrkCount(setup[1]), replies, replyRate)
+	noteWrkFaults(&level, wrkCount(setup[1]), replies, replyRate)
 	if level.OK == 0 {
-		level.Latency = Latency{}
+		level.Latency = result.Latency{}
 	}
-	return level, level.impossibleRow()
+	return level, impossibleRow(&level)
 }
 
 // noteWrkFaults names the ways in which wrk's figures are known to mislead.
-func (l *Level) noteWrkFaults(threads, replies int64, replyRate float64) {
+func noteWrkFaults(l *result.Level, threads, replies int64, replyRate float64) {
 	note := func(format string, arguments ...any) { l.Notes = append(l.Notes, fmt.Sprintf(format, arguments...)) }
 	opened := int64(l.Connections)
 	if threads > 0 && opened%threads != 0 {
@@ -115,12 +121,12 @@ func (l *Level) noteWrkFaults(threads, replies int64, replyRate float64) {
 	}
 }
 
-// JoinWrk makes one sweep of several files of wrk's output for the same URL and
+// Join makes one sweep of several files of wrk's output for the same URL and
 // different levels. It returns nil for any other runs.
-func JoinWrk(runs []*Run) *Run {
-	joined := &Run{Format: Format, Source: FromWrk, URL: runs[0].URL}
+func Join(runs []*result.Run) *result.Run {
+	joined := &result.Run{Format: result.Format, Source: result.FromWrk, URL: runs[0].URL}
 	for _, run := range runs {
-		if len(runs) == 1 || run.Source != FromWrk || run.URL != joined.URL || len(run.Levels) > 1 || Find(joined.Levels, run.Levels[0].Load) != nil {
+		if len(runs) == 1 || run.Source != result.FromWrk || run.URL != joined.URL || len(run.Levels) > 1 || result.Find(joined.Levels, run.Levels[0].Load) != nil {
 			return nil
 		}
 		joined.Levels = append(joined.Levels, run.Levels...)
@@ -128,13 +134,13 @@ func JoinWrk(runs []*Run) *Run {
 			joined.Rejected = append(joined.Rejected, run.Name+", "+row)
 		}
 	}
-	slices.SortFunc(joined.Levels, func(a, b Level) int { return a.Compare(b.Load) })
+	slices.SortFunc(joined.Levels, func(a, b result.Level) int { return a.Compare(b.Load) })
 	return joined
 }
 
 func wrkCount(digits string) int64 {
 	count, _ := strconv.ParseInt(digits, 10, 64)
-	return min(count, 2*maxFigure)
+	return min(count, 2*result.MaxFigure)
 }
 
 // wrkNumber returns -1, which no level may hold, for a damaged number.

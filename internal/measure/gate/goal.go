@@ -1,4 +1,4 @@
-package result
+package gate
 
 import (
 	"errors"
@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
 // A Goal is a list of thresholds that a level must all meet.
@@ -17,16 +19,16 @@ type threshold struct {
 	limit                  float64
 }
 
-var metrics = map[string]func(*Level) float64{
-	"qps":     func(l *Level) float64 { return l.QPS },
-	"success": func(l *Level) float64 { return l.SuccessPercent },
-	"mean":    func(l *Level) float64 { return l.Latency.Mean },
-	"p50":     func(l *Level) float64 { return l.Latency.P50 },
-	"p75":     func(l *Level) float64 { return l.Latency.P75 },
-	"p90":     func(l *Level) float64 { return l.Latency.P90 },
-	"p99":     func(l *Level) float64 { return l.Latency.P99 },
-	"p99.9":   func(l *Level) float64 { return l.Latency.P999 },
-	"max":     func(l *Level) float64 { return l.Latency.Max },
+var metrics = map[string]func(*result.Level) float64{
+	"qps":     func(l *result.Level) float64 { return l.QPS },
+	"success": func(l *result.Level) float64 { return l.SuccessPercent },
+	"mean":    func(l *result.Level) float64 { return l.Latency.Mean },
+	"p50":     func(l *result.Level) float64 { return l.Latency.P50 },
+	"p75":     func(l *result.Level) float64 { return l.Latency.P75 },
+	"p90":     func(l *result.Level) float64 { return l.Latency.P90 },
+	"p99":     func(l *result.Level) float64 { return l.Latency.P99 },
+	"p99.9":   func(l *result.Level) float64 { return l.Latency.P999 },
+	"max":     func(l *result.Level) float64 { return l.Latency.Max },
 }
 
 var thresholdForm = regexp.MustCompile(`^([a-z0-9.]+)([<>]=?)(\d+(?:\.\d+)?)(.*)$`)
@@ -76,7 +78,9 @@ func parseThreshold(text string) (t threshold, err error) {
 	return t, nil
 }
 
-func (t threshold) String() string { return t.metric + t.operator + plain(t.limit) + t.unit }
+func (t threshold) String() string {
+	return t.metric + t.operator + result.FormatExact(t.limit) + t.unit
+}
 
 func (g Goal) String() string {
 	parts := make([]string, len(g))
@@ -88,7 +92,7 @@ func (g Goal) String() string {
 
 // Misses describes each threshold that a level of run does not meet. A latency
 // that was not measured, or is only known to be past the timeout, meets none.
-func (g Goal) Misses(run *Run, level *Level) (misses []string) {
+func (g Goal) Misses(run *result.Run, level *result.Level) (misses []string) {
 	for _, t := range g {
 		value := metrics[t.metric](level)
 		met := value == t.limit && len(t.operator) == 2 || value != t.limit && value < t.limit == (t.operator[0] == '<')
@@ -102,10 +106,4 @@ func (g Goal) Misses(run *Run, level *Level) (misses []string) {
 		}
 	}
 	return misses
-}
-
-// ReachesTimeout reports whether a percentile of level falls among its timeouts,
-// so that the true figure is higher.
-func (r *Run) ReachesTimeout(level *Level, ms float64) bool {
-	return level.Errors.Timeout > 0 && r.Timeout > 0 && ms >= r.Timeout*999
 }

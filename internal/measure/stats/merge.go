@@ -1,19 +1,21 @@
-package result
+package stats
 
 import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
 // Merge joins runs that loaded one server at the same time, level by level.
 // Connections, rates, counts and histograms add exactly.
-func Merge(name string, runs []*Run) (*Run, error) {
+func Merge(name string, runs []*result.Run) (*result.Run, error) {
 	if err := checkMergeable(runs); err != nil {
 		return nil, err
 	}
 	merged := *runs[0]
-	merged.Name, merged.Shard, merged.Levels = name, Shard{}, nil
+	merged.Name, merged.Shard, merged.Levels = name, result.Shard{}, nil
 	longest := 0
 	for _, run := range runs {
 		longest = max(longest, len(run.Levels))
@@ -29,11 +31,11 @@ func Merge(name string, runs []*Run) (*Run, error) {
 	return &merged, nil
 }
 
-func checkMergeable(runs []*Run) error {
+func checkMergeable(runs []*result.Run) error {
 	first, shards := runs[0], map[int]bool{}
 	for i, run := range runs {
 		switch {
-		case run.Source != FromHotpath:
+		case run.Source != result.FromHotpath:
 			return fmt.Errorf("%s has no histograms; only the .json files of `hotpath load` can be merged", run.Name)
 		case run.Capacity != nil || len(run.Baseline) > 0 || len(run.Rejected) > 0:
 			return fmt.Errorf("%s has a capacity search, a baseline or impossible levels, which cannot be merged", run.Name)
@@ -43,7 +45,9 @@ func checkMergeable(runs []*Run) error {
 			return fmt.Errorf("%s and %s differ in their shard count, duration or timeout", first.Name, run.Name)
 		case run.Shard.Count > 0 && shards[run.Shard.Index]:
 			return fmt.Errorf("shard %d/%d is given twice", run.Shard.Index, run.Shard.Count)
-		case slices.ContainsFunc(runs[:i], func(r *Run) bool { return r.Shard == run.Shard && r.Name == run.Name && r.Started.Equal(run.Started) }):
+		case slices.ContainsFunc(runs[:i], func(r *result.Run) bool {
+			return r.Shard == run.Shard && r.Name == run.Name && r.Started.Equal(run.Started)
+		}):
 			return fmt.Errorf("%s is given twice", run.Name)
 		}
 		shards[run.Shard.Index] = true
@@ -56,9 +60,9 @@ func checkMergeable(runs []*Run) error {
 	return nil
 }
 
-func mergeLevel(runs []*Run, index int) (Level, error) {
-	var parts []Level
-	var load Load
+func mergeLevel(runs []*result.Run, index int) (result.Level, error) {
+	var parts []result.Level
+	var load result.Load
 	var skipped string
 	for _, run := range runs {
 		if index >= len(run.Levels) {
@@ -77,7 +81,7 @@ func mergeLevel(runs []*Run, index int) (Level, error) {
 	}
 	load.Rate = roundRate(load.Rate)
 	if skipped != "" {
-		return Level{Load: load, Skipped: skipped}, nil
+		return result.Level{Load: load, Skipped: skipped}, nil
 	}
 	level, err := add(parts)
 	level.Load = load
@@ -86,7 +90,7 @@ func mergeLevel(runs []*Run, index int) (Level, error) {
 		repeat, overlap := mergeRepeat(parts, i)
 		level.Repeats, together = append(level.Repeats, repeat), together && overlap
 	}
-	if level.timeRepeats(); len(level.Repeats) == 1 {
+	if timeRepeats(&level); len(level.Repeats) == 1 {
 		level.Repeats = nil
 	}
 	if !together {
@@ -96,7 +100,7 @@ func mergeLevel(runs []*Run, index int) (Level, error) {
 }
 
 // mergeRepeat adds up one repeat of every part, and reports whether they ran together.
-func mergeRepeat(parts []Level, index int) (merged Repeat, together bool) {
+func mergeRepeat(parts []result.Level, index int) (merged result.Repeat, together bool) {
 	var end time.Time
 	var shortest, replies, attemptRate, weightedMean float64
 	for i := range parts {

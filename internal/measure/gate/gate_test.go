@@ -1,0 +1,91 @@
+package gate
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
+	"github.com/hotpath/hotpath/internal/measure/wrkfile"
+	"github.com/hotpath/hotpath/internal/testenv"
+)
+
+func dat(rows ...string) *result.Run { return testenv.Must(wrkfile.ParseDat(strings.Join(rows, "\n"))) }
+
+func repeated(qps ...float64) *result.Run {
+	var rows []string
+	for _, q := range qps {
+		rows = append(rows, fmt.Sprint("10 ", q, " 5 100"))
+	}
+	return dat(rows...)
+}
+
+func TestVerdictsAndTolerance(t *testing.T) {
+	for _, c := range []struct {
+		a, b                *result.Run
+		verdict, regression string
+	}{
+		{repeated(100, 101, 99), repeated(80, 81, 79), result.Significant, "QPS fell by 20.0%"},
+		{repeated(100, 100), repeated(80, 80), result.Significant, "QPS fell"},
+		{repeated(100, 100), repeated(100, 100), result.NotSignificant, ""},
+		{repeated(100, 101, 99), repeated(97, 98, 96), result.Significant, ""},
+		{repeated(100, 140, 60), repeated(80, 120, 40), result.NotSignificant, ""},
+		{repeated(80, 81, 79), repeated(100, 101, 99), result.Significant, ""},
+		{repeated(100), repeated(95), result.Untested, ""},
+		{repeated(100), repeated(94, 94), result.Untested, "QPS fell by 6.0%"},
+		{repeated(100), dat("10 100 6 100"), result.Untested, "latency rose by 20.0%"},
+		{repeated(100), dat("10 100 5 99"), result.Untested, "success fell by 1.00 points"},
+		{repeated(100), dat("10 0 0 0"), result.Untested, "QPS fell by 100.0%"},
+		{repeated(100), dat("10 100 5 100", "20 0.00 0 -nan"), result.Untested, "impossible"},
+		{repeated(100), dat("11 100 5 100"), "", "no level in common"},
+	} {
+		comparison := stats.Compare(c.a, c.b)
+		verdict := CheckComparison(comparison, Tolerance{Percent: 5, SuccessPoints: 0.1})
+		found := strings.Join(verdict.Failures, "; ")
+		if got := comparison.Levels[0].QPS.Verdict; got != c.verdict || !strings.Contains(found, c.regression) || (c.regression == "") != (verdict.Err == nil) {
+			t.Errorf("%q against %q: got %s and %q, want %s and %q", wrkfile.FormatDat(c.a), wrkfile.FormatDat(c.b), got, found, c.verdict, c.regression)
+		}
+	}
+}
+
+func TestGoals(t *testing.T) {
+	run := &result.Run{Timeout: 2}
+	level := &result.Level{QPS: 1000, SuccessPercent: 99.9, Latency: result.Latency{Mean: 20, P99: 500, P999: 2000}, Errors: result.Errors{Timeout: 1}}
+	for text, met := range map[string]bool{
+		"p99<=500ms": true, "p99<500ms": false, "P99 < 0.6s": true, "mean<19999us": false, "qps>=1k": true, "qps>1000": false,
+		"success>=99.9%": true, "success>99.9": false, "p99<1s,success>=100": false,
+		"p999<3s": false, // It is only known to be past the timeout.
+		"p50<1s":  false, // It was not measured.
+	} {
+		if misses := testenv.Must(ParseGoal(text)).Misses(run, level); (len(misses) == 0) != met {
+			t.Errorf("%s: misses %q", text, misses)
+		}
+	}
+	for _, text := range []string{"", "p99<500", "p99>1s", "p98<1s", "success<5", "success>101", "qps>5ms", "p99=1s", "p99<1s,"} {
+		if goal, err := ParseGoal(text); err == nil {
+			t.Errorf("%q was read as %v", text, goal)
+		}
+	}
+}
+
+func TestWhatFailsALoadTest(t *testing.T) {
+	good, slow := result.Level{OK: 1, QPS: 100}, result.Level{OK: 1, QPS: 1}
+	for _, c := range []struct {
+		run      result.Run
+		failures int
+		want     string
+	}{
+		{result.Run{Levels: []result.Level{good, {Skipped: "no ports"}}}, 0, "<nil>"},
+		{result.Run{Levels: []result.Level{good, slow}}, 1, "1 threshold was missed"},
+		{result.Run{Levels: []result.Level{slow, slow}}, 2, "2 thresholds were missed"},
+		{result.Run{Levels: []result.Level{slow}, Interrupted: true}, 1, "interrupted"},
+		{result.Run{Levels: []result.Level{{Skipped: "no ports"}}}, 0, "no request succeeded"},
+		{result.Run{Levels: []result.Level{good}, Capacity: &result.Capacity{FailedRate: 1}}, 0, "no rate met the goal"},
+	} {
+		got := CheckLoad(&c.run, testenv.Must(ParseGoal("qps>=50")))
+		if len(got.Failures) != c.failures || !strings.HasPrefix(fmt.Sprint(got.Err), c.want) {
+			t.Errorf("got %+v, want %d failures and %s", got, c.failures, c.want)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+// Package input opens a run file, a .dat file or saved wrk output. It tells them apart by their content.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/wrkfile"
+	"github.com/hotpath/hotpath/internal/textfile"
+)
+
+// MaxFileSize is the size in bytes of the largest file that [Read] accepts.
+const MaxFileSize = 64 << 20
+
+// Read opens a run file, a .dat file or saved wrk output, told apart by content.
+// A run from a file with no name in it is called name.
+func Read(path, name string) (*result.Run, error) {
+	data, err := textfile.ReadBytes(path, MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	run, err := Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if run.Name == "" {
+		run.Name = name
+	}
+	return run, nil
+}
+
+// Parse is [Read] on a file's content. The run has at least one level.
+func Parse(data []byte) (*result.Run, error) {
+	text, err := textfile.Text(data)
+	if err != nil {
+		return nil, errors.New("its encoding cannot be told; save it as UTF-8")
+	}
+	var run *result.Run
+	switch trimmed := strings.TrimSpace(text); {
+	case trimmed == "":
+		return nil, errors.New("the file is empty")
+	case strings.ContainsRune(text, 0):
+		return nil, errors.New("it is not text; give a .json or .dat file of a run, or saved wrk output")
+	case trimmed[0] == '{':
+		run, err = result.Decode(text)
+	case strings.Contains(text, `"levels"`):
+		return nil, errors.New("it looks like a run file, but has other text before its JSON")
+	case wrkfile.IsOutput(text):
+		run, err = wrkfile.ParseOutput(text)
+	default:
+		run, err = wrkfile.ParseDat(text)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(run.Levels) > result.MaxLevels:
+		return nil, result.ErrTooManyLevels
+	case len(run.Levels) > 0:
+		return run, nil
+	case len(run.Rejected) > 0:
+		return nil, fmt.Errorf("it has no usable result: %s", strings.Join(run.Rejected[:min(len(run.Rejected), 5)], "; "))
+	}
+	return nil, errors.New("it has no results; give a .json or .dat file of a run, or saved wrk output")
+}
