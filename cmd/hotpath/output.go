@@ -46,8 +46,7 @@ func (o *output) present(cmd *cobra.Command, page *report.Page, data any, files 
 	if err := o.print(cmd, page, data); err != nil {
 		return err
 	}
-	fonts := report.NewFonts(report.SystemFonts())
-	defer fonts.Close()
+	fonts := report.InstalledFonts()
 	if err := o.files().SavePage(files, page, fonts); err != nil {
 		return err
 	}

@@ -2,143 +2,128 @@ package report
 
 import (
 	"bytes"
-	"fmt"
-	"image"
-	"image/draw"
+	"io"
 	"io/fs"
+	"log"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
-	"golang.org/x/image/font"
+	"github.com/go-text/typesetting/font"
+	"github.com/go-text/typesetting/font/opentype"
+	"github.com/go-text/typesetting/fontscan"
+	"github.com/go-text/typesetting/language"
 	"golang.org/x/image/font/gofont/goregular"
-	"golang.org/x/image/math/fixed"
+
+	"github.com/hotpath/hotpath/internal/textfile"
 )
 
-// Fonts draws text in a built-in font, and looks through the system's fonts for
-// characters that it lacks.
+const maxFontBytes = 256 << 20
+
+// Fonts finds a font for each character. It is not safe for concurrent use.
 type Fonts struct {
-	// Missing holds the characters that no font had. They are drawn as U+XXXX.
+	// Missing holds the characters that no font had. They are drawn as [U+XXXX].
 	Missing []rune
 
-	folders []string
-	loaded  []*typeface
-	files   []*os.File
-	paths   []string
+	// sources are tried in order. Each reads its files only when it is first asked.
+	sources []fontSource
 }
 
-// SystemFonts returns the folders in which systems keep fonts, after
-// HOTPATH_FONT, which may name a file or a folder.
-func SystemFonts() []string {
-	folders := []string{os.Getenv("HOTPATH_FONT"), "/usr/share/fonts", "/usr/local/share/fonts", "/System/Library/Fonts", "/Library/Fonts"}
-	if home, err := os.UserHomeDir(); err == nil {
-		for _, folder := range []string{".local/share/fonts", ".fonts", "Library/Fonts"} {
-			folders = append(folders, filepath.Join(home, folder))
-		}
-	}
-	if windows := os.Getenv("WINDIR"); windows != "" {
-		folders = append(folders, filepath.Join(windows, "Fonts"))
-	}
-	return folders
+// A fontSource returns its best font for a character, or nil. That font may still lack the character.
+type fontSource func(rune) *font.Face
+
+// Noto's collections start with the Japanese shapes, so simplified Chinese is asked for by name.
+// The macOS font is named so that it comes before LastResort, which has a box for every character.
+var preferredFonts = fontscan.Query{Families: []string{"Noto Sans CJK SC", "Source Han Sans SC", "Hiragino Sans GB", fontscan.SansSerif}}
+
+// BuiltInFonts returns only the Go font, which has Latin, Greek and Cyrillic.
+func BuiltInFonts() *Fonts {
+	face := parseFont(goregular.TTF)
+	return &Fonts{sources: []fontSource{func(rune) *font.Face { return face }}}
 }
 
-// NewFonts returns fonts that must be closed. It reads no folder until it needs to.
-func NewFonts(folders []string) *Fonts {
-	return &Fonts{folders: folders, loaded: []*typeface{readTypeface(bytes.NewReader(goregular.TTF))}}
-}
-
-// Close releases the system's fonts.
-func (f *Fonts) Close() {
-	for _, file := range f.files {
-		_ = file.Close()
-	}
-}
-
-var (
-	fontFile = regexp.MustCompile(`(?i)\.(ttf|ttc|otf|otc)$`)
-	// These have many scripts in a regular weight, so they are tried first.
-	likelyFont = regexp.MustCompile(`(?i)sanscjk.*regular|sourcehansans.*regular|wqy|fallback|msyh\.|hiragino sans gb|arial unicode`)
-)
-
-func (f *Fonts) list() {
-	for _, folder := range f.folders {
-		var likely, others []string
-		_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error { // Most of the folders do not exist.
-			if fontFile.MatchString(path) && likelyFont.MatchString(filepath.Base(path)) {
-				likely = append(likely, path)
-			} else if fontFile.MatchString(path) && !strings.Contains(path, "LastResort") {
-				others = append(others, path)
-			}
-			return nil
+// InstalledFonts returns the Go font, then the font file or folder named in
+// HOTPATH_FONT, then the system's fonts.
+func InstalledFonts() *Fonts {
+	f, system := BuiltInFonts(), sync.OnceValue(systemFonts)
+	for _, path := range filesIn(os.Getenv("HOTPATH_FONT")) {
+		face := sync.OnceValue(func() *font.Face {
+			data, _ := textfile.ReadBytes(path, maxFontBytes) // What cannot be read is skipped, like any file that is not a font.
+			return parseFont(data)
 		})
-		f.paths = slices.Concat(f.paths, likely, others)
+		f.sources = append(f.sources, func(rune) *font.Face { return face() })
 	}
-	f.folders = nil
+	f.sources = append(f.sources, func(r rune) *font.Face {
+		system().SetScript(language.LookupScript(r))
+		return system().ResolveFace(r)
+	})
+	return f
 }
 
-// find returns a font that has r, or nil.
-func (f *Fonts) find(r rune) *typeface {
-	if i := slices.IndexFunc(f.loaded, func(t *typeface) bool { return t.has(r) }); i >= 0 {
-		return f.loaded[i]
-	} else if slices.Contains(f.Missing, r) {
+// filesIn lists a file or a folder, with regular weights before bold and italic ones.
+func filesIn(root string) []string {
+	var regular, others []string
+	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
+		if strings.Contains(filepath.Base(path), "Regular") {
+			regular = append(regular, path)
+		} else {
+			others = append(others, path)
+		}
+		return nil
+	})
+	return append(regular, others...)
+}
+
+// systemFonts returns an empty map if the scan fails. The characters are then reported in Missing.
+func systemFonts() *fontscan.FontMap {
+	fonts := fontscan.NewFontMap(log.New(io.Discard, "", 0))
+	// fontscan fails unless it can save its index, and in a container the home folder may be read-only.
+	if index, err := os.MkdirTemp("", "hotpath-fonts-"); err == nil {
+		_ = fonts.UseSystemFonts(index)
+		_ = os.RemoveAll(index)
+	}
+	fonts.SetQuery(preferredFonts)
+	return fonts
+}
+
+// parseFont returns nil if data is not a font. From a collection it takes simplified Chinese, or else
+// the first font. FontMap.AddFont would load them all, which for Noto CJK takes 200 MB per file.
+func parseFont(data []byte) *font.Face {
+	loaders, err := opentype.NewLoaders(bytes.NewReader(data))
+	if err != nil || len(loaders) == 0 {
 		return nil
 	}
-	f.list()
-	for _, path := range f.paths {
-		file, err := os.Open(path) //nolint:gosec // It is in a folder of fonts.
-		if err != nil {
-			continue
-		}
-		if t := readTypeface(file); t != nil && t.has(r) {
-			f.loaded, f.files = append(f.loaded, t), append(f.files, file)
-			return t
-		}
-		_ = file.Close()
+	chinese := slices.IndexFunc(loaders, func(loader *opentype.Loader) bool {
+		description, _ := font.Describe(loader, nil)
+		return strings.HasSuffix(description.Family, " SC")
+	})
+	parsed, err := font.NewFont(loaders[max(chinese, 0)])
+	if err != nil {
+		return nil
 	}
-	f.Missing = append(f.Missing, r)
-	return nil
+	return font.NewFace(parsed)
 }
 
-// write draws text from a point on its baseline. If it is wider than width, its middle is left out.
-func (f *Fonts) write(canvas draw.Image, text string, size float64, at image.Point, width int) {
-	type piece struct {
-		face font.Face
-		text string
-	}
-	faces := map[*typeface]font.Face{}
-	newPiece := func(r rune) piece {
-		t, text := f.find(r), string(r)
-		if t == nil {
-			t, text = f.loaded[0], fmt.Sprintf("[%U]", r)
+// A glyph is the shape of one character. Its outline is in font units, and em is the font's size in those units.
+type glyph struct {
+	font.GlyphOutline
+	advance, em float32
+}
+
+// find returns the glyph for r from the first font that can draw it.
+func (f *Fonts) find(r rune) (_ glyph, found bool) {
+	for _, source := range f.sources {
+		if face := source(r); face != nil {
+			id, has := face.NominalGlyph(r)
+			if outline, drawable := face.GlyphDataOutline(id); has && drawable {
+				return glyph{outline, face.HorizontalAdvance(id), float32(face.Upem())}, true
+			}
 		}
-		if faces[t] == nil {
-			faces[t] = t.face(size)
-		}
-		return piece{faces[t], text}
 	}
-	var pieces []piece
-	var total fixed.Int26_6
-	runes := []rune(Printable(text))
-	if len(runes) > 2*width { // Far more than can fit.
-		runes = slices.Delete(runes, width, len(runes)-width)
+	if !slices.Contains(f.Missing, r) {
+		f.Missing = append(f.Missing, r)
 	}
-	for _, r := range runes {
-		pieces = append(pieces, newPiece(r))
-		total += font.MeasureString(pieces[len(pieces)-1].face, pieces[len(pieces)-1].text)
-	}
-	if total.Ceil() > width {
-		for total.Ceil() > width-int(size) {
-			middle := len(pieces) / 2
-			total -= font.MeasureString(pieces[middle].face, pieces[middle].text)
-			pieces = slices.Delete(pieces, middle, middle+1)
-		}
-		pieces = slices.Insert(pieces, (len(pieces)+1)/2, newPiece('…'))
-	}
-	pen := font.Drawer{Dst: canvas, Src: image.Black, Dot: fixed.P(at.X, at.Y)}
-	for _, p := range pieces {
-		pen.Face = p.face
-		pen.DrawString(p.text)
-	}
+	return glyph{}, false
 }

@@ -12,6 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/image/font/gofont/gobold"
+	"golang.org/x/image/font/gofont/gomono"
+
 	"github.com/hotpath/hotpath/internal/measure/input"
 	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/measure/stats"
@@ -91,7 +94,7 @@ func height(picture image.Image, colour string, column, of int) float64 {
 func TestPNGPlotsValuesToScaleAndLeavesGaps(t *testing.T) {
 	run := parse("1 1 1 20\n2 1 1 1\n3 1 1 40\n4 1 1 1\n5 1 1 80")
 	run.Levels[1].Skipped, run.Levels[3].Skipped = "no ports", "no ports"
-	picture := drawn(OfRun(run), 1, NewFonts(nil))
+	picture := drawn(OfRun(run), 1, BuiltInFonts())
 	at := func(column int) float64 { return height(picture, green, column, 5) }
 	if ratio := (at(4) - at(2)) / (at(2) - at(0)); !(math.Abs(ratio-2) < 0.05) || !math.IsNaN(at(1)) {
 		t.Errorf("20, a gap, 40 and 80 are at heights %v, %v, %v and %v", at(0), at(1), at(2), at(4))
@@ -101,13 +104,12 @@ func TestPNGPlotsValuesToScaleAndLeavesGaps(t *testing.T) {
 func TestChineseNamesInPNG(t *testing.T) {
 	page := OfRun(read("wrkfile/testdata/wrktest/http.dat"))
 	page.Title = "登录"
-	none := NewFonts(nil)
+	none := BuiltInFonts()
 	withoutFont := drawn(page, 0, none)
 	if string(none.Missing) != "登录" {
 		t.Errorf("with no fonts, %q is missing", none.Missing)
 	}
-	fonts := NewFonts(SystemFonts())
-	defer fonts.Close()
+	fonts := InstalledFonts()
 	login := drawn(page, 0, fonts)
 	if len(fonts.Missing) > 0 {
 		testenv.Missing(t, "a Chinese font")
@@ -116,6 +118,21 @@ func TestChineseNamesInPNG(t *testing.T) {
 	page.Title = "服务"
 	if pixels := login.(*image.RGBA).Pix; bytes.Equal(pixels, drawn(page, 0, fonts).(*image.RGBA).Pix) || bytes.Equal(pixels, withoutFont.(*image.RGBA).Pix) {
 		t.Error("the characters were not drawn")
+	}
+}
+
+func TestHotpathFontNamesAFileOrAFolder(t *testing.T) {
+	folder := t.TempDir()
+	testenv.Must(0, os.WriteFile(filepath.Join(folder, "LICENCE"), []byte("not a font"), 0o600))
+	testenv.Must(0, os.WriteFile(filepath.Join(folder, "Bold.ttf"), gobold.TTF, 0o600))
+	testenv.Must(0, os.WriteFile(filepath.Join(folder, "Mono-Regular.ttf"), gomono.TTF, 0o600))
+	for _, path := range []string{folder, filepath.Join(folder, "Mono-Regular.ttf")} {
+		t.Setenv("HOTPATH_FONT", path)
+		fonts := InstalledFonts()
+		fonts.sources = fonts.sources[1:] // The built-in font has every character of this one.
+		if g := fonts.glyphs("iW"); g[0].advance != g[1].advance {
+			t.Errorf("%s: the font is not monospaced, so it is not the one named", path)
+		}
 	}
 }
 
@@ -137,8 +154,8 @@ func FuzzDraw(f *testing.F) {
 					t.Errorf("the page has %s", broken)
 				}
 			}
-			testenv.Must(page.PNG(0, NewFonts(nil)))
-			testenv.Must(page.PNG(1, NewFonts(nil)))
+			testenv.Must(page.PNG(0, BuiltInFonts()))
+			testenv.Must(page.PNG(1, BuiltInFonts()))
 		}
 	})
 }
