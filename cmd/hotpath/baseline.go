@@ -8,7 +8,7 @@ import (
 
 func baselineCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "baseline", Short: "Serve /healthz on bare net/http, to compare a service with", Args: exactly(0),
+		Use: "baseline", Short: "Run a bare net/http server that answers /healthz, as a baseline for load tests", Args: exactly(0),
 		Example: "  hotpath baseline --addr 127.0.0.1:6667",
 	}
 	address := cmd.Flags().String("addr", "127.0.0.1:6667", "`address` to listen on")

@@ -31,19 +31,20 @@ func demoCommand() *cobra.Command {
 	o := &demoOptions{demo: demo.Options{Turn: 2 * time.Second}}
 	cmd := &cobra.Command{
 		Use: "demo", Short: "Measure logins on the standard library and on hotpath, and write a report", Args: exactly(0),
-		Long: "Import users into a temporary database, start the service on each engine, load-test logins on\n" +
-			"both with profiles, and write one HTML report. It takes about a minute, and uses only loopback.",
+		Long: "Import users into a temporary database and start the login service once on each engine.\n" +
+			"Then load-test and profile logins on both, and write one HTML report.\n" +
+			"It takes about a minute, and sends requests only to this machine.",
 		Example: "  hotpath demo\n  hotpath demo --users users.csv --rounds 5",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&o.users, "users", "", "`file` of your own users, as for users import; no password is needed (default the samples)")
+	flags.StringVar(&o.users, "users", "", "`file` of your own users, in a format that users import reads; their passwords are not needed (default the sample users)")
 	flags.StringVar(&o.folder, "out", "_output", "`folder` for "+demoFile)
 	flags.BoolVar(&o.asJSON, "json", false, "print JSON instead of the table")
-	flags.IntVar(&o.demo.Rounds, "rounds", 3, "give each engine `N` turns at each level")
-	flags.Var((*seconds)(&o.demo.Turn), "duration", "length of a turn under load")
-	flags.IntVarP(&o.demo.Connections, "connections", "c", 0, "`N` clients under load (default enough to fill this CPU's lanes)")
+	flags.IntVar(&o.demo.Rounds, "rounds", 3, "measure each engine `N` times at each level")
+	flags.Var((*seconds)(&o.demo.Turn), "duration", "how long each measurement with many clients lasts")
+	flags.IntVarP(&o.demo.Connections, "connections", "c", 0, "use `N` concurrent clients (default enough to keep this CPU fully busy)")
 	o.table = tableFlags(cmd)
 	return cmd
 }
@@ -64,7 +65,7 @@ func (o *demoOptions) run(cmd *cobra.Command) (err error) {
 		}
 		defer closeFile()
 	} else {
-		file, name = strings.NewReader(examples.Users), "the samples"
+		file, name = strings.NewReader(examples.Users), "the sample users"
 		o.demo.Password = func(user string) string { return user + "-password" }
 	}
 	if err := o.files().Check(); err != nil {
@@ -102,7 +103,7 @@ func (o *demoOptions) run(cmd *cobra.Command) (err error) {
 	}
 	path, err := filepath.Abs(o.files().Path(demoFile))
 	if err == nil {
-		say(cmd, "for the charts, the profiles and the reasons, open %s", path)
+		say(cmd, "for charts, profiles and an explanation of the results, open %s", path)
 	}
 	return err
 }

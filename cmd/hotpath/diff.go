@@ -14,7 +14,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
-// percent is a flag that may end in its sign.
+// percent is a flag whose value may end in "%".
 type percent float64
 
 func (p *percent) Type() string   { return "percent" }
@@ -33,12 +33,12 @@ func diffCommand() *cobra.Command {
 	var o output
 	tolerance, successTolerance := percent(0), percent(0.1)
 	cmd := &cobra.Command{
-		Use: "diff A B", Short: "Compare two runs at every level, and say whether the difference is real", Args: exactly(2),
+		Use: "diff A B", Short: "Compare two runs at every level, and test whether the difference is more than noise", Args: exactly(2),
 		Example: "  hotpath diff before.json after.json --tolerance 5%\n  hotpath diff apiserver.dat http.dat",
 	}
 	o.addFlags(cmd, "d")
-	cmd.Flags().Var(&tolerance, "tolerance", "exit 1 if B's QPS or mean latency is worse than A's by more than this, at any level")
-	cmd.Flags().Var(&successTolerance, "success-tolerance", "with --tolerance, also exit 1 if success falls by more points than this")
+	cmd.Flags().Var(&tolerance, "tolerance", "exit with status 1 if, at any level, B's QPS or mean latency is worse than A's by more than this percentage")
+	cmd.Flags().Var(&successTolerance, "success-tolerance", "with --tolerance, also exit with status 1 if the success rate falls by more than this many percentage points")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		gated := cmd.Flags().Changed("tolerance")
 		if cmd.Flags().Changed("success-tolerance") && !gated {
@@ -55,7 +55,7 @@ func diffCommand() *cobra.Command {
 			verdict = gate.CheckComparison(comparison, gate.Tolerance{Percent: float64(tolerance), SuccessPoints: float64(successTolerance)})
 		}
 		for _, regression := range verdict.Failures {
-			page.Summary = append(page.Summary, "Past the tolerance: "+regression+".")
+			page.Summary = append(page.Summary, "Outside the tolerance: "+regression+".")
 		}
 		data := struct {
 			A           string       `json:"a"`

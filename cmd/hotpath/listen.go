@@ -20,11 +20,11 @@ func listen(ctx context.Context, address, flag string) (net.Listener, error) {
 
 // childFlag lets [subprocess.Start] run a server.
 func childFlag(cmd *cobra.Command) {
-	cmd.Flags().Bool(subprocess.Flag, false, "end when stdin does, so as not to outlive the command that started this one")
+	cmd.Flags().Bool(subprocess.Flag, false, "exit when stdin is closed, so that this process ends with the one that started it")
 	_ = cmd.Flags().MarkHidden(subprocess.Flag)
 }
 
-// untilStopped is untilInterrupted for a server, which as a child ends with its parent.
+// untilStopped is untilInterrupted for a server. If the server is a child process, the context also ends when its parent does.
 func untilStopped(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 	ctx, stop := untilInterrupted(cmd)
 	if isChild, _ := cmd.Flags().GetBool(subprocess.Flag); isChild {

@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	defaultLevels      = "200,500,1000,3000,5000,10000,15000,20000,25000,50000"
-	defaultRateLevel   = "200"
-	defaultCapacityAim = "p99<500ms,success>=99.9%"
+	defaultLevels       = "200,500,1000,3000,5000,10000,15000,20000,25000,50000"
+	defaultRateLevel    = "200"
+	defaultCapacityGoal = "p99<500ms,success>=99.9%"
 )
 
 type loadOptions struct {
@@ -39,7 +39,7 @@ type loadOptions struct {
 func loadCommand() *cobra.Command {
 	o := &loadOptions{}
 	cmd := &cobra.Command{
-		Use: "load URL", Short: "Load-test a URL over a sweep of connections, or at a fixed rate", Args: exactly(1),
+		Use: "load URL", Short: "Load-test a URL with several numbers of connections, or at fixed request rates", Args: exactly(1),
 		Example: `  hotpath load http://127.0.0.1:8080/healthz -c 200,1k,5k --repeats 3 -n before
   hotpath load http://127.0.0.1:8080/login --bodies logins.jsonl --find-capacity --threshold 'p99<800ms'`,
 		RunE: func(cmd *cobra.Command, arguments []string) error {
@@ -50,30 +50,30 @@ func loadCommand() *cobra.Command {
 	o.sweep.Warmup, o.sweep.Duration, o.sweep.Timeout = time.Second, 10*time.Second, 30*time.Second
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&o.connections, "connections", "c", "", "`levels` to sweep, such as 200,1k (default "+defaultLevels+"; "+defaultRateLevel+" with a rate)")
+	flags.StringVarP(&o.connections, "connections", "c", "", "`numbers` of connections to test, one level each, such as 200,1k (default "+defaultLevels+", or "+defaultRateLevel+" with --rate or --find-capacity)")
 	flags.Var((*seconds)(&o.sweep.Duration), "duration", "how long to measure each level")
-	flags.Var((*seconds)(&o.sweep.Warmup), "warmup", "how long to load each level before measuring")
-	flags.VarP((*seconds)(&o.sweep.Timeout), "timeout", "T", "deadline of a request, over connecting, writing and reading")
-	flags.IntVar(&o.sweep.Repeats, "repeats", 1, "measure each level `N` times, so that diff can tell a change from noise")
+	flags.Var((*seconds)(&o.sweep.Warmup), "warmup", "how long to send requests at each level before measuring starts")
+	flags.VarP((*seconds)(&o.sweep.Timeout), "timeout", "T", "time limit for one request, including connecting, writing and reading")
+	flags.IntVar(&o.sweep.Repeats, "repeats", 1, "measure each level `N` times, so that hotpath diff can tell a real change from noise")
 	flags.StringVarP(&o.sweep.Name, "name", "n", "apiserver", "`name` of the run and its files")
 	o.addFlags(cmd, "")
-	flags.VarP(durationOrFolder{&o.sweep.Duration, &o.folder}, "duration-or-out", "d", "--duration if it reads as one, as in wrk, and otherwise --out, as in wrktest.sh")
+	flags.VarP(durationOrFolder{&o.sweep.Duration, &o.folder}, "duration-or-out", "d", "same as --duration if the value is a duration (as in wrk), and otherwise same as --out (as in wrktest.sh)")
 	flags.StringVar(&o.spec.Method, "method", "", "request `method` (default GET, or POST with a body)")
 	flags.StringArrayVarP(&o.spec.Headers, "header", "H", nil, "request `header`, as 'Name: value'; may be repeated")
 	flags.StringVar(&o.body, "body", "", "request body, as `text` or @FILE")
-	flags.StringVar(&o.bodies, "bodies", "", "`file` of request bodies, one a line, used in turn")
-	flags.StringVar(&o.spec.ExpectStatus, "expect-status", "", "`statuses` that are good, such as 200,3xx (default 200-399)")
-	flags.StringVar(&o.spec.ExpectBody, "expect-body", "", "`text` that a good reply's body holds")
-	flags.StringVarP(&o.rates, "rate", "R", "", "send at these fixed `rates` a second, and time each request from its planned send")
-	flags.StringArrayVar(&o.thresholds, "threshold", nil, "exit 1 unless every level meets these `limits`, such as 'p99<500ms,success>=99.9'")
-	flags.BoolVar(&o.findCapacity, "find-capacity", false, "search for the highest rate that meets --threshold (default "+defaultCapacityAim+")")
-	flags.BoolVar(&o.baseline, "baseline", false, "alternate with a bare net/http server, and give QPS as a share of its")
-	flags.StringVar(&o.pprof, "pprof", "", "profile the target at each level, through its net/http/pprof at this `URL`")
-	flags.StringVar(&o.shard, "shard", "", "make part `I/N` of the load; N alone takes I from JOB_COMPLETION_INDEX")
-	flags.StringVar(&o.at, "start-at", "", "run the levels on a timetable from this `time`, in RFC 3339 or Unix seconds")
-	flags.IntVarP(&o.sweep.Threads, "threads", "t", 0, "at most `N` threads (default one a core, or half as many towards loopback)")
-	flags.StringVar((*string)(&o.sweep.Engine), "engine", string(load.Auto), "`engine`: auto, io_uring, epoll or net/http")
-	flags.BoolVar(&o.spec.HTTP2, "http2", false, "insist on HTTP/2, also without TLS")
+	flags.StringVar(&o.bodies, "bodies", "", "`file` with one request body per line; the bodies are used in turn")
+	flags.StringVar(&o.spec.ExpectStatus, "expect-status", "", "HTTP `statuses` that count as success, such as 200,3xx (default 200-399)")
+	flags.StringVar(&o.spec.ExpectBody, "expect-body", "", "count a reply as a success only if its body contains this `text`")
+	flags.StringVarP(&o.rates, "rate", "R", "", "send at these fixed `rates`, in requests per second; latency is measured from when each request should have been sent")
+	flags.StringArrayVar(&o.thresholds, "threshold", nil, "exit with status 1 unless every level meets these `limits`, such as 'p99<500ms,success>=99.9'")
+	flags.BoolVar(&o.findCapacity, "find-capacity", false, "search for the highest rate that meets --threshold (default "+defaultCapacityGoal+")")
+	flags.BoolVar(&o.baseline, "baseline", false, "also test a bare net/http server, and show the target's QPS as a percentage of that server's")
+	flags.StringVar(&o.pprof, "pprof", "", "profile the target at each level, using its net/http/pprof endpoint at this `URL`")
+	flags.StringVar(&o.shard, "shard", "", "send one share of the load, written `I/N` with I from 0; if only N is given, I is read from JOB_COMPLETION_INDEX")
+	flags.StringVar(&o.at, "start-at", "", "start at this `time` (RFC 3339 or Unix seconds) and keep to a fixed schedule, so that shards run each level together")
+	flags.IntVarP(&o.sweep.Threads, "threads", "t", 0, "use at most `N` threads (default one per core, or half as many if the target is on loopback)")
+	flags.StringVar((*string)(&o.sweep.Engine), "engine", string(load.Auto), "`engine` that sends the requests: auto, io_uring, epoll or net/http")
+	flags.BoolVar(&o.spec.HTTP2, "http2", false, "use only HTTP/2, even without TLS")
 	flags.BoolVarP(&o.spec.Insecure, "insecure", "k", false, "accept any TLS certificate")
 	cmd.MarkFlagsMutuallyExclusive("body", "bodies")
 	return cmd
@@ -131,19 +131,19 @@ func (o *loadOptions) prepare(ctx context.Context, cmd *cobra.Command) (goal gat
 	s := &o.sweep
 	switch {
 	case strings.TrimSpace(s.Name) == "" || len(s.Name) > 1000:
-		return nil, errors.New("--name must have from 1 to 1000 bytes")
+		return nil, errors.New("--name must be from 1 to 1000 bytes long")
 	case cmd.Flags().Changed("threads") && s.Threads < 1:
 		return nil, errors.New("--threads must be at least 1")
 	case o.baseline && (o.rates != "" || o.findCapacity || o.shard != ""):
-		return nil, errors.New("--baseline compares flat-out QPS on one machine, so it cannot go with --rate, --find-capacity or --shard")
+		return nil, errors.New("--baseline compares maximum QPS on one machine, so it cannot be used with --rate, --find-capacity or --shard")
 	case o.findCapacity && (o.shard != "" || o.at != ""):
-		return nil, errors.New("--find-capacity cannot go with --shard or --start-at; give the shards a list of rates")
+		return nil, errors.New("--find-capacity cannot be used with --shard or --start-at; give each shard a list of rates with --rate instead")
 	}
 	if s.Loads, err = o.loads(cmd); err != nil {
 		return nil, err
 	}
 	if o.findCapacity && len(o.thresholds) == 0 {
-		o.thresholds = []string{defaultCapacityAim}
+		o.thresholds = []string{defaultCapacityGoal}
 	}
 	if goal, err = parseThresholds(o.thresholds); err != nil {
 		return nil, err
@@ -193,9 +193,9 @@ func (o *loadOptions) loads(cmd *cobra.Command) (loads []result.Load, err error)
 	case err != nil:
 		return nil, err
 	case len(levels) > 1 && len(rates) > 1:
-		return nil, errors.New("sweep either -c or --rate, not both")
+		return nil, errors.New("give a list to either -c or --rate, not both")
 	case o.findCapacity && len(levels)*len(rates) > 1:
-		return nil, errors.New("--find-capacity takes one level of connections, and at most one rate to start from")
+		return nil, errors.New("--find-capacity takes one number of connections, and at most one rate to start from")
 	}
 	for _, connections := range levels {
 		for _, rate := range rates {

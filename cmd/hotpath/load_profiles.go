@@ -8,7 +8,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// profileSaver keeps each level's profiles beside the run, and says once why they are missing.
+// profileSaver returns a function that saves each level's profiles. If they are missing, it prints the reason once.
 func (o *output) profileSaver(cmd *cobra.Command, stem string, progress *progress) func(result.Load, profile.Capture, error) error {
 	told := false
 	return func(load result.Load, capture profile.Capture, missing error) error {

@@ -44,7 +44,7 @@ func (p *progress) label() string {
 func (p *progress) left(elapsed time.Duration) string {
 	left := (max(p.sweep.Warmup+p.sweep.Duration-elapsed, 0) + p.step.Rest).Round(time.Second)
 	if p.step.Of == 0 {
-		return left.String() + " left in this trial"
+		return left.String() + " left at this rate"
 	}
 	return left.String() + " left"
 }

@@ -36,7 +36,7 @@ func mockTarget(t *testing.T) (url string, requests *atomic.Int64) {
 		case "/echo":
 			body, _ := io.ReadAll(r.Body)
 			_, _ = fmt.Fprintf(w, "%s %s %s", r.Method, r.Header.Get("Content-Type"), body)
-		case "/chunks": // Cheap to send, and dear to read.
+		case "/chunks": // Cheap to send, and expensive to read.
 			conn, buffer, _ := http.NewResponseController(w).Hijack()
 			for err := error(nil); err == nil; _, err = http.ReadRequest(buffer.Reader) {
 				_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")

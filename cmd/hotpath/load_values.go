@@ -32,7 +32,7 @@ func (s *seconds) Set(text string) error {
 	return nil
 }
 
-// durationOrFolder is -d, which wrk and wrktest.sh use for different things.
+// durationOrFolder is the flag -d, which is a duration in wrk and the output folder in wrktest.sh.
 type durationOrFolder struct {
 	duration *time.Duration
 	folder   *string
@@ -58,7 +58,7 @@ func parseNumbers(flag, list string, limit float64, whole bool) (numbers []float
 			number, _ = strconv.ParseFloat(match[1]+map[string]string{"k": "e3", "K": "e3", "M": "e6"}[match[2]], 64)
 		}
 		if number <= 0 || number > limit || whole && number != math.Trunc(number) {
-			return nil, fmt.Errorf("%s: %q is not a level; write numbers above 0 and up to %.0f, like 200,10k", flag, item, limit)
+			return nil, fmt.Errorf("%s: %q is not a valid level; give numbers above 0 and up to %.0f, such as 200,10k", flag, item, limit)
 		}
 		numbers = append(numbers, number)
 	}
@@ -90,7 +90,7 @@ func parseShard(text string) (shard result.Shard, err error) {
 	}
 	shard.Index, err = strconv.Atoi(index)
 	if shard.Count, _ = strconv.Atoi(total); err != nil || shard.Index < 0 || shard.Index >= shard.Count {
-		return shard, fmt.Errorf("there is no shard %q of %q; they count from 0, as in 0/2 and 1/2", index, total)
+		return shard, fmt.Errorf("there is no shard %q of %q; shards are numbered from 0, as in 0/2 and 1/2", index, total)
 	}
 	return shard, nil
 }
@@ -104,7 +104,7 @@ func parseStart(text string) (time.Time, error) {
 		start, err = time.Unix(0, 0).Add(unix), nil
 	}
 	if err != nil || time.Until(start) > 7*24*time.Hour {
-		return start, errors.New("--start-at must be within a week, written like 2030-01-02T15:04:05Z or in Unix seconds")
+		return start, errors.New("--start-at must be within a week from now, and written like 2030-01-02T15:04:05Z or in Unix seconds")
 	}
 	return start, nil
 }

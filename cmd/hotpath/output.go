@@ -11,16 +11,16 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/report"
 )
 
-// output is where and how a command gives its results.
+// output holds the flags that say where a command writes its results, and in which form.
 type output struct {
 	folder        string
 	asJSON, extra bool
 }
 
 func (o *output) addFlags(cmd *cobra.Command, folderShorthand string) {
-	cmd.Flags().StringVarP(&o.folder, "out", folderShorthand, filepath.FromSlash("_output/wrk"), "`folder` for the files")
+	cmd.Flags().StringVarP(&o.folder, "out", folderShorthand, filepath.FromSlash("_output/wrk"), "`folder` for the result files")
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON instead of the table")
-	cmd.Flags().BoolVar(&o.extra, "latency", false, "also print the latency distribution and the outcomes")
+	cmd.Flags().BoolVar(&o.extra, "latency", false, "also print the latency percentiles, and the number of requests with each outcome")
 }
 
 func (o *output) files() outputfiles.Folder { return outputfiles.Folder(o.folder) }

@@ -24,13 +24,13 @@ type reportOptions struct {
 func reportCommand() *cobra.Command {
 	o := &reportOptions{}
 	cmd := &cobra.Command{
-		Use: "report RUN...", Short: "Draw run files, .dat files or saved wrk output, or merge shards", RunE: o.run,
+		Use: "report RUN...", Short: "Make a report from run files, .dat files or saved wrk output, or merge shards", RunE: o.run,
 		Example: "  hotpath report apiserver.dat\n  hotpath report --merge -n total _output/wrk/apiserver.shard*.json",
 	}
 	o.addFlags(cmd, "d")
-	cmd.Flags().BoolVar(&o.merge, "merge", false, "add up runs that loaded one server together, and save the sum as a run")
-	cmd.Flags().StringVarP(&o.name, "name", "n", "", "`name` of the report and its files (default the file's, or merged)")
-	cmd.Flags().StringArrayVar(&o.thresholds, "threshold", nil, "exit 1 unless every level meets these `limits`, as in load")
+	cmd.Flags().BoolVar(&o.merge, "merge", false, "combine runs that tested one server at the same time, and save the total as a new run")
+	cmd.Flags().StringVarP(&o.name, "name", "n", "", "`name` of the report and its files (default the input's name, or \"merged\" with --merge)")
+	cmd.Flags().StringArrayVar(&o.thresholds, "threshold", nil, "exit with status 1 unless every level meets these `limits`, such as 'p99<500ms,success>=99.9'")
 	return cmd
 }
 
@@ -56,7 +56,7 @@ func (o *reportOptions) run(cmd *cobra.Command, paths []string) error {
 		runs, o.name = []*result.Run{sweep}, cmp.Or(o.name, "wrk")
 	}
 	if o.name != "" && len(runs) > 1 {
-		return errors.New("--name needs one run, or --merge")
+		return errors.New("--name can be used only with a single run, or with --merge")
 	} else if o.name != "" {
 		runs[0].Name, stems[0] = o.name, outputfiles.Stem(o.name)
 	}

@@ -13,13 +13,13 @@ import (
 
 func speedCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "speed", Short: "Time PBKDF2, scrypt, digest and CBC on this CPU, against the standard library", Args: exactly(0),
+		Use: "speed", Short: "Time PBKDF2, scrypt, digest and CBC on this CPU, and compare them with the standard library", Args: exactly(0),
 		Example: "  hotpath speed\n  HOTPATH_AES=aes-ni hotpath speed --duration 1m --json",
 	}
 	var o output
 	duration := 20 * time.Second
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON instead of the table")
-	cmd.Flags().Var((*seconds)(&duration), "duration", "about how long to take; every row gets at least one round")
+	cmd.Flags().Var((*seconds)(&duration), "duration", "approximate total time; every row is measured at least once")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if duration <= 0 || duration > time.Hour {
 			return errors.New("the duration must be above 0 and at most 1h")

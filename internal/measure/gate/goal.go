@@ -49,7 +49,7 @@ func ParseGoal(text string) (Goal, error) {
 func parseThreshold(text string) (t threshold, err error) {
 	match := thresholdForm.FindStringSubmatch(strings.Replace(text, "p999", "p99.9", 1))
 	if match == nil || metrics[match[1]] == nil {
-		return t, fmt.Errorf("write it like p99<500ms or success>=99.9%%, on qps, success, mean, p50, p75, p90, p99, p99.9 or max")
+		return t, fmt.Errorf("write it like p99<500ms or success>=99.9%%; the metrics are qps, success, mean, p50, p75, p90, p99, p99.9 and max")
 	}
 	t.metric, t.operator, t.unit = match[1], match[2], match[4]
 	t.limit, err = strconv.ParseFloat(match[3], 64)
@@ -90,19 +90,19 @@ func (g Goal) String() string {
 	return strings.Join(parts, ",")
 }
 
-// Misses describes each threshold that a level of run does not meet. A latency
-// that was not measured, or is only known to be past the timeout, meets none.
+// Misses describes each threshold that a level of run does not meet. A latency misses
+// its threshold if it was not measured, or if it is only known to be longer than the timeout.
 func (g Goal) Misses(run *result.Run, level *result.Level) (misses []string) {
 	for _, t := range g {
 		value := metrics[t.metric](level)
 		met := value == t.limit && len(t.operator) == 2 || value != t.limit && value < t.limit == (t.operator[0] == '<')
 		switch {
 		case t.unit == "ms" && value == 0:
-			misses = append(misses, fmt.Sprintf("%s is missed, as no good reply was timed", t))
+			misses = append(misses, fmt.Sprintf("%s was missed: this latency was not measured", t))
 		case t.unit == "ms" && run.ReachesTimeout(level, value):
-			misses = append(misses, fmt.Sprintf("%s is missed, as requests timed out", t))
+			misses = append(misses, fmt.Sprintf("%s was missed: requests timed out", t))
 		case !met:
-			misses = append(misses, fmt.Sprintf("%s is missed with %s%s", t, strconv.FormatFloat(value, 'f', 3, 64), t.unit))
+			misses = append(misses, fmt.Sprintf("%s was missed: the result is %s%s", t, strconv.FormatFloat(value, 'f', 3, 64), t.unit))
 		}
 	}
 	return misses

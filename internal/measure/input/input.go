@@ -14,8 +14,8 @@ import (
 // MaxFileSize is the size in bytes of the largest file that [Read] accepts.
 const MaxFileSize = 64 << 20
 
-// Read opens a run file, a .dat file or saved wrk output, told apart by content.
-// A run from a file with no name in it is called name.
+// Read opens a run file, a .dat file or saved wrk output, whatever its extension.
+// If the file does not name its run, the run is called name.
 func Read(path, name string) (*result.Run, error) {
 	data, err := textfile.ReadBytes(path, MaxFileSize)
 	if err != nil {
@@ -35,7 +35,7 @@ func Read(path, name string) (*result.Run, error) {
 func Parse(data []byte) (*result.Run, error) {
 	text, err := textfile.Text(data)
 	if err != nil {
-		return nil, errors.New("its encoding cannot be told; save it as UTF-8")
+		return nil, errors.New("its text encoding was not recognised; save it as UTF-8")
 	}
 	var run *result.Run
 	switch trimmed := strings.TrimSpace(text); {

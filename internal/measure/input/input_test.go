@@ -42,12 +42,12 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		sample("wrk/hang_all.txt"):             "no reply and no error",
 		sample("wrk/head.txt"):                 "no reply and no error",
 		sample("format1.json")[:500]:           "JSON is damaged",
-		`{"name": "a package"}`:                "not a run file",
+		`{"name": "a package"}`:                "not a hotpath run file",
 		`{"format": 2}`:                        "upgrade",
 		`{"format": 1, "levels": []}`:          "no results",
 		`{"format": 1, "levels": [{"ok":""}]}`: "levels.ok cannot be a string",
-		`{"format": 1, "levels": [{"connections": 1, "attempts": 5, "ok": 9}]}`:   "not its good replies plus",
-		sample("wrk/ok_ms_latency.txt") + sample("wrk/chunked_trailer.txt") + " ": "line 14: this run of wrk has another URL",
+		`{"format": 1, "levels": [{"connections": 1, "attempts": 5, "ok": 9}]}`:   "do not equal its successes plus",
+		sample("wrk/ok_ms_latency.txt") + sample("wrk/chunked_trailer.txt") + " ": "line 14: this run of wrk has a different URL",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%.40q: got %v, want %s", text, err, want)

@@ -15,18 +15,18 @@ const (
 	maxSearchRates  = 30
 )
 
-// search brackets the highest rate that meets the goal, and then halves the bracket.
+// search finds one rate that meets the goal and one that does not, and then bisects between them.
 func (s *Sweep) search(ctx context.Context) error {
 	load, lowest := s.Loads[0], math.Ceil(1/s.Duration.Seconds())
 	growth := 2.0
 	if load.Rate == 0 {
-		// What the server gives when asked for all it can is close to the answer.
+		// The server's QPS with no rate limit is a good first guess.
 		s.Begin(Step{Load: load})
-		flatOut, err := s.Target.measure(ctx, load, s.Options)
+		unlimited, err := s.Target.measure(ctx, load, s.Options)
 		if err != nil {
 			return err
 		}
-		load.Rate, growth = min(max(roundRate(flatOut.QPS), lowest), MaxRate), 1.1
+		load.Rate, growth = min(max(roundRate(unlimited.QPS), lowest), MaxRate), 1.1
 	}
 	found := &result.Capacity{Goal: s.Goal.String()}
 	s.run.Capacity = found
@@ -55,7 +55,7 @@ func (s *Sweep) search(ctx context.Context) error {
 	return nil
 }
 
-// failure says why a rate is past the capacity, or returns "".
+// failure says why a rate is above the capacity, or returns "".
 func (s *Sweep) failure(level *result.Level) string {
 	if level.Skipped != "" {
 		return level.Skipped
@@ -65,19 +65,19 @@ func (s *Sweep) failure(level *result.Level) string {
 	}
 	// A queue that grows can stay under a latency goal for one short level, but not for long.
 	if level.FallingBehind {
-		return "latency grew throughout"
+		return "latency kept rising during the level"
 	}
-	// A queue that is not served in order shows only in the rate of replies. None
-	// can come before the first has had its time.
+	// A queue that is not served in order shows only in the rate of replies. No reply
+	// can arrive before the minimum latency has passed, so that time is not held against the server.
 	blind := max(level.Latency.Min/1000-s.Warmup.Seconds(), 0)
 	served := level.QPS * 100 / max(level.SuccessPercent, 1e-9) * (1 + blind/s.Duration.Seconds())
 	if served < level.Rate*(1-searchPrecision)-1/s.Duration.Seconds() {
-		return fmt.Sprintf("replies fell behind, at %.0f a second", served)
+		return fmt.Sprintf("the server answered only %.0f requests per second", served)
 	}
 	return ""
 }
 
-// roundRate keeps three digits of a whole number.
+// roundRate rounds to a whole number with at most three significant digits.
 func roundRate(rate float64) float64 {
 	unit := math.Pow(10, max(math.Floor(math.Log10(rate))-2, 0))
 	return math.Round(rate/unit) * unit

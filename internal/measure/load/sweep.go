@@ -14,7 +14,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
-// slotGap is the time that a level on a timetable has to close its connections and save.
+// slotGap is the time that a scheduled level has to close its connections and save.
 const slotGap = time.Second
 
 // A Sweep is a whole run: every load, some number of times.
@@ -28,20 +28,20 @@ type Sweep struct {
 	Baseline *Target
 	// Goal, if set, makes the run a search for the highest rate that meets it, starting from Loads[0].
 	Goal gate.Goal
-	// StartAt, if set, puts the levels on a timetable, which shards share without talking.
+	// StartAt, if set, runs the levels on a fixed schedule, so that shards stay in step without communicating.
 	StartAt time.Time
 	// Pprof, if set, is asked for the target's profiles during each level.
 	Pprof *profile.Endpoint
 
-	// Begin is told of each measurement before it starts, and Save is given the run after it.
+	// Begin is called before each measurement, and Save after it.
 	Begin func(Step)
 	Save  func(*result.Run, *result.Level) error
-	// Profiled, if set, is given a level's profiles so far after each repeat, and why any is missing.
+	// Profiled, if set, is called after each repeat with the level's profiles so far, and the reason if one is missing.
 	Profiled func(load result.Load, capture profile.Capture, missing error) error
 
 	run     *result.Run
 	steps   int
-	capture profile.Capture // of the level in hand
+	capture profile.Capture // of the current level
 }
 
 // A Step is one measurement of a sweep.
@@ -49,7 +49,7 @@ type Step struct {
 	result.Load
 	Number, Of int // Of is 0 in a search
 	Baseline   bool
-	At         time.Time // when it starts, on a timetable
+	At         time.Time // when it starts, if Sweep.StartAt is set
 	// Rest is about how long the later steps take.
 	Rest time.Duration
 }
@@ -63,20 +63,20 @@ func (s *Sweep) Prepare() error {
 	case s.Repeats < 1 || s.Repeats > result.MaxRepeats:
 		return fmt.Errorf("repeats must be from 1 to %d", result.MaxRepeats)
 	case len(s.Loads) == 0 || len(s.Loads) > result.MaxLevels:
-		return fmt.Errorf("a run has from 1 to %d levels", result.MaxLevels)
+		return fmt.Errorf("a run must have from 1 to %d levels", result.MaxLevels)
 	case !s.StartAt.IsZero() && time.Since(s.StartAt) > slotGap:
 		return fmt.Errorf("the start time passed %v ago", time.Since(s.StartAt).Round(time.Second))
 	}
 	for i, load := range s.Loads {
 		switch {
 		case load.Connections < 1 || load.Connections > MaxConnections:
-			return fmt.Errorf("a level has from 1 to %d connections", MaxConnections)
+			return fmt.Errorf("a level must have from 1 to %d connections", MaxConnections)
 		case load.Connections < s.Shard.Count:
 			return fmt.Errorf("%s cannot be shared among %d shards", load.Label(), s.Shard.Count)
 		case load.Rate > MaxRate || load.Rate != 0 && !(load.Rate*s.Duration.Seconds() >= float64(max(s.Shard.Count, 1))):
-			return fmt.Errorf("a rate must be at most %d, and high enough for one request in the duration", MaxRate)
+			return fmt.Errorf("a rate must be at most %d, and high enough to send one request within the duration", MaxRate)
 		case slices.Contains(s.Loads[:i], load):
-			return fmt.Errorf("the level of %s is given twice; use --repeats", load.Label())
+			return fmt.Errorf("the level of %s is given twice; to measure it more than once, use --repeats", load.Label())
 		}
 	}
 	// Shards start at different bodies, so that they do not log the same users in together.
@@ -128,7 +128,7 @@ func (s *Sweep) step(ctx context.Context, load result.Load, baseline bool) error
 		target, levels = s.Baseline, &s.run.Baseline
 	}
 	step := s.nextStep(load, baseline)
-	// The shares of two levels can be equal, so only the last level can be this one.
+	// A shard's shares of two levels can be equal, so an earlier repeat is found by its position and not by its load.
 	var earlier *result.Level
 	if (step.Number-1)%(s.Repeats*s.targets()) >= s.targets() {
 		earlier = &(*levels)[len(*levels)-1]

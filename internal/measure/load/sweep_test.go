@@ -88,7 +88,7 @@ func TestAnInterruptionKeepsWhatWasMeasured(t *testing.T) {
 }
 
 func TestCapacitySearchConverges(t *testing.T) {
-	// A queue that serves 400 a second by the clock, however busy this machine is.
+	// A queue that serves 400 requests per second by the clock, however busy this machine is.
 	var mu sync.Mutex
 	var free time.Time
 	server := startMock(t, func(e exchange) bool {

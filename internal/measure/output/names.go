@@ -23,7 +23,7 @@ func DiffFiles(a, b string) PageFiles {
 	return PageFiles{stem + ".diff.html", stem + ".qps.ttlb.diff.png", stem + ".successrate.diff.png"}
 }
 
-// Stem makes a name safe as part of a file's, and short enough for two in one.
+// Stem makes a name safe to use in a file name, and short enough that two stems fit in one file name.
 func Stem(name string) string {
 	reserved := `/\`
 	if runtime.GOOS == "windows" {

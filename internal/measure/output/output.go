@@ -46,7 +46,7 @@ func (f Folder) CheckName(stem string, inputs ...string) error {
 
 // Check makes the folder, and checks that it can be written to.
 func (f Folder) Check() error {
-	if err := os.MkdirAll(string(f), 0o777); err != nil { //nolint:gosec // Results are for sharing, within the umask.
+	if err := os.MkdirAll(string(f), 0o777); err != nil { //nolint:gosec // Results are not secret, so the umask decides.
 		return fmt.Errorf("--out: %w", err)
 	}
 	probe, err := os.CreateTemp(string(f), ".hotpath-*")
@@ -56,12 +56,12 @@ func (f Folder) Check() error {
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
-// Write replaces a file in one step, so that a kill leaves the old or the new.
+// Write replaces a file in one step, so that a killed process leaves either the old file or the new one.
 func (f Folder) Write(name string, data []byte) error {
-	if err := os.MkdirAll(string(f), 0o777); err != nil { //nolint:gosec // Results are for sharing, within the umask.
+	if err := os.MkdirAll(string(f), 0o777); err != nil { //nolint:gosec // Results are not secret, so the umask decides.
 		return fmt.Errorf("--out: %w", err)
 	}
-	temporary := f.Path(fmt.Sprintf(".hotpath-%x", rand.Uint64()))                //nolint:gosec // It need only differ from other shards'.
+	temporary := f.Path(fmt.Sprintf(".hotpath-%x", rand.Uint64()))                //nolint:gosec // The name only has to differ from those of other shards.
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) //nolint:gosec // As for the folder.
 	if err != nil {
 		return err

@@ -12,8 +12,8 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// ReadRuns reads files, looking in the output folder for those that are not
-// where they are said to be. It also returns a different file stem for each.
+// ReadRuns reads one run from each path. If a path does not exist, it looks in the folder
+// and updates paths. It also returns a different file stem for each run.
 func (f Folder) ReadRuns(paths []string) (runs []*result.Run, stems []string, err error) {
 	taken := map[string]int{}
 	for i, path := range paths {

@@ -29,7 +29,7 @@ func OfBenchmarks(outcome *result.Benchmarks) *Page {
 	if page.Title = strings.Join(later, ", "); outcome.Comparisons[0].Old != "" {
 		page.Title = outcome.Comparisons[0].Old + " against " + page.Title
 		if outcome.Regressions == 0 {
-			page.Summary = []string{sentence("No regression: no significant slowdown past %s%%, and no steady rise in allocations", plain(outcome.TolerancePercent))}
+			page.Summary = []string{sentence("No regression: no benchmark is significantly slower by more than %s%%, and none consistently allocates more", result.FormatExact(outcome.TolerancePercent))}
 		}
 	}
 	page.Summary = append(page.Summary, improvements...)

@@ -59,14 +59,14 @@ type Point struct {
 func newChart(loads []result.Load, remark func(int) string) Chart {
 	chart := Chart{XTitle: "connections"}
 	if slices.ContainsFunc(loads, func(l result.Load) bool { return l.Rate != loads[0].Rate }) || loads[0].Connections == 0 {
-		chart.XTitle = "requests/s asked"
+		chart.XTitle = "planned requests/s"
 	}
 	for i, load := range loads {
 		label := strconv.Itoa(load.Connections)
 		if chart.XTitle != "connections" && load.Rate > 0 {
-			label = plain(load.Rate)
+			label = result.FormatExact(load.Rate)
 		} else if chart.XTitle != "connections" {
-			label = "flat out, " + label
+			label = "no limit, " + label
 		}
 		chart.Columns = append(chart.Columns, Column{label, load.Label(), remark(i)})
 	}
@@ -126,7 +126,7 @@ func (c Chart) ticks(axis int) (ticks []float64) {
 
 func tickLabel(value float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 6, 64), 64)
-	return plain(rounded)
+	return result.FormatExact(rounded)
 }
 
 // labelEvery returns how many columns share a label, so that labels do not touch.

@@ -10,15 +10,15 @@ import (
 
 const demoRows = 10
 
-// OfDemo returns the page of the two engines side by side. Its sections are for HTML alone.
+// OfDemo returns the page that compares the two engines. Its sections appear only in HTML.
 func OfDemo(d *result.Demo) *Page {
 	page := &Page{
-		Title: "Logins: the standard library against hotpath", Notes: d.Notes,
+		Title: "Logins: the standard library compared with hotpath", Notes: d.Notes,
 		Facts: []string{
 			describeMachine(d.Machine) + "; " + d.Started.Format(time.RFC3339),
-			fmt.Sprintf("POST /login on loopback, with SQLite; users: %d; rounds, in which the engines take turns: %d", d.Users, d.Rounds),
+			fmt.Sprintf("POST /login on loopback, with %s in SQLite; the engines took turns for %s", plural(int(d.Users), "user"), plural(d.Rounds, "round")),
 		},
-		Table: Table{Title: "Logins a second", Rows: [][]string{{"method", "connections", "stdlib", "hotpath", "stdlib p50 ms", "hotpath p50 ms", "gain"}}, Named: true},
+		Table: Table{Title: "Logins per second", Rows: [][]string{{"method", "connections", "stdlib", "hotpath", "stdlib p50 ms", "hotpath p50 ms", "gain"}}, Named: true},
 	}
 	for _, login := range d.Logins {
 		for i, gain := range login.Gains {
@@ -43,7 +43,7 @@ func OfDemo(d *result.Demo) *Page {
 }
 
 func describeMachine(m result.Machine) string {
-	return fmt.Sprintf("%s; cores: %d; %s; %s", m.CPU, m.Cores, m.Platform, m.Go)
+	return fmt.Sprintf("%s; %s; %s; %s", m.CPU, plural(m.Cores, "core"), m.Platform, m.Go)
 }
 
 type namedEngine struct {
@@ -58,20 +58,20 @@ func enginesOf(login result.Login) [2]namedEngine {
 func summariseLogin(login result.Login) string {
 	var parts []string
 	for i, gain := range login.Gains {
-		part := fmt.Sprintf("%s times as many at %s", figure(*gain.Ratio), login.Hotpath.Levels[i].Label())
+		part := fmt.Sprintf("%s times as many logins at %s", figure(*gain.Ratio), login.Hotpath.Levels[i].Label())
 		switch {
 		case gain.Verdict == result.NotSignificant:
 			part += " (within noise)"
 		case *gain.Ratio < 1:
-			part += " (a loss)"
+			part += " (slower)"
 		}
 		parts = append(parts, part)
 	}
-	return sentence("Logins on %s: hotpath serves %s", login.Method, strings.Join(parts, ", and "))
+	return sentence("With %s, hotpath serves %s", login.Method, strings.Join(parts, ", and "))
 }
 
 func loginChart(login result.Login) Chart {
-	chart := Chart{Title: login.Method + ": logins a second", XTitle: "connections; higher is better", Axes: []Axis{{Title: "logins a second"}}, Stacked: true}
+	chart := Chart{Title: login.Method + ": logins per second", XTitle: "connections; higher is better", Axes: []Axis{{Title: "logins per second"}}, Stacked: true}
 	engines := enginesOf(login)
 	for e, engine := range engines {
 		series := Series{Name: engine.name, Colour: engine.colour, Points: make([]Point, len(engines)*len(engine.Levels))}
@@ -89,7 +89,7 @@ func loginChart(login result.Login) Chart {
 }
 
 func costChart(login result.Login) Chart {
-	chart := Chart{Title: login.Method + ": CPU a login", XTitle: "under load; lower is better", Axes: []Axis{{Title: "ms"}}, Stacked: true}
+	chart := Chart{Title: login.Method + ": CPU per login", XTitle: "under load; lower is better", Axes: []Axis{{Title: "ms"}}, Stacked: true}
 	for i, work := range result.Works {
 		chart.Series = append(chart.Series, Series{Name: work, Colour: [len(result.Works)]string{sky, orange, purple, green, blue}[i]})
 	}
@@ -117,11 +117,11 @@ func (e namedEngine) cost(works ...string) (ms float64) {
 
 func milliseconds(ms float64) string { return fmt.Sprintf("%.1f ms", ms) }
 
-// explainLogin gives a reason only where this run's figures bear it out.
+// explainLogin gives a reason only where this run's figures support it.
 func explainLogin(login result.Login) Section {
 	engines := enginesOf(login)
 	theirs, ours := engines[0], engines[1]
-	s := Section{Title: "Why: " + login.Method, Open: true, HTMLOnly: true}
+	s := Section{Title: "Explanation: " + login.Method, Open: true, HTMLOnly: true}
 	because := func(holds bool, reason, format string, arguments ...any) {
 		if holds {
 			s.Findings = append(s.Findings, result.Finding{Text: sentence(format, arguments...), Change: reason})
@@ -129,37 +129,37 @@ func explainLogin(login result.Login) Section {
 	}
 	saves := func(work string) bool { return theirs.cost(work)-ours.cost(work) > theirs.cost(result.Works[:]...)/20 }
 	tuned := login.Kernel != ""
-	because(!tuned, "A difference between them comes from admitting only so many hashes at once, or from noise.",
-		"Both engines run the same hashing code, since hotpath has no kernel for this method here")
+	because(!tuned, "Any difference comes from hotpath's limit on how many hashes run at once, or from noise.",
+		"Both engines run the same hashing code, since hotpath has no kernel for this method on this machine")
 	because(tuned && saves(result.WorkRounds), roundsReason(login),
-		"The hash's rounds take %s of CPU a login, down from %s", milliseconds(ours.cost(result.WorkRounds)), milliseconds(theirs.cost(result.WorkRounds)))
+		"The hash's rounds take %s of CPU per login, down from %s", milliseconds(ours.cost(result.WorkRounds)), milliseconds(theirs.cost(result.WorkRounds)))
 	because(tuned && saves(result.WorkAround), aroundReason(login),
 		"Copies and calls around the rounds take %s, down from %s", milliseconds(ours.cost(result.WorkAround)), milliseconds(theirs.cost(result.WorkAround)))
-	because(tuned && theirs.AllocatedBytes > 1<<20 && theirs.AllocatedBytes > 10*ours.AllocatedBytes, "hotpath reuses its tables, within a budget. The plain code takes a new one for every login.",
+	because(tuned && theirs.AllocatedBytes > 1<<20 && theirs.AllocatedBytes > 10*ours.AllocatedBytes, "hotpath reuses the hash's working memory, within a budget. The stdlib engine allocates it again for every login.",
 		"A login allocates %s on the heap, down from %s", quantity(ours.AllocatedBytes, "bytes"), quantity(theirs.AllocatedBytes, "bytes"))
 
-	table := Table{Title: "CPU a login, at " + ours.Levels[len(ours.Levels)-1].Label(), Rows: [][]string{{"stdlib", "hotpath", "spent on"}}, Named: true}
+	table := Table{Title: "CPU per login, at " + ours.Levels[len(ours.Levels)-1].Label(), Rows: [][]string{{"stdlib", "hotpath", "spent on"}}, Named: true}
 	for _, work := range result.Works {
 		table.Rows = append(table.Rows, []string{milliseconds(theirs.cost(work)), milliseconds(ours.cost(work)), work})
 	}
 	table.Rows = append(table.Rows, []string{milliseconds(theirs.cost(result.Works[:]...)), milliseconds(ours.cost(result.Works[:]...)), "all"})
 	s.Tables = []Table{table}
-	s.Notes = []string{"These are from each engine's CPU profile. A sample lands where the CPU waits, so some of the rounds' time is charged to the code just after them."}
+	s.Notes = []string{"These times come from each engine's CPU profile. The profiler takes its samples where the CPU waits, so some time spent in the rounds is counted for the code just after them."}
 	return s
 }
 
 func aroundReason(login result.Login) string {
 	if strings.Contains(login.Method, "scrypt") {
-		return "The plain code copies and combines each row of its table in passes of their own, waiting for memory in each. The kernel does both as it mixes, and fetches ahead."
+		return "The stdlib engine copies and XORs each row of scrypt's table in separate passes, and waits for memory in each pass. hotpath's kernel does both while it mixes the row, and prefetches the blocks that it will need."
 	}
-	return "For each hash of each iteration, the plain code restores a state, pads a block and converts bytes, through interfaces. The kernel keeps the state as words, with the padding built in."
+	return "For every hash in every iteration, the stdlib engine restores a state, pads a block and converts bytes, all through interface calls. hotpath's kernel keeps the state as words and has the padding built in."
 }
 
 func roundsReason(login result.Login) string {
 	alone, crowd := *login.Gains[0].Ratio, *login.Gains[len(login.Gains)-1].Ratio
 	if crowd < 1.2*alone {
-		return sentence("They are the same rounds, on kernel %s", login.Kernel)
+		return sentence("Both engines compute the same rounds, but hotpath uses its %s kernel", login.Kernel)
 	}
-	return sentence("Each round waits for the one before, so a lone hash leaves much of a core idle. Kernel %s runs other logins' rounds beside it, "+
-		"which is why the gain grows from %s times alone to %s under load", login.Kernel, figure(alone), figure(crowd))
+	return sentence("Each round depends on the one before it, so a single hash leaves much of a core idle. The %s kernel computes the rounds of several logins at once, "+
+		"which is why the gain grows from %sx with one client to %sx under load", login.Kernel, figure(alone), figure(crowd))
 }

@@ -29,8 +29,8 @@ func TestDemoClaimsOnlyWhatWasMeasured(t *testing.T) {
 		summary         string
 		said, notClaims []string
 	}{
-		{"k-x4", engine(200, 9, 1), "5.00 times as many at 8 connections.", []string{"take 9.0 ms of CPU a login, down from 20.0 ms", "take 1.0 ms, down from 30.0 ms"}, []string{"same hashing code", "allocates"}},
-		{"k-x4", engine(32, 61, 1), "0.800 times as many at 8 connections (a loss).", []string{"down from 30.0 ms"}, []string{"down from 20.0 ms"}},
+		{"k-x4", engine(200, 9, 1), "5.00 times as many logins at 8 connections.", []string{"take 9.0 ms of CPU per login, down from 20.0 ms", "take 1.0 ms, down from 30.0 ms"}, []string{"same hashing code", "allocates"}},
+		{"k-x4", engine(32, 61, 1), "0.800 times as many logins at 8 connections (slower).", []string{"down from 30.0 ms"}, []string{"down from 20.0 ms"}},
 		{"", engine(44, 15, 30), "1.10 times", []string{"same hashing code"}, []string{"down from"}},
 	} {
 		text, html := pageText(t, OfDemo(&result.Demo{Logins: []result.Login{{
@@ -55,7 +55,7 @@ func TestSpeedShowsLosses(t *testing.T) {
 	}}))
 	for _, want := range []string{
 		"1 2.00 ms 1.00 ms 2.00x 1.90-2.10 faster k won", "2 100 ns 125 ns 0.80x one round SLOWER stdlib lost",
-		"Slower than crypto/x: lost, at 0.80x", "faster: 1; even: 0; slower: 1", "banned was skipped: not allowed",
+		"slower than crypto/x for lost with 2 callers: the ratio is 0.80x", "faster in 1 row, about even in 0 and slower in 1", "banned was skipped: not allowed",
 	} {
 		if !strings.Contains(strings.Join(strings.Fields(text), " "), want) {
 			t.Errorf("no %q in\n%s", want, text)

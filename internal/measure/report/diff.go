@@ -2,13 +2,14 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
-// OfComparison returns the page of two runs side by side.
+// OfComparison returns the page that compares two runs.
 func OfComparison(c stats.Comparison) *Page {
 	a, b := side{run: c.A}, side{run: c.B}
 	var loads []result.Load
@@ -91,8 +92,9 @@ func describeChange(change result.Change) string {
 }
 
 func summariseComparison(c stats.Comparison) (lines []string) {
-	var ratios []float64
-	var shared, higher, lower, tested int
+	// faster and slower hold the factors by which B differs significantly, so all are above 1.
+	var ratios, faster, slower []float64
+	var shared, tested int
 	for _, pair := range c.Levels {
 		if pair.A != nil && pair.B != nil {
 			shared++
@@ -100,28 +102,59 @@ func summariseComparison(c stats.Comparison) (lines []string) {
 		if pair.QPS.Ratio == nil {
 			continue
 		}
-		ratios = append(ratios, *pair.QPS.Ratio)
+		ratio := *pair.QPS.Ratio
+		ratios = append(ratios, ratio)
 		if pair.QPS.Verdict != result.Untested {
 			tested++
 		}
-		if pair.QPS.Verdict == result.Significant && *pair.QPS.Ratio > 1 {
-			higher++
+		if pair.QPS.Verdict == result.Significant && ratio > 1 {
+			faster = append(faster, ratio)
 		} else if pair.QPS.Verdict == result.Significant {
-			lower++
+			slower = append(slower, 1/ratio)
 		}
+	}
+	a, b := `"`+c.A.Name+`"`, `"`+c.B.Name+`"`
+	if a == b {
+		a, b = "A", "B"
 	}
 	switch {
 	case shared == 0:
 		return []string{"The runs have no level in common."}
 	case len(ratios) == 0:
-		return []string{"A had no good replies at any level that both runs measured."}
+		return []string{sentence("%s had no successful requests at any level that both runs measured", a)}
 	case len(ratios) == 1:
-		lines = append(lines, sentence("B has %s times the QPS of A, at the one level that can be compared", figure(ratios[0])))
+		lines = append(lines, sentence("%s has %s times the QPS of %s at the only level that can be compared", b, figure(ratios[0]), a))
 	default:
-		lines = append(lines, sentence("B has from %s to %s times the QPS of A, over the %d levels that can be compared", figure(slices.Min(ratios)), figure(slices.Max(ratios)), len(ratios)))
+		lines = append(lines, sentence("%s has %s to %s times the QPS of %s at the %d levels that can be compared", b, figure(slices.Min(ratios)), figure(slices.Max(ratios)), a, len(ratios)))
 	}
 	if tested == 0 {
-		return append(lines, "Whether that is more than noise is untested: make both runs with --repeats.")
+		return append(lines, "The difference may be noise. To test that, make both runs with --repeats.")
 	}
-	return append(lines, sentence("Levels tested on their repeats: %d. B's QPS is significantly higher at %d, significantly lower at %d, and within noise at %d", tested, higher, lower, tested-higher-lower))
+	lines = append(lines, sentence("%s is faster at %s, and slower at %s", b, describeFactors(faster, tested), describeFactors(slower, tested)))
+	if noise := tested - len(faster) - len(slower); noise > 0 {
+		lines = append(lines, sentence("The difference is within noise at %s", someLevels(noise, tested)))
+	}
+	if untested := len(ratios) - tested; untested > 0 {
+		lines = append(lines, sentence("That leaves out %s, where a run has no repeats", someLevels(untested, len(ratios))))
+	}
+	return lines
+}
+
+// describeFactors returns "no level", or words such as "2 of 3 levels, by up to 2.60x".
+func describeFactors(factors []float64, levels int) string {
+	if len(factors) == 0 {
+		return "no level"
+	}
+	largest := slices.Max(factors)
+	if math.IsInf(largest, 1) {
+		return someLevels(len(factors), levels) + ", down to 0 QPS"
+	}
+	return fmt.Sprintf("%s, by up to %sx", someLevels(len(factors), levels), figure(largest))
+}
+
+func someLevels(some, all int) string {
+	if all == 1 {
+		return "1 level"
+	}
+	return fmt.Sprintf("%d of %d levels", some, all)
 }

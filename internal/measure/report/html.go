@@ -29,7 +29,7 @@ func (p *Page) HTML() ([]byte, error) {
 		ScriptHash string // lets that script run, and no other
 	}{Page: p}
 	if slices.ContainsFunc(p.Sections, func(s Section) bool { return s.Flame != nil }) {
-		// Browsers hash a script with its line ends made plain, whatever a checkout did to them.
+		// Browsers hash a script with "\n" line ends, even if git checked the file out with "\r\n".
 		script := strings.ReplaceAll(flameScript, "\r\n", "\n")
 		hash := sha256.Sum256([]byte(script))
 		data.Script, data.ScriptHash = template.JS(script), base64.StdEncoding.EncodeToString(hash[:]) //nolint:gosec // It is our own file.

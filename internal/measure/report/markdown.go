@@ -55,7 +55,7 @@ func (t Table) writeMarkdown(out *bytes.Buffer) {
 
 var (
 	markdownMark = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&$!#@]")
-	// No escape stops a forge from making a mention, a link or an emoji of these, but a word joiner does.
+	// Escaping does not stop GitHub or GitLab from making a mention, a link or an emoji of these, but a word joiner does.
 	forgeMark = regexp.MustCompile(`([@#:]|www)([\w/.+-])`)
 )
 

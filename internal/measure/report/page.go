@@ -12,7 +12,7 @@ import (
 	"unicode"
 )
 
-// A Page is everything to be said of a run, a profile or a comparison, in no particular medium.
+// A Page is the content of a report on a run, a profile or a comparison. It can be written in any output format.
 type Page struct {
 	Title   string
 	Facts   []string
@@ -84,7 +84,7 @@ func (t Table) writeText(out *bytes.Buffer) {
 	_ = columns.Flush()
 }
 
-// Printable escapes the characters that a terminal would obey rather than show.
+// Printable escapes the characters that a terminal would treat as commands.
 func Printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
@@ -110,6 +110,11 @@ func figure(value float64) string {
 
 func integer(count int64) string { return strconv.FormatInt(count, 10) }
 
-func plain(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+func plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
+}
 
 func sentence(format string, arguments ...any) string { return fmt.Sprintf(format, arguments...) + "." }

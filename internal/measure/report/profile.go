@@ -20,7 +20,7 @@ func OfProfile(name string, p *result.Profile, top int) *Page {
 func profileSection(title string, p *result.Profile, top int) Section {
 	s := Section{Title: title, Facts: []string{describeProfile(p)}, Findings: p.Findings, Notes: p.Notes, Flame: flameOf(p, nil)}
 	if len(p.Middlewares) > 0 {
-		s.Tables = append(s.Tables, linkTable("Middlewares, without what they pass the request to", "middleware", p.Middlewares, top))
+		s.Tables = append(s.Tables, linkTable("Middlewares, excluding the handlers that they call", "middleware", p.Middlewares, top))
 	}
 	if len(p.Handlers) > 0 {
 		s.Tables = append(s.Tables, linkTable("Final handlers", "handler", p.Handlers, top))
@@ -36,8 +36,8 @@ func profileSection(title string, p *result.Profile, top int) Section {
 			shares[0], shares[1], p.ServerPercent, max(100-shares[0]-shares[1]-p.ServerPercent, 0)))
 	}
 	if p.Total > 0 {
-		s.Tables = append(s.Tables, functionTable("Flat: in the function itself", p, p.Functions, top),
-			functionTable("Cumulative: with all that it calls", p, p.ByCumulative(), top))
+		s.Tables = append(s.Tables, functionTable("Flat: spent in the function itself", p, p.Functions, top),
+			functionTable("Cumulative: spent in the function and everything it calls", p, p.ByCumulative(), top))
 	}
 	return s
 }
@@ -73,7 +73,7 @@ func describeProfile(p *result.Profile) string {
 	return text
 }
 
-// quantity writes a value in the largest unit that it fills.
+// quantity writes a value in the largest unit in which it is at least 1.
 func quantity(value int64, unit string) string {
 	names, step := []string{""}, 1.0
 	switch unit {
@@ -123,7 +123,7 @@ func functionTable(title string, p *result.Profile, functions []result.Function,
 // OfProfileDiff returns the page of the difference between two profiles.
 func OfProfileDiff(oldName, newName string, d *result.ProfileDiff, top int) *Page {
 	change := Section{Flame: flameOf(d.New, d.OldPercents), Notes: []string{
-		"shares are of each profile's own total, so when one cost goes, all the others' shares rise",
+		"Each percentage is a share of its own profile's total, so when one cost is removed, the shares of all the others rise.",
 	}}
 	for _, part := range []struct {
 		title  string

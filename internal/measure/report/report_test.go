@@ -52,6 +52,21 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestComparisonSummary(t *testing.T) {
+	before := parse("1 10 1 100\n1 10 1 100\n2 10 1 100\n2 10 1 100\n3 10 1 100")
+	for rows, want := range map[string]string{
+		"1 26 1 100\n1 26 1 100\n2 20 1 100\n2 20 1 100": `"after" is faster at 2 of 2 levels, by up to 2.60x, and slower at no level.`,
+		"1 5 1 100\n1 5 1 100\n3 99 1 100":               `"after" is faster at no level, and slower at 1 level, by up to 2.00x. That leaves out 1 of 2 levels, where a run has no repeats.`,
+		"1 0 0 0\n1 0 0 0\n2 9 1 100\n2 11 1 100":        `"after" is faster at no level, and slower at 1 of 2 levels, down to 0 QPS. The difference is within noise at 1 of 2 levels.`,
+	} {
+		after := parse(rows)
+		after.Name = "after"
+		if got := strings.Join(summariseComparison(stats.Compare(before, after))[1:], " "); got != want {
+			t.Errorf("got %s\nwant %s", got, want)
+		}
+	}
+}
+
 func TestATerminalObeysNothingInARun(t *testing.T) {
 	run := read("result/testdata/format1.json")
 	run.Name, run.Levels[1].Examples["status"], run.Levels[0].Notes = "a\x1b[2J\u202eb", "x\nPeak: 1", []string{"\r\a"}

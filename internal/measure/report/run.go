@@ -27,7 +27,7 @@ func OfRun(run *result.Run) *Page {
 	page.Sections = levelSections(run)
 	page.Charts = []Chart{
 		chart.with("QPS and mean latency", qpsAxes, target.series("QPS", blue, 0, qps), target.series("mean latency", vermilion, 1, mean),
-			baseline.series("QPS of bare net/http", sky, 0, qps)),
+			baseline.series("baseline QPS (bare net/http)", sky, 0, qps)),
 		chart.with("Success rate", successAxes, target.series("success", green, 0, success)),
 	}
 	if run.Source == result.FromDat {
@@ -73,7 +73,7 @@ func facts(run *result.Run) (lines []string) {
 	if run.Duration == 0 {
 		return lines
 	}
-	method := fmt.Sprintf("%v s a level after %v s of warm-up, timeout %v s", run.Duration, run.Warmup, run.Timeout)
+	method := fmt.Sprintf("%v s per level after %v s of warm-up, timeout %v s", run.Duration, run.Warmup, run.Timeout)
 	if len(run.Levels) > 0 && len(run.Levels[0].Repeats) > 1 {
 		method += fmt.Sprintf(", %d repeats", len(run.Levels[0].Repeats))
 	}
@@ -123,8 +123,8 @@ func levelTable(chart Chart, target, baseline side) Table {
 		}
 		return Point{Text: fmt.Sprintf("±%.1f%%", 100*spread/l.QPS)}
 	})
-	table.extend("bare QPS", func(i int) string { return baseline.cell(i, qps) })
-	add("of bare", func(_ *result.Run, l *result.Level) Point {
+	table.extend("baseline QPS", func(i int) string { return baseline.cell(i, qps) })
+	add("of baseline", func(_ *result.Run, l *result.Level) Point {
 		if l.BaselinePercent == 0 {
 			return Point{}
 		}
@@ -167,7 +167,7 @@ func outcomeTable(chart Chart, s side) Table {
 	for k := range result.ErrorKinds {
 		measures = append(measures, count(func(l *result.Level) int64 { return *l.Errors.Counts()[k] }))
 	}
-	table := tabulate("Outcomes", chart, s, append([]string{"attempts", "good"}, result.ErrorKinds[:]...), measures...)
+	table := tabulate("Outcomes", chart, s, append([]string{"attempts", "successes"}, result.ErrorKinds[:]...), measures...)
 	if s.run.Source != result.FromHotpath {
 		return table
 	}

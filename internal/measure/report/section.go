@@ -17,7 +17,7 @@ type Section struct {
 	Tables   []Table
 	// If TextRows is set, a terminal gets only that many rows of the first TextTables tables.
 	TextTables, TextRows int
-	// Open starts it unfolded, as the first always does. HTMLOnly keeps it from a terminal.
+	// Open shows the section unfolded; the first section always is. HTMLOnly leaves it out of terminal output.
 	Open, HTMLOnly bool
 }
 

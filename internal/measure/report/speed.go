@@ -8,13 +8,14 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// OfSpeed returns the page of the library's calls against their rivals.
+// OfSpeed returns the page that compares the library's calls with the calls that they replace.
 func OfSpeed(s *result.Speed) *Page {
 	page := &Page{
-		Title: "hotpath against the standard library, and x/crypto for scrypt",
+		Title: "hotpath compared with the standard library (with x/crypto for scrypt)",
 		Facts: []string{describeMachine(s.Machine)},
 		Table: Table{Rows: [][]string{{"callers", "stdlib", "hotpath", "ratio", "spread", "", "kernel", "work"}}, Named: true},
-		Notes: []string{"a time is the wall time over all callers' calls; the ratio is the median of the rounds, and the spread their middle half"},
+		Notes: []string{"Each time is the elapsed time divided by the number of calls from all callers. " +
+			"The ratio is the median speed-up of the rounds, and the spread is the range of the middle half of them."},
 	}
 	counts := map[string]int{}
 	for _, row := range s.Rows {
@@ -26,11 +27,11 @@ func OfSpeed(s *result.Speed) *Page {
 		}
 		if counts[row.Verdict]++; row.Verdict == result.Slower {
 			cells[5] = strings.ToUpper(row.Verdict)
-			page.Summary = append(page.Summary, sentence("Slower than %s: %s, at %.2fx; callers: %d", row.Rival, row.Work, row.Ratio, row.Callers))
+			page.Summary = append(page.Summary, sentence("hotpath is slower than %s for %s with %s: the ratio is %.2fx", row.Rival, row.Work, plural(row.Callers, "caller"), row.Ratio))
 		}
 		page.Table.Rows = append(page.Table.Rows, cells)
 	}
-	page.Summary = append(page.Summary, sentence("Rows in which hotpath is faster: %d; even: %d; slower: %d", counts[result.Faster], counts[result.Even], counts[result.Slower]))
+	page.Summary = append(page.Summary, sentence("hotpath is faster in %s, about even in %d and slower in %d", plural(counts[result.Faster], "row"), counts[result.Even], counts[result.Slower]))
 	return page
 }
 

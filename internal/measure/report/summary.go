@@ -9,7 +9,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// kneeFactor is how far mean latency must rise over its lowest so far to count as turning up.
+// kneeFactor is how far mean latency must rise over its lowest so far before the summary reports a rise.
 const kneeFactor = 1.5
 
 func summarise(run *result.Run) (lines []string) {
@@ -27,7 +27,7 @@ func summarise(run *result.Run) (lines []string) {
 	}
 	limit := ""
 	if peak.ClientBound {
-		limit = ", where the client was the limit"
+		limit = ", where the load generator was the bottleneck"
 	}
 	lines = append(lines, sentence("Peak: %s QPS at %s%s", figure(peak.QPS), peak.Label(), limit))
 	if len(levels) > 1 {
@@ -35,7 +35,7 @@ func summarise(run *result.Run) (lines []string) {
 	}
 	lines = append(lines, describeSuccess(levels)...)
 	if peak.BaselinePercent > 0 {
-		lines = append(lines, sentence("At its peak the target has %s%% of the QPS of a bare net/http server", figure(peak.BaselinePercent)))
+		lines = append(lines, sentence("At its peak, the target reaches %s%% of the QPS of a bare net/http server", figure(peak.BaselinePercent)))
 	}
 	return lines
 }
@@ -45,18 +45,18 @@ func describeCapacity(run *result.Run) string {
 	var bound string
 	for _, level := range run.Levels {
 		if level.Rate == c.FailedRate && level.ClientBound {
-			bound = "; the client was the limit there, so the server may take more"
+			bound = ". The load generator was the bottleneck at that rate, so the server may be able to handle more"
 		}
 	}
 	switch {
 	case c.Rate == 0 && c.FailedRate == 0:
-		return sentence("Capacity: no rate was tried against %s", c.Goal)
+		return sentence("Capacity: no rate was tried for the goal %s", c.Goal)
 	case c.Rate == 0:
-		return sentence("Capacity: no rate tried meets %s; at %s requests/s, %s%s", c.Goal, plain(c.FailedRate), c.Why, bound)
+		return sentence("Capacity: none of the rates tried meets %s. At %s requests/s, %s%s", c.Goal, result.FormatExact(c.FailedRate), c.Why, bound)
 	case c.FailedRate == 0:
-		return sentence("Capacity: at least %s requests/s meets %s; no higher rate was tried", plain(c.Rate), c.Goal)
+		return sentence("Capacity: at least %s requests/s meets %s. No higher rate was tried", result.FormatExact(c.Rate), c.Goal)
 	}
-	return sentence("Capacity: %s requests/s meets %s; at %s, %s%s", plain(c.Rate), c.Goal, plain(c.FailedRate), c.Why, bound)
+	return sentence("Capacity: %s requests/s meets %s. At %s requests/s, %s%s", result.FormatExact(c.Rate), c.Goal, result.FormatExact(c.FailedRate), c.Why, bound)
 }
 
 func describeKnee(levels []result.Level) string {
@@ -67,10 +67,10 @@ func describeKnee(levels []result.Level) string {
 		case lowest == nil || l.Latency.Mean < lowest.Latency.Mean:
 			lowest = l
 		case l.Latency.Mean > kneeFactor*lowest.Latency.Mean:
-			return sentence("Latency turns up at %s: a mean of %s ms, from %s ms at %s", l.Label(), mean(nil, l).Text, mean(nil, lowest).Text, lowest.Label())
+			return sentence("Latency starts to rise at %s: the mean is %s ms, up from %s ms at %s", l.Label(), mean(nil, l).Text, mean(nil, lowest).Text, lowest.Label())
 		}
 	}
-	return sentence("Latency does not turn up: no level's mean is over %v times that of a lighter one", kneeFactor)
+	return sentence("Latency does not rise much: no level's mean is more than %v times the mean of a lighter level", kneeFactor)
 }
 
 func describeSuccess(levels []result.Level) []string {
@@ -87,21 +87,21 @@ func describeSuccess(levels []result.Level) []string {
 	if len(levels) == 0 {
 		return []string{"The success rate is unknown."}
 	}
-	return []string{"No level had full success.", describeFailure(levels[0])}
+	return []string{"Some requests failed at every level.", describeFailure(levels[0])}
 }
 
 func describeFailure(level result.Level) string {
 	line := fmt.Sprintf("Failures start at %s, with %s%% success", level.Label(), result.FormatSuccess(level.SuccessPercent))
 	counts := level.Errors.Counts()
-	commonest := slices.Index(counts[:], slices.MaxFunc(counts[:], func(a, b *int64) int { return cmp.Compare(*a, *b) }))
-	if *counts[commonest] == 0 {
+	mostCommon := slices.Index(counts[:], slices.MaxFunc(counts[:], func(a, b *int64) int { return cmp.Compare(*a, *b) }))
+	if *counts[mostCommon] == 0 {
 		return line + "."
 	}
-	kind := result.ErrorKinds[commonest]
+	kind := result.ErrorKinds[mostCommon]
 	if example := level.Examples[kind]; example != "" {
-		return sentence("%s; the commonest kind is %s (%s)", line, kind, example)
+		return sentence("%s. The most common are %s errors (%s)", line, kind, example)
 	}
-	return sentence("%s; the commonest kind is %s", line, kind)
+	return sentence("%s. The most common are %s errors", line, kind)
 }
 
 // notes gathers a run's caveats, each once, with the levels that it concerns.
@@ -110,7 +110,7 @@ func notes(run *result.Run) (lines []string) {
 		lines = append(lines, "The run was interrupted.")
 	}
 	for _, row := range run.Rejected {
-		lines = append(lines, sentence("Left out as impossible: %s", row))
+		lines = append(lines, sentence("An impossible result was left out: %s", row))
 	}
 	var texts []string
 	where := map[string][]string{}
@@ -122,16 +122,16 @@ func notes(run *result.Run) (lines []string) {
 	}
 	for _, level := range run.Levels {
 		if level.Skipped != "" {
-			add(level, "skipped: "+level.Skipped)
+			add(level, "the level was skipped: "+level.Skipped)
 		}
 		if level.ClientBound {
-			add(level, "client-bound: the load generator had no CPU to spare, so the server may do better; give it cores of its own and --threads to fill them, or use --shard")
+			add(level, "the test was client-bound: the load generator ran out of CPU, so the server may be faster than shown. Give the load generator its own cores and raise --threads, or use --shard")
 		}
 		if level.FallingBehind {
-			add(level, "latency grew throughout, so the rate cannot be kept up and a longer level would be slower still")
+			add(level, "latency kept rising, so the server cannot sustain this rate and a longer test would show higher latency")
 		}
 		if level.Errors.Timeout > 0 && run.Source == result.FromHotpath {
-			add(level, "timeouts count in the latency as the time waited, so figures marked > are lower bounds")
+			add(level, "latency includes the time waited for requests that timed out, so values marked > are lower bounds")
 		}
 		for _, note := range level.Notes {
 			add(level, note)
@@ -139,7 +139,7 @@ func notes(run *result.Run) (lines []string) {
 	}
 	for _, level := range run.Baseline {
 		if level.ClientBound {
-			add(level, "the baseline was client-bound, so the target's share of it is overstated")
+			add(level, "the baseline was client-bound, so the target's percentage of the baseline is too high")
 		} else if level.Errors.Total() > 0 {
 			add(level, "the baseline had failures")
 		}
@@ -148,12 +148,12 @@ func notes(run *result.Run) (lines []string) {
 		lines = append(lines, sentence("At %s, %s", joinLoads(where[text]), text))
 	}
 	if run.Source == result.FromDat {
-		lines = append(lines, "If wrktest.sh wrote this file, its QPS and success count error replies such as 500 as good.")
+		lines = append(lines, "If wrktest.sh wrote this file, error replies such as 500 were counted as successes, in both the QPS and the success rate.")
 	}
 	return lines
 }
 
-// joinLoads says the part that all loads share only once.
+// joinLoads lists loads and writes their common unit once, as in "2, 4 connections".
 func joinLoads(loads []string) string {
 	_, unit, _ := strings.Cut(loads[len(loads)-1], " ")
 	short := make([]string, len(loads))

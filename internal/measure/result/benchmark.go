@@ -7,13 +7,13 @@ const (
 	BytesUnit  = "B/op"
 )
 
-// What can be said of a metric's change.
+// The verdicts on a Metric.
 const (
 	Regressed = "regression"
 	Improved  = "improvement"
 	// Unchanged covers noise, and changes within the tolerance.
 	Unchanged = "unchanged"
-	// Changed is a significant change in a unit that fails no check.
+	// Changed is a significant change in a unit that is not checked, such as MB/s.
 	Changed = "changed"
 	// TooFewRuns means that no difference between so few runs could be significant.
 	TooFewRuns = "too_few_runs"
@@ -22,7 +22,7 @@ const (
 // Benchmarks is the outcome of `hotpath bench`.
 type Benchmarks struct {
 	TolerancePercent float64 `json:"tolerance_percent"`
-	// Comparisons sets each later side against the first. With one side, the only one has no old side.
+	// Comparisons compares each later side with the first. If only one side was measured, there is one entry and its Old is empty.
 	Comparisons []BenchmarkComparison `json:"comparisons"`
 	// Regressions counts the benchmarks that have a metric with that verdict.
 	Regressions int      `json:"regressions"`
@@ -59,7 +59,7 @@ type Metric struct {
 // An Estimate summarises the runs of one side.
 type Estimate struct {
 	Median float64 `json:"median"`
-	// SpreadPercent is the reach of the median's 95% confidence interval, which needs six runs.
+	// SpreadPercent is how far the 95% confidence interval extends from the median. It needs at least six runs.
 	SpreadPercent *float64 `json:"spread_percent,omitempty"`
 	Runs          int      `json:"runs"`
 }

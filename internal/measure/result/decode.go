@@ -27,7 +27,7 @@ func Decode(text string) (*Run, error) {
 		Source           string
 		Levels, Baseline []struct{ Repeats []struct{} }
 	}
-	// Empty structs take no memory, so a file past the limits is refused before it costs any.
+	// Empty structs take no memory, so a file over the limits is refused before its levels are allocated.
 	err := json.Unmarshal([]byte(text), &outline)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("line %d: the JSON is damaged: %w", 1+strings.Count(text[:syntax.Offset], "\n"), err)
@@ -37,9 +37,9 @@ func Decode(text string) (*Run, error) {
 	}
 	switch {
 	case outline.Format > Format:
-		return nil, fmt.Errorf("it has format %d, and this hotpath reads up to %d; upgrade it", outline.Format, Format)
+		return nil, fmt.Errorf("it has format %d, but this version of hotpath reads only up to format %d; upgrade hotpath", outline.Format, Format)
 	case outline.Format < 1:
-		return nil, errors.New(`it is not a run file of hotpath's, which has "format": 1`)
+		return nil, errors.New(`it is not a hotpath run file, because it lacks "format": 1`)
 	case max(len(outline.Levels), len(outline.Baseline)) > MaxLevels:
 		return nil, ErrTooManyLevels
 	}
@@ -70,7 +70,7 @@ func (r *Run) keepPossible(what string, levels []Level) (kept []Level) {
 	for i, level := range levels {
 		why := level.Impossible()
 		if why == "" && r.Shard.Count == 0 && Find(kept, level.Load) != nil {
-			why = "it is there twice"
+			why = "the same level appears earlier in the file"
 		}
 		if why == "" {
 			kept = append(kept, level)

@@ -10,7 +10,7 @@ type Machine struct {
 	Go       string `json:"go"`
 }
 
-// A Demo sets the login service's two engines side by side.
+// A Demo compares the two engines of the login service.
 type Demo struct {
 	Machine     Machine   `json:"machine"`
 	Started     time.Time `json:"started"`
@@ -22,10 +22,10 @@ type Demo struct {
 	Notes       []string  `json:"notes,omitempty"`
 }
 
-// A Login is the service under logins of one method, by one client and then by many.
+// A Login holds the results for one hash method, first with one client and then with many.
 type Login struct {
 	Method string `json:"method"`
-	Users  int64  `json:"users"` // who have that method
+	Users  int64  `json:"users"` // the number of users with that method
 	// Kernel is empty if both engines run the same code.
 	Kernel  string   `json:"kernel,omitempty"`
 	Stdlib  Engine   `json:"stdlib"`

@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// FormatSuccess gives two decimals, and shows 100.00 or 0.00 only when that is exact.
+// FormatSuccess writes two decimals, and shows 100.00 or 0.00 only when that is exact.
 func FormatSuccess(percent float64) string {
 	if percent < 100 {
 		percent = min(percent, 99.99)

@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// Impossible says why no test can have given this level, or returns "".
+// Impossible explains why no real test could have produced this level. It returns "" for a valid level.
 func (l *Level) Impossible() string {
 	figures := []float64{l.Rate, l.QPS, float64(l.OK), l.Seconds, float64(l.Connections), l.BaselinePercent, l.FailedLatency.P50,
 		l.Latency.Min, l.Latency.Mean, l.Latency.P50, l.Latency.P75, l.Latency.P90, l.Latency.P99, l.Latency.P999, l.Latency.Max}
@@ -17,7 +17,7 @@ func (l *Level) Impossible() string {
 	}
 	for _, figure := range figures {
 		if figure != 0 && !(figure >= 1/MaxFigure && figure <= MaxFigure) {
-			return fmt.Sprintf("a figure is %v", figure)
+			return fmt.Sprintf("the value %v is out of range", figure)
 		}
 	}
 	switch {
@@ -26,9 +26,9 @@ func (l *Level) Impossible() string {
 	case !(l.SuccessPercent >= 0 && l.SuccessPercent <= 100):
 		return fmt.Sprintf("success is %v%%", l.SuccessPercent)
 	case l.Attempts != l.OK+l.Errors.Total():
-		return "its attempts are not its good replies plus its errors"
+		return "its attempts do not equal its successes plus its errors"
 	case l.Attempts > 0 && math.Abs(l.SuccessPercent-100*float64(l.OK)/float64(l.Attempts)) > 0.1:
-		return fmt.Sprintf("success is %v%%, yet %d of %d attempts were good", l.SuccessPercent, l.OK, l.Attempts)
+		return fmt.Sprintf("success is %v%%, but %d of %d attempts succeeded", l.SuccessPercent, l.OK, l.Attempts)
 	case (l.QPS > 0) != (l.SuccessPercent > 0):
 		return fmt.Sprintf("success is %v%% at %v QPS", l.SuccessPercent, l.QPS)
 	}

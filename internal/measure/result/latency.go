@@ -9,7 +9,7 @@ import (
 	"github.com/HdrHistogram/hdrhistogram-go"
 )
 
-// MaxLatency is the longest time that a Histogram tells apart from longer ones.
+// MaxLatency is the longest time that a Histogram records. Longer times are recorded as MaxLatency.
 const MaxLatency = time.Hour
 
 const significantDigits = 3
@@ -32,7 +32,7 @@ type Histograms struct {
 	Failed  string `json:"failed,omitempty"`
 }
 
-// A Histogram records times to three digits in 190 KB, and their mean and
+// A Histogram records times to three significant digits in 190 KB, and their mean and
 // extremes exactly. The zero value is empty.
 type Histogram struct {
 	counts        *hdrhistogram.Histogram

@@ -36,7 +36,7 @@ func (p *Profile) Percent(value int64) float64 {
 	return 100 * float64(value) / float64(p.Total)
 }
 
-// ByCumulative returns the functions by falling cumulative value.
+// ByCumulative returns the functions by cumulative value, largest first.
 func (p *Profile) ByCumulative() []Function {
 	return slices.SortedStableFunc(slices.Values(p.Functions), func(a, b Function) int {
 		return cmp.Compare(max(b.Cumulative, -b.Cumulative), max(a.Cumulative, -a.Cumulative))
@@ -47,13 +47,13 @@ func (p *Profile) ByCumulative() []Function {
 type Finding struct {
 	Kind    string  `json:"kind"`
 	Percent float64 `json:"percent"`
-	// Function is the caller that bears most of it.
+	// Function is the caller that causes most of the cost.
 	Function string `json:"function,omitempty"`
 	Text     string `json:"text"`
 	Change   string `json:"change"`
 }
 
-// A Link is a middleware or a handler. Its own share leaves out what it passes the request to.
+// A Link is a middleware or a handler. Its own share leaves out the handlers that it passes the request to.
 type Link struct {
 	Name              string  `json:"name"`
 	OwnPercent        float64 `json:"own_percent"`
@@ -109,7 +109,7 @@ func (boxes *Boxes) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// A ProfileDiff sets two profiles of one type side by side.
+// A ProfileDiff compares two profiles of the same type.
 type ProfileDiff struct {
 	Old *Profile `json:"old"`
 	New *Profile `json:"new"`

@@ -1,5 +1,5 @@
-// Package result holds what a load test measured: the run file, readers for the
-// files of wrk and wrktest.sh, and the arithmetic that pools, merges and compares runs.
+// Package result defines what the measuring commands produce. Its main type is [Run],
+// the run file of a load test, which [Decode] reads and validates.
 package result
 
 import (
@@ -20,7 +20,7 @@ const (
 	FromWrk     = "wrk"
 )
 
-// A Run is one sweep. It never holds a credential, a header's value or a request body.
+// A Run is one load test, with all its levels. It never holds a credential, a header's value or a request body.
 type Run struct {
 	Format      int       `json:"format"`
 	Name        string    `json:"name"`
@@ -39,7 +39,7 @@ type Run struct {
 	Levels      []Level   `json:"levels"`
 	Baseline    []Level   `json:"baseline,omitempty"`
 	Capacity    *Capacity `json:"capacity,omitempty"`
-	// Rejected names the rows of the file read that no real test can have given.
+	// Rejected describes the impossible rows that were left out when the file was read.
 	Rejected []string `json:"rejected,omitempty"`
 }
 
@@ -55,7 +55,7 @@ func (s Shard) Share(total int) int {
 	return (total + count - 1 - s.Index) / count
 }
 
-// Capacity is the end of a search for the highest rate that meets a goal.
+// Capacity is the result of a search for the highest rate that meets a goal.
 type Capacity struct {
 	Goal string `json:"goal"`
 	// Rate met the goal and FailedRate did not. Either is 0 if no such rate was tried.
@@ -68,11 +68,11 @@ type Capacity struct {
 // A Load is what a level asks of the server.
 type Load struct {
 	Connections int `json:"connections"`
-	// Rate is planned requests a second. At 0, each connection sends as soon as it has a reply.
+	// Rate is the planned number of requests per second. At 0, each connection sends as soon as it has a reply.
 	Rate float64 `json:"rate,omitempty"`
 }
 
-// Label says the load in words. As String, it would hide the other fields of a printed Level.
+// Label describes the load in words. It is not called String, as that would hide the other fields of a printed Level.
 func (l Load) Label() string {
 	connections := strconv.Itoa(l.Connections) + " connections"
 	if l.Connections == 1 {
@@ -99,8 +99,8 @@ type Level struct {
 	OK             int64   `json:"ok"`
 	QPS            float64 `json:"qps"`
 	SuccessPercent float64 `json:"success_percent"`
-	// Latency covers good replies, and timeouts at the time they were given up.
-	// Quick failures would flatter it, so they are in FailedLatency.
+	// Latency covers successful replies, and counts each timeout as the time waited.
+	// Quick failures would make it look better than it is, so they are in FailedLatency.
 	Latency       Latency `json:"latency_ms"`
 	FailedLatency Latency `json:"failed_latency_ms,omitzero"`
 	Errors        Errors  `json:"errors"`
@@ -119,11 +119,11 @@ type Level struct {
 	ClientBound       bool    `json:"client_bound,omitempty"`
 	// FallingBehind marks a fixed rate at which latency grew from the level's start to its end.
 	FallingBehind bool `json:"falling_behind,omitempty"`
-	// BaselinePercent is QPS as a share of that of the same level in Run.Baseline.
+	// BaselinePercent is QPS as a percentage of the QPS of the same level in Run.Baseline.
 	BaselinePercent float64 `json:"baseline_percent,omitempty"`
-	// Skipped says why the client could not make this load, and how to mend that.
+	// Skipped says why the client could not generate this load, and how to fix that.
 	Skipped string `json:"skipped,omitempty"`
-	// SuccessUnknown marks figures of wrk's that hide whether requests failed.
+	// SuccessUnknown marks wrk output that does not show whether requests failed.
 	SuccessUnknown bool       `json:"success_unknown,omitempty"`
 	Notes          []string   `json:"notes,omitempty"`
 	Repeats        []Repeat   `json:"repeats,omitempty"`
@@ -169,7 +169,7 @@ type Repeat struct {
 	P99            float64   `json:"p99_ms"`
 }
 
-// Measurements returns the level's repeats, or the level as its only one.
+// Measurements returns the level's repeats. A level that was measured once counts as one repeat.
 func (l *Level) Measurements() []Repeat {
 	if len(l.Repeats) > 0 {
 		return l.Repeats
@@ -196,7 +196,7 @@ func Find(levels []Level, load Load) *Level {
 	return nil
 }
 
-// Measured is [Find] for levels that were not skipped.
+// Measured is like [Find], but also returns nil if the level was skipped.
 func Measured(levels []Level, load Load) *Level {
 	if level := Find(levels, load); level != nil && level.Skipped == "" {
 		return level

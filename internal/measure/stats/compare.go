@@ -9,7 +9,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// A Comparison holds every level of two runs, lightest first.
+// A Comparison holds every level of two runs, from the lightest load to the heaviest.
 type Comparison struct {
 	A, B   *result.Run
 	Levels []Pair

@@ -8,7 +8,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// Merge joins runs that loaded one server at the same time, level by level.
+// Merge joins runs that tested one server at the same time, level by level.
 // Connections, rates, counts and histograms add exactly.
 func Merge(name string, runs []*result.Run) (*result.Run, error) {
 	if err := checkMergeable(runs); err != nil {
@@ -73,7 +73,7 @@ func mergeLevel(runs []*result.Run, index int) (result.Level, error) {
 		if part.Skipped != "" {
 			skipped = run.Name + ": " + part.Skipped
 		} else if len(parts) > 0 && len(part.Repeats) != len(parts[0].Repeats) {
-			skipped = "the parts made different numbers of repeats"
+			skipped = "the merged runs made different numbers of repeats"
 		}
 		load.Connections += part.Connections
 		load.Rate += part.Rate
@@ -94,7 +94,7 @@ func mergeLevel(runs []*result.Run, index int) (result.Level, error) {
 		level.Repeats = nil
 	}
 	if !together {
-		level.Notes = append(level.Notes, "the parts did not run at the same time, so QPS is averaged from the first start to the last end; give them one --start-at")
+		level.Notes = append(level.Notes, "the merged runs did not run at the same time, so QPS is averaged from the earliest start to the latest end; give them all the same --start-at")
 	}
 	return level, err
 }
@@ -131,5 +131,5 @@ func mergeRepeat(parts []result.Level, index int) (merged result.Repeat, togethe
 	return merged, together
 }
 
-// roundRate undoes the error of dividing a rate among shards.
+// roundRate removes the rounding error that comes from dividing a rate among shards.
 func roundRate(rate float64) float64 { return float64(int64(rate*1e6+0.5)) / 1e6 }

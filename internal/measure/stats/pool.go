@@ -48,7 +48,7 @@ func addCounts(l, part *result.Level) {
 			l.Notes = append(l.Notes, note)
 		}
 	}
-	// Shards profile one server, so their profiles do not add.
+	// Shards profile one server, so only one profile is kept.
 	l.CPU, l.Allocations = cmp.Or(l.CPU, part.CPU), cmp.Or(l.Allocations, part.Allocations)
 	l.ClientBusyPercent = max(l.ClientBusyPercent, part.ClientBusyPercent)
 	l.ClientBound = l.ClientBound || part.ClientBound

@@ -92,7 +92,7 @@ func ParseDat(text string) (*result.Run, error) {
 	return run, nil
 }
 
-// splitDat finds the rows of figures, passing over titles, headers, rules and comments.
+// splitDat finds the rows of figures, skipping titles, headers, rules and comments.
 func splitDat(text string) (table datTable, err error) {
 	number := 0
 	for line := range strings.Lines(text) {
@@ -191,10 +191,10 @@ func (t *datTable) level(row datRow, mark byte) (level result.Level, why string,
 	case t.header.cells != nil && len(row.cells) > slices.Max(order):
 		fields = row.cells
 	case order != nil && t.header.cells == nil && len(fields) == len(t.header.fields):
-	case len(fields) == columns && t.header.cells == nil && slices.IsSorted(order): // Names with spaces are wider than their rows.
+	case len(fields) == columns && t.header.cells == nil && slices.IsSorted(order): // A header whose names contain spaces has more fields than its rows.
 		order = []int{columnLoad, columnQPS, columnMean, columnSuccess}
 	default:
-		return level, fmt.Sprintf("it has %d columns, not connections, QPS, latency and success", len(fields)), nil
+		return level, fmt.Sprintf("it has %d columns, but the expected columns are connections, QPS, latency and success", len(fields)), nil
 	}
 	var values [columns]float64
 	for column, i := range order {
@@ -214,7 +214,7 @@ func (t *datTable) level(row datRow, mark byte) (level result.Level, why string,
 	return level, impossibleRow(&level), nil
 }
 
-// ranks returns the place of each of some different numbers in their sorted order.
+// ranks returns the position of each number in sorted order. The numbers must all differ.
 func ranks(numbers []int) (places []int) {
 	sorted := slices.Sorted(slices.Values(numbers))
 	for _, number := range numbers {

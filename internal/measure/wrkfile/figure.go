@@ -58,7 +58,7 @@ func parseFigure(field string, column int, mark byte) (value float64, why string
 	case column == columnLoad && strings.Contains(digits, ","):
 		mark = '.'
 	case strings.Contains(digits, ",") && column != columnSuccess:
-		return 0, "", fmt.Errorf("the comma in %q may be decimal or group thousands; write it with a point, or without the comma", field)
+		return 0, "", fmt.Errorf("the comma in %q could be a decimal mark or a thousands separator; write it with a point, or without the comma", field)
 	default:
 		mark = digits[strings.IndexAny(digits, ".,")]
 	}

@@ -44,7 +44,7 @@ func ParseOutput(text string) (*result.Run, error) {
 		}
 		address := result.Redact(text[start[2]:start[3]])
 		if i > 0 && address != run.URL {
-			return nil, fmt.Errorf("line %d: this run of wrk has another URL than the first; keep one URL to a file", line)
+			return nil, fmt.Errorf("line %d: this run of wrk has a different URL from the first; save each URL in a separate file", line)
 		}
 		run.URL = address
 		if level, why := parseWrkRun(strings.ReplaceAll(text[start[1]:end], "\u00a0", " ")); why != "" {
@@ -61,7 +61,7 @@ func parseWrkRun(text string) (level result.Level, why string) {
 	setup, latency := wrkConnections.FindStringSubmatch(text), wrkLatency.FindStringSubmatch(text)
 	requests, rate := wrkRequests.FindStringSubmatch(text), wrkRate.FindStringSubmatch(text)
 	if setup == nil || latency == nil || requests == nil || rate == nil {
-		return level, "wrk's output is cut short"
+		return level, "wrk's output is incomplete"
 	}
 	level.Connections = int(min(wrkCount(setup[2]), 1<<30))
 	level.Latency.Mean, level.Latency.Max = wrkMilliseconds(latency[1:]), wrkMilliseconds(latency[3:])
@@ -80,7 +80,7 @@ func parseWrkRun(text string) (level result.Level, why string) {
 	}
 	level.OK = max(replies-level.Errors.Timeout-level.Errors.Status, 0)
 	if level.Total(); level.Attempts == 0 {
-		return level, "wrk counted no reply and no error, as it does when the server hangs or answers HEAD or 304"
+		return level, "wrk counted no reply and no error, which happens when the server hangs, and with HEAD requests or 304 replies"
 	}
 	replyRate := wrkNumber(rate[1])
 	if replies > 0 {
@@ -99,22 +99,23 @@ func noteWrkFaults(l *result.Level, threads, replies int64, replyRate float64) {
 	opened := int64(l.Connections)
 	if threads > 0 && opened%threads != 0 {
 		opened -= opened % threads
-		note("wrk opened only %d connections, a multiple of its threads", opened)
+		note("wrk opened only %d connections, because it rounds down to a multiple of its thread count", opened)
 	}
 	if l.Errors.Connect > 0 {
-		note("wrk's connect errors may be its own lack of file descriptors")
+		note("the connect errors may mean that wrk itself ran out of file descriptors")
 	}
 	if l.OK > 0 && l.Errors.Read > 0 && l.Errors.Read <= replies && replies-l.Errors.Read <= min(opened, replies/10) {
 		l.SuccessUnknown = true
-		note("success is unknown: wrk counted a read error for each reply, as it does when the server closes after each")
+		note("success is unknown: wrk counted a read error for each reply, which also happens when the server closes the connection after each reply")
 	}
 	if l.OK > 0 && l.Errors.Status > 0 {
 		note("wrk's latency includes the failed replies")
 	}
 	if l.OK > 0 && l.Errors.Timeout > 0 {
-		note("wrk's latency leaves out its timeouts, so the true tail is longer")
+		note("wrk's latency does not include timeouts, so the real percentiles are higher")
 	}
-	// By Little's law. Below a millisecond, wrk's own time between requests counts too.
+	// Little's law gives the number of busy connections. It is not used below a millisecond,
+	// where wrk's own time between requests would distort it.
 	if busy := replyRate * l.Latency.Mean / 1000; l.Errors.Total() == 0 && l.Latency.Mean >= 1 && busy < float64(opened)/2 {
 		l.SuccessUnknown = true
 		note("success is unknown: replies account for only %.0f of the %d connections, and wrk does not count requests that hang", busy, opened)

@@ -9,11 +9,11 @@ const (
 	maxLineBytes = 4096
 )
 
-// impossibleRow is impossible for a level of another tool's, which always states its latency.
+// impossibleRow is [result.Level.Impossible] with one more check, since these files always state a latency.
 func impossibleRow(l *result.Level) string {
 	why := l.Impossible()
 	if why == "" && l.QPS > 0 && l.Latency.Mean == 0 {
-		return "its replies took no time, which is how wrk shows timeouts"
+		return "its latency is 0, which is how wrk shows that every request timed out"
 	}
 	return why
 }

@@ -37,7 +37,7 @@ func TestWrkOutput(t *testing.T) {
 		"read_errors_all":             {"4 0.00 0.00 0.00", ""},
 		"timeout_all":                 {"4 0.00 0.00 0.00", ""},
 		"read_errors_2of3":            {"4 169.59 7.64 33.20", ""},
-		"mixed_non2xx_read_timeout":   {"8 367.72 5.91 64.42", "leaves out its timeouts"},
+		"mixed_non2xx_read_timeout":   {"8 367.72 5.91 64.42", "does not include timeouts"},
 		"conn_rounding_t6_c11":        {"11 94.59 56.57 100.00", "opened only 6"},
 		"connect_errors_fdlimit32":    {"100 428.54 59.63 85.54", "file descriptors"},
 		"eof_delimited":               {"2 274.25 7.04 50.00", "success is unknown"},
@@ -63,7 +63,7 @@ func TestSeveralRunsOfWrkAreLevelsAndRepeats(t *testing.T) {
 	four := sample("wrk/ok_ms_latency.txt")
 	eight := strings.Replace(four, "4 connections", "8 connections", 1)
 	run := testenv.Must(input.Parse([]byte("$ wrk ...\n" + eight + four + sample("wrk/ok_ms_nolatency.txt") + four[:200])))
-	if string(wrkfile.FormatDat(run)) != "4 712.39 5.60 100.00\n8 713.51 5.59 100.00\n" || len(run.Levels[0].Repeats) != 2 || fmt.Sprint(run.Rejected) != "[line 36: wrk's output is cut short]" {
+	if string(wrkfile.FormatDat(run)) != "4 712.39 5.60 100.00\n8 713.51 5.59 100.00\n" || len(run.Levels[0].Repeats) != 2 || fmt.Sprint(run.Rejected) != "[line 36: wrk's output is incomplete]" {
 		t.Errorf("got %s and %q", wrkfile.FormatDat(run), run.Rejected)
 	}
 	if joined := wrkfile.Join([]*result.Run{testenv.Must(input.Parse([]byte(eight))), testenv.Must(input.Parse([]byte(four)))}); joined == nil || len(joined.Levels) != 2 || joined.Levels[0].Connections != 4 {
@@ -109,7 +109,7 @@ func TestImpossibleRowsAreNamedAndLeftOut(t *testing.T) {
 		"6 10 1 100.5":                 "success is 100.5%",
 		"6 0.00 0 100.00":              "at 0 QPS",
 		"6 10 1 0":                     "at 10 QPS",
-		"6 1.99 0 100.00":              "took no time",
+		"6 1.99 0 100.00":              "latency is 0",
 		"6 -10 1 100":                  "-10",
 		"6 inf 1 100":                  "not a number",
 		"6 1e300 1 100":                "1e+300",

@@ -32,7 +32,7 @@ func workOf(stack []string) string {
 	return result.WorkAround
 }
 
-// costs shares out a CPU profile that was taken at so many logins a second.
+// costs divides a CPU profile among the kinds of work, as time per login.
 func costs(p *pprof.Profile, loginsPerSecond float64) []result.Cost {
 	nanoseconds := map[string]int64{}
 	var stack []string

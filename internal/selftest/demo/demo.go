@@ -26,32 +26,32 @@ const (
 type Options struct {
 	// Import fills the empty database.
 	Import func(*store.Store) (importer.Result, error)
-	// Password gives an imported user's password. If it is nil, the logins are
-	// those of stand-ins, whose hashes cost the same.
+	// Password returns an imported user's password. If it is nil, the demo adds
+	// stand-in users whose hashes have the same cost, and logs in as them.
 	Password func(name string) string
 	Rounds   int
-	// Turn is how long many clients log in. One alone gets half of it.
+	// Turn is the length of one measurement with many clients. A single client is measured for half as long.
 	Turn time.Duration
-	// Connections is how many that is. At 0 it suits the machine and the hash.
+	// Connections is the number of those clients. If it is 0, it is chosen to suit the machine and the hash.
 	Connections int
 	// Say reports progress.
 	Say func(format string, arguments ...any)
 }
 
-// Check returns what is wrong with the numbers.
+// Check returns an error if an option is out of range.
 func (o Options) Check() error {
 	switch {
 	case o.Rounds < 1 || o.Rounds > MaxRounds:
-		return fmt.Errorf("the rounds must be from 1 to %d", MaxRounds)
+		return fmt.Errorf("the number of rounds must be from 1 to %d", MaxRounds)
 	case o.Turn < MinTurn || o.Turn > MaxTurn || o.Turn%time.Second != 0:
 		return fmt.Errorf("the duration must be whole seconds, from %.0f to %.0f", MinTurn.Seconds(), MaxTurn.Seconds())
 	case o.Connections != 0 && (o.Connections < 2 || o.Connections > MaxConnections):
-		return fmt.Errorf("the connections must be from 2 to %d", MaxConnections)
+		return fmt.Errorf("the number of connections must be from 2 to %d", MaxConnections)
 	}
 	return nil
 }
 
-// Run leaves no process and no file behind, whatever it returns.
+// Run measures both engines. It leaves no process and no file behind, whatever it returns.
 func Run(ctx context.Context, o Options) (_ *result.Demo, err error) {
 	started := time.Now()
 	folder, err := os.MkdirTemp("", "hotpath-demo-")

@@ -93,7 +93,7 @@ func TestCostsShareOutTheProfile(t *testing.T) {
 		}
 		p.Sample = append(p.Sample, &pprof.Sample{Location: []*pprof.Location{location}, Value: []int64{1, int64(seconds * 1e9)}})
 	}
-	// Two cores at 50 logins a second are 40 ms a login.
+	// Two cores at 50 logins per second are 40 ms per login.
 	for i, want := range []float64{16, 12, 8, 3, 1} {
 		if got := costs(p, 50)[i]; got.Work != result.Works[i] || math.Abs(got.Milliseconds-want) > 1e-6 {
 			t.Errorf("got %+v, want %v ms", got, want)

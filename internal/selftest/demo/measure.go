@@ -20,7 +20,7 @@ var ErrLoginFailed = errors.New("a login failed")
 const (
 	// The standard library's engine has no budget: it takes a table for every login in progress.
 	stdlibMemory = 1 << 30
-	// A turn lasts until its last reply, so dear hashes get fewer clients.
+	// A turn lasts until its last reply, so expensive hashes get fewer clients.
 	longestQueue = 6 * time.Second
 	warmUp       = 200 * time.Millisecond
 )
@@ -52,7 +52,7 @@ func (m *measurer) compare(ctx context.Context, a account) (login result.Login, 
 	if crowd == 0 {
 		var limit string
 		if crowd, limit = crowdFor(a.info, slowest, runtime.GOMAXPROCS(0)); limit != "" && login.Kernel != "" {
-			m.demo.Notes = append(m.demo.Notes, fmt.Sprintf("%s had only %d connections, %s; more would fill more lanes", a.info.Method, crowd, limit))
+			m.demo.Notes = append(m.demo.Notes, fmt.Sprintf("%s was tested with only %d connections, %s. With more connections, hotpath could compute more hashes at once on each core.", a.info.Method, crowd, limit))
 		}
 	}
 	for _, connections := range []int{1, crowd} {
@@ -123,7 +123,7 @@ func (m *measurer) alternate(ctx context.Context, a account, connections int) (s
 		duration /= 2
 	}
 	for i := 0; i < len(engines) && crowded && a.info.Memory > 0; i++ {
-		// Only the first crowd has to fault its memory in.
+		// The first concurrent logins cause page faults that later ones do not, so they are not measured.
 		if _, err := m.services[i].load(ctx, a, connections, warmUp, false); err != nil {
 			return sides, err
 		}
@@ -136,7 +136,7 @@ func (m *measurer) alternate(ctx context.Context, a account, connections int) (s
 				return sides, err
 			}
 			m.turn++
-			m.Say("[%d/%d] %s, %s, %s: %.1f logins a second", m.turn, m.turns, a.info.Method, turn.level.Label(), engines[i], turn.level.QPS)
+			m.Say("[%d/%d] %s, %s, %s: %.1f logins per second", m.turn, m.turns, a.info.Method, turn.level.Label(), engines[i], turn.level.QPS)
 			if round == 0 {
 				sides[i] = turn
 			} else if err := sides[i].add(turn); err != nil {

@@ -17,8 +17,8 @@ import (
 	"github.com/hotpath/hotpath/internal/subprocess"
 )
 
-// patience is how long a login may take. The caps on cost keep one far below it.
-const patience = 5 * time.Minute
+// loginTimeout is how long a login may take. The limits on hash cost keep real logins far below it.
+const loginTimeout = 5 * time.Minute
 
 var engines = [...]string{"stdlib", "hotpath"}
 
@@ -60,7 +60,7 @@ func form(name, password string) string {
 	return url.Values{"username": {name}, "password": {password}}.Encode()
 }
 
-// check sees that a wrong password is refused and the right one accepted, and times the latter.
+// check verifies that a wrong password is refused and the right one is accepted, and times the successful login.
 func (s *service) check(ctx context.Context, a account) (time.Duration, error) {
 	if err := s.expect(ctx, a, "not-"+a.password, http.StatusUnauthorized); err != nil {
 		return 0, err
@@ -76,7 +76,7 @@ func (s *service) expect(ctx context.Context, a account, password string, status
 		return err
 	}
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	reply, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: patience}).Do(request)
+	reply, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: loginTimeout}).Do(request)
 	if err != nil {
 		return fmt.Errorf("the %s engine: %w", s.engine, err)
 	}
@@ -87,10 +87,10 @@ func (s *service) expect(ctx context.Context, a account, password string, status
 }
 
 // load counts every login from the first request to the last reply, so it does
-// not matter that slow ones end in bunches.
+// not matter that slow logins finish in groups.
 func (s *service) load(ctx context.Context, a account, connections int, duration time.Duration, profiled bool) (turn side, err error) {
 	sweep := load.Sweep{
-		Options: load.Options{Duration: duration, Timeout: patience},
+		Options: load.Options{Duration: duration, Timeout: loginTimeout},
 		Loads:   []result.Load{{Connections: connections}}, Repeats: 1,
 		Begin: func(load.Step) {}, Save: func(*result.Run, *result.Level) error { return nil },
 		Profiled: func(_ result.Load, profiles profile.Capture, missing error) error {
@@ -119,7 +119,7 @@ func (s *service) load(ctx context.Context, a account, connections int, duration
 	case level.OK == 0 || level.OK < level.Attempts:
 		return turn, fmt.Errorf("%w: %d of %d on the %s engine: %v", ErrLoginFailed, level.Attempts-level.OK, level.Attempts, s.engine, level.Examples)
 	}
-	// They warn of bunches, and this turn's profiles are analysed with the others'.
+	// The notes only warn about those groups. The profiles are analysed later, together with those of the other turns.
 	turn.level.Notes, turn.level.CPU, turn.level.Allocations = nil, nil, nil
 	return turn, nil
 }

@@ -16,7 +16,7 @@ import (
 
 const (
 	maxAccounts = 2    // each takes half a minute
-	maxMethods  = 1000 // bounds the tally of a table in which every cost differs
+	maxMethods  = 1000 // limits the memory used for a table in which every cost differs
 )
 
 // An account logs in for all the users of one method.
@@ -38,7 +38,7 @@ func (o Options) prepareUsers(ctx context.Context, database string, d *result.De
 		return nil, err
 	}
 	d.Users = imported.Added
-	if accounts, err = commonest(ctx, users); err != nil {
+	if accounts, err = mostCommon(ctx, users); err != nil {
 		return nil, err
 	}
 	for i := range accounts {
@@ -50,13 +50,13 @@ func (o Options) prepareUsers(ctx context.Context, database string, d *result.De
 		}
 	}
 	if o.Password == nil {
-		d.Notes = append(d.Notes, "the users' passwords are not known, so each method's logins are those of an added user whose hash costs the same")
+		d.Notes = append(d.Notes, "Your users' passwords are not known, so for each method the demo logs in as an added test user whose hash has the same cost.")
 	}
 	return accounts, nil
 }
 
-// commonest returns a user of the commonest method of each of the commonest algorithms.
-func commonest(ctx context.Context, users *store.Store) ([]account, error) {
+// mostCommon finds the most common algorithms, and returns a user of the most common method of each.
+func mostCommon(ctx context.Context, users *store.Store) ([]account, error) {
 	byMethod, byAlgorithm := map[string]*account{}, map[string]int64{}
 	err := users.EachUser(ctx, func(name, hash string) error {
 		info, err := password.Inspect(hash)
@@ -93,7 +93,7 @@ func commonest(ctx context.Context, users *store.Store) ([]account, error) {
 func (a *account) standIn(ctx context.Context, users *store.Store) error {
 	hasher, err := password.New(password.Config{Method: writable(a.info)})
 	if err != nil {
-		return fmt.Errorf("no stand-in can be made for the users of %s: %w", a.info.Method, err)
+		return fmt.Errorf("cannot create a test user for the method %s: %w", a.info.Method, err)
 	}
 	a.name, a.password = "stand-in-"+rand.Text(), rand.Text()
 	hash, err := hasher.Hash(ctx, a.password)

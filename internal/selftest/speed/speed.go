@@ -16,11 +16,11 @@ import (
 const (
 	// shortestTurn is far above the time that it takes to wake the callers.
 	shortestTurn = 10 * time.Millisecond
-	// Within this of 1, a ratio is called even.
+	// A ratio within evenMargin of 1 counts as even.
 	evenMargin = 0.03
 )
 
-// A caller makes so many calls, and returns what the last one gave.
+// A caller makes the given number of calls, and returns the result of the last one.
 type caller func(calls int) ([]byte, error)
 
 // A work is one call of hotpath's and the call that it replaces.
@@ -43,7 +43,7 @@ func Measure(ctx context.Context, duration time.Duration, begin func(number, of 
 	leastShare := float64(duration) / weights / 2
 	for i, w := range all {
 		begin(i+1, len(all), w.name)
-		// What one work overruns by is taken from the others, up to half of their time.
+		// If one work takes too long, the later ones get less time, but at least half of their share.
 		share := time.Duration(w.weight * max(float64(time.Until(end))/weights, leastShare))
 		weights -= w.weight
 		for part, callers := range []int{1, w.crowd} {
@@ -121,7 +121,7 @@ func (w work) measure(ctx context.Context, callers int, duration time.Duration) 
 	return row, err
 }
 
-// takeTurns lets neither side always go first.
+// takeTurns times each side once. The side that goes first changes with each round.
 func takeTurns(ctx context.Context, round int, sides ...*side) error {
 	for i := range sides {
 		s := sides[(i+round)%len(sides)]

@@ -28,11 +28,11 @@ const (
 	mostScryptCallers = 32
 )
 
-// works lists what is timed. Only PBKDF2 and scrypt share a core among callers, so the others get one a core.
+// works lists what is timed. Only PBKDF2 and scrypt share a core among callers, so the others get one caller per core.
 func works(cores int) []work {
-	laneful, perCore := int(cpu.Wide)*cores, max(cores, 2)
+	fullLanes, perCore := int(cpu.Wide)*cores, max(cores, 2)
 	overHash := func(name string, kernel cpu.Choice, h func() hash.Hash) work {
-		return work{fmt.Sprintf("PBKDF2-%s, %d iterations", name, iterations), "crypto/pbkdf2", string(kernel.Chosen), laneful, 3, pbkdf2Callers(h)}
+		return work{fmt.Sprintf("PBKDF2-%s, %d iterations", name, iterations), "crypto/pbkdf2", string(kernel.Chosen), fullLanes, 3, pbkdf2Callers(h)}
 	}
 	overAES := func(name string, newCallers func(int) (caller, caller, error)) work {
 		return work{"AES-256-CBC " + name, "crypto/cipher", cpu.AES.String(), perCore, 1, newCallers}
