@@ -65,7 +65,7 @@ func InstalledFonts() *Fonts {
 // filesIn lists a file or a folder, with regular weights before bold and italic ones.
 func filesIn(root string) []string {
 	var regular, others []string
-	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
+	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error { //nolint:gosec // The user names the folder.
 		if strings.Contains(filepath.Base(path), "Regular") {
 			regular = append(regular, path)
 		} else {
