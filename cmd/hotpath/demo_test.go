@@ -85,7 +85,7 @@ func TestDemoMeasuresBothEngines(t *testing.T) {
 	}
 	for i, method := range []string{"pbkdf2:sha256:260000", "scrypt:32768:8:1"} {
 		login := measured.Logins[i]
-		if login.Method != method || *login.Gains[1].Ratio != login.Hotpath.Levels[1].QPS/login.Stdlib.Levels[1].QPS || !strings.Contains(string(html), "Explanation: "+method) {
+		if login.Method != method || *login.Gains[1].Ratio != login.Hotpath.Levels[1].QPS/login.Stdlib.Levels[1].QPS || !strings.Contains(string(html), "Why: "+method) {
 			t.Errorf("%s: got %s, or a gain that was not measured", method, login.Method)
 		}
 		for name, engine := range map[string]result.Engine{"stdlib": login.Stdlib, "hotpath": login.Hotpath} {

@@ -121,7 +121,7 @@ func milliseconds(ms float64) string { return fmt.Sprintf("%.1f ms", ms) }
 func explainLogin(login result.Login) Section {
 	engines := enginesOf(login)
 	theirs, ours := engines[0], engines[1]
-	s := Section{Title: "Explanation: " + login.Method, Open: true, HTMLOnly: true}
+	s := Section{Title: "Why: " + login.Method, Open: true, HTMLOnly: true}
 	because := func(holds bool, reason, format string, arguments ...any) {
 		if holds {
 			s.Findings = append(s.Findings, result.Finding{Text: sentence(format, arguments...), Change: reason})
