@@ -42,52 +42,67 @@ func TestLibraryImports(t *testing.T) {
 	}
 }
 
-// These are ARCHITECTURE.md's tables, from the top down.
+// These are ARCHITECTURE.md's tables, from the top down. A name that ends in "/"
+// stands for every package in that folder which no other row names.
 var (
 	serviceLayers = [][]string{
+		{"internal/service"},
 		{"internal/service/server"},
-		{"internal/service/middleware", "internal/service/throttle", "internal/service/settings", "internal/service/logging"},
-		{"internal/users/importer", "internal/users/audit", "internal/users/cost"},
-		{"internal/users/store", "internal/users/table"},
+		{"internal/service/"},
+		{"internal/users/importer", "internal/users/audit"},
+		{"internal/users/"},
 		{"password"},
 		{"scrypt", "internal/crypto/scryptcore"},
-		{"pbkdf2", "x/pbkdf2"},
-		{"cbchmac", "cbc", "digest"},
-		{"internal/crypto/arena"},
-		{"internal/crypto/pbkdf2sha", "internal/crypto/romix", "internal/crypto/aescbc", "internal/crypto/shortsha"},
-		{"internal/crypto/lanes", "internal/crypto/cpu"},
+		{"pbkdf2", "x/pbkdf2", "cbchmac", "cbc", "digest"},
+		{"internal/crypto/arena", "internal/crypto/kernels"},
+		{"internal/crypto/"},
+		{"internal/crypto/lanes", "internal/crypto/cpu", "internal/crypto/alias"},
 	}
 	measuringLayers = [][]string{
-		{"internal/measure/report"},
+		{"internal/measure/output"},
+		{"internal/measure/report", "internal/measure/input"},
 		{"internal/measure/load", "internal/measure/bench"},
-		{"internal/measure/profile"},
+		{"internal/measure/"},
+		{"internal/measure/stats"},
 		{"internal/measure/result"},
 	}
 )
 
+// layerOf returns -1 for a package that is in none of the layers.
+func layerOf(layers [][]string, name string) int {
+	if i := slices.IndexFunc(layers, func(row []string) bool { return slices.Contains(row, name) }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(layers, func(row []string) bool { return strings.HasSuffix(row[0], "/") && strings.HasPrefix(name, row[0]) })
+}
+
 func TestImportsRunOneWay(t *testing.T) {
 	all := dependencies(t)
-	forbid := func(importers, imported []string) {
-		for _, name := range importers {
-			if all[name] == nil {
-				t.Fatalf("there is no package %s", name)
-			}
-			for _, other := range imported {
-				if slices.Contains(all[name], module+other) {
-					t.Errorf("%s imports %s", name, other)
-				}
+	for _, name := range slices.Concat(slices.Concat(serviceLayers, measuringLayers)...) {
+		if all[name] == nil && !strings.HasSuffix(name, "/") {
+			t.Errorf("there is no package %s", name)
+		}
+	}
+	for name, paths := range all {
+		for _, path := range paths {
+			imported, ours := strings.CutPrefix(path, module)
+			if ours && !mayImport(name, imported) {
+				t.Errorf("%s imports %s", name, imported)
 			}
 		}
 	}
-	for _, layers := range [][][]string{serviceLayers, measuringLayers} {
-		for i, layer := range layers {
-			forbid(layer, slices.Concat(layers[:i]...))
+}
+
+func mayImport(name, imported string) bool {
+	if name == "internal/measure/report" && slices.Contains([]string{"load", "bench", "profile"}, strings.TrimPrefix(imported, "internal/measure/")) {
+		return false // A report is drawn from results alone.
+	}
+	for _, halves := range [][2][][]string{{serviceLayers, measuringLayers}, {measuringLayers, serviceLayers}} {
+		own, other := halves[0], halves[1]
+		if layer := layerOf(own, name); layer >= 0 {
+			importedLayer := layerOf(own, imported)
+			return layerOf(other, imported) < 0 && !strings.HasPrefix(imported, "internal/selftest/") && (importedLayer < 0 || importedLayer >= layer)
 		}
 	}
-	service, measuring := slices.Concat(serviceLayers...), slices.Concat(measuringLayers...)
-	forbid(service, measuring)
-	forbid(measuring, service)
-	// A report is drawn from results alone, and the lanes know no algorithm.
-	forbid([]string{"internal/measure/report"}, []string{"internal/measure/load", "internal/measure/bench", "internal/measure/profile"})
-	forbid([]string{"internal/crypto/lanes"}, service)
+	return true
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/hotpath/hotpath/cbc"
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/aescbc"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
@@ -74,8 +74,8 @@ func packed(count, size, at int, inPlace bool) []step {
 
 // eachInterleavingKernel leaves out the slow kernels on which a batch is only a loop.
 func eachInterleavingKernel(t *testing.T, test func(*testing.T)) {
-	testenv.EachAESKernel(t, func(t *testing.T) {
-		if cpu.AES >= cpu.AESNI {
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) {
+		if aescbc.Kernels.Chosen.Impl.InAssembly() {
 			cbc.InterleaveEvenSmallBatches(t)
 			test(t)
 		}
@@ -130,9 +130,9 @@ func TestBatchLanesStayInBounds(t *testing.T) {
 // Jobs land anywhere in a memory that is often small, so they read and overwrite
 // each other's buffers in every way.
 func TestBatchEqualsJobsInOrder(t *testing.T) {
-	testenv.EachAESKernel(t, func(t *testing.T) {
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) {
 		random, rounds := newRandom(), 600
-		if testing.Short() || cpu.AES < cpu.AESNI {
+		if testing.Short() || !aescbc.Kernels.Chosen.Impl.InAssembly() {
 			rounds = 40
 		}
 		for range rounds {
@@ -177,7 +177,7 @@ func TestBatchSeesOneByteOfOverlap(t *testing.T) {
 }
 
 func TestBatchPanicsAtTheFirstBadJob(t *testing.T) {
-	testenv.EachAESKernel(t, func(t *testing.T) {
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) {
 		r, spare := newRig(newRandom(), make([]byte, 80*144), 80, 32), make([]byte, 64)
 		for want, bad := range map[string]cbc.Job{
 			"not full blocks":    {Mode: r.ours[0], Dst: spare, Src: spare[:17]},
@@ -226,7 +226,7 @@ func TestBatchSurvivesCollectionAndStackMoves(t *testing.T) {
 }
 
 func TestBatchDoesNotAllocate(t *testing.T) {
-	testenv.EachAESKernel(t, func(t *testing.T) {
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) {
 		steps := packed(64, 144, 0, false)
 		jobs := newRig(newRandom(), make([]byte, 2*64*144), 64, keySizes...).jobs(slices.Concat(steps, steps))
 		testenv.NoAllocations(t, "EncryptBatch", func() { cbc.EncryptBatch(jobs) })

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/hotpath/hotpath/cbc"
+	"github.com/hotpath/hotpath/internal/crypto/aescbc"
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
@@ -42,7 +43,7 @@ func (d direction) pair(random *rand.Rand, keySize int) (mode, cipher.BlockMode)
 }
 
 func eachKernelAndDirection(t *testing.T, test func(*testing.T, direction)) {
-	testenv.EachAESKernel(t, func(t *testing.T) {
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) {
 		for _, d := range []direction{encryption, decryption} {
 			t.Run(d.name, func(t *testing.T) { test(t, d) })
 		}
@@ -65,7 +66,7 @@ func TestNIST(t *testing.T) {
 	if len(vectors) != 2138 {
 		t.Fatalf("read %d vectors", len(vectors))
 	}
-	testenv.EachAESKernel(t, func(t *testing.T) {
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) {
 		jobs := make([]cbc.Job, len(vectors))
 		for i, v := range vectors {
 			key, iv := testenv.Must(cbc.NewKey(v.Bytes(t, "KEY"))), v.Bytes(t, "IV")
@@ -199,7 +200,7 @@ func TestMisusePanicsAndChangesNothing(t *testing.T) {
 }
 
 func TestNewKeyRefusesOtherLengths(t *testing.T) {
-	testenv.EachAESKernel(t, func(t *testing.T) {
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) {
 		for n := range 66 {
 			key, err := cbc.NewKey(make([]byte, n))
 			if n == 16 || n == 24 || n == 32 {
@@ -244,7 +245,7 @@ func TestStreamsAreSmallAndDoNotAllocate(t *testing.T) {
 			streams[i] = d.ours(key, b[:16])
 		}
 		runtime.ReadMemStats(&after)
-		if each := (after.TotalAlloc - before.TotalAlloc) / uint64(len(streams)); each > 64 && cpu.AES != cpu.AESStdlib {
+		if each := (after.TotalAlloc - before.TotalAlloc) / uint64(len(streams)); each > 64 && aescbc.Kernels.Name() != cpu.Stdlib {
 			t.Errorf("a stream takes %d bytes", each)
 		}
 		testenv.NoAllocations(t, "a stream", func() {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/hotpath/hotpath/cbc"
+	"github.com/hotpath/hotpath/internal/crypto/aescbc"
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
@@ -47,7 +48,7 @@ func TestEncryptAndDecryptAppend(t *testing.T) {
 		all = messages(append(upTo(4096), callBytes-1, callBytes, callBytes+17)...)
 	}
 	input, output := testenv.Guarded(t, 2*callBytes), testenv.Guarded(t, 2*callBytes)
-	testenv.EachAESKernel(t, func(t *testing.T) {
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) {
 		for _, m := range all {
 			key := testenv.Must(cbc.NewKey(m.key))
 			for _, c := range []struct {
@@ -72,7 +73,7 @@ func TestEncryptAndDecryptAppend(t *testing.T) {
 }
 
 func TestArgumentsMayOverlap(t *testing.T) {
-	testenv.EachAESKernel(t, func(t *testing.T) {
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) {
 		for _, m := range messages(0, 5, 16, 40, 300) {
 			key := testenv.Must(cbc.NewKey(m.key))
 			for at := range 100 {
@@ -93,7 +94,7 @@ func TestArgumentsMayOverlap(t *testing.T) {
 // Each value of the last byte is tried with the padding whole, and with each
 // other byte of the block changed.
 func TestEveryPadding(t *testing.T) {
-	testenv.EachAESKernel(t, func(t *testing.T) {
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) {
 		key, iv := testenv.Must(cbc.NewKey(make([]byte, 16))), make([]byte, 16)
 		for last := range 256 {
 			for changed := range 16 {
@@ -136,8 +137,8 @@ func TestBadLengthsAreErrors(t *testing.T) {
 }
 
 func TestEncryptAndDecryptDoNotAllocate(t *testing.T) {
-	testenv.EachAESKernel(t, func(t *testing.T) {
-		if cpu.AES == cpu.AESStdlib {
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) {
+		if aescbc.Kernels.Name() == cpu.Stdlib {
 			t.Skip("crypto/cipher allocates a mode for each IV")
 		}
 		key, b := testenv.Must(cbc.NewKey(make([]byte, 32))), make([]byte, 100, 112)

@@ -22,7 +22,9 @@ import (
 	josecipher "github.com/go-jose/go-jose/v4/cipher"
 
 	"github.com/hotpath/hotpath/cbchmac"
+	"github.com/hotpath/hotpath/internal/crypto/aescbc"
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/shortsha"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
@@ -55,8 +57,8 @@ func eachAlgorithm(t *testing.T, test func(*testing.T, algorithm)) {
 }
 
 func eachKernelAndAlgorithm(t *testing.T, test func(*testing.T, algorithm)) {
-	testenv.EachAESKernel(t, func(t *testing.T) { eachAlgorithm(t, test) })
-	testenv.EachDigestKernel(t, func(t *testing.T) { eachAlgorithm(t, test) })
+	testenv.EachKernel(t, &aescbc.Kernels, func(t *testing.T) { eachAlgorithm(t, test) })
+	testenv.EachKernelAndModule(t, &shortsha.Kernels, func(t *testing.T) { eachAlgorithm(t, test) })
 }
 
 func (a algorithm) bytes(n int) []byte { return testenv.RandomBytes(a.random, n) }
@@ -227,7 +229,7 @@ func TestMisuse(t *testing.T) {
 }
 
 func TestDoesNotAllocate(t *testing.T) {
-	if cpu.AES == cpu.AESStdlib {
+	if aescbc.Kernels.Name() == cpu.Stdlib {
 		t.Skip("crypto/cipher allocates a mode for each IV")
 	}
 	eachAlgorithm(t, func(t *testing.T, a algorithm) {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/hotpath/hotpath/digest"
+	"github.com/hotpath/hotpath/internal/crypto/shortsha"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
@@ -56,7 +57,7 @@ func TestNIST(t *testing.T) {
 	if len(vectors) != 65 {
 		t.Fatalf("read %d vectors", len(vectors))
 	}
-	testenv.EachDigestKernel(t, func(t *testing.T) {
+	testenv.EachKernelAndModule(t, &shortsha.Kernels, func(t *testing.T) {
 		for _, v := range vectors {
 			bits, err := strconv.Atoi(v["Len"])
 			if err != nil {
@@ -70,7 +71,7 @@ func TestNIST(t *testing.T) {
 }
 
 func TestRFC4231(t *testing.T) {
-	testenv.EachDigestKernel(t, func(t *testing.T) {
+	testenv.EachKernelAndModule(t, &shortsha.Kernels, func(t *testing.T) {
 		for _, c := range [][3]string{
 			{strings.Repeat("\x0b", 20), "Hi There", "b0344c61d8db38535ca8afceaf0bf12b881dc200c9833da726e9376c2e32cff7"},
 			{"Jefe", "what do ya want for nothing?", "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843"},
@@ -98,7 +99,7 @@ func TestEveryLength(t *testing.T) {
 		lengths = append(lengths, n)
 	}
 	memory := guardedRandom(t, 65<<10)
-	testenv.EachDigestKernel(t, func(t *testing.T) {
+	testenv.EachKernelAndModule(t, &shortsha.Kernels, func(t *testing.T) {
 		check, random := newChecker(t), newRandom()
 		for _, n := range lengths {
 			cut := random.IntN(n + 1)
@@ -112,7 +113,7 @@ func TestEveryLength(t *testing.T) {
 // Each short length starts at each offset within a vector, and against each guard.
 func TestEveryPairOfLengths(t *testing.T) {
 	memory := guardedRandom(t, 64)
-	testenv.EachDigestKernel(t, func(t *testing.T) {
+	testenv.EachKernelAndModule(t, &shortsha.Kernels, func(t *testing.T) {
 		check := newChecker(t)
 		for first := range 34 {
 			for second := range 50 {
@@ -124,7 +125,7 @@ func TestEveryPairOfLengths(t *testing.T) {
 }
 
 func TestAnyNumberOfParts(t *testing.T) {
-	testenv.EachDigestKernel(t, func(t *testing.T) {
+	testenv.EachKernelAndModule(t, &shortsha.Kernels, func(t *testing.T) {
 		check, random := newChecker(t), newRandom()
 		check()
 		check(nil, []byte{}, nil)
@@ -146,7 +147,7 @@ func TestAnyNumberOfParts(t *testing.T) {
 }
 
 func TestEveryKeyLength(t *testing.T) {
-	testenv.EachDigestKernel(t, func(t *testing.T) {
+	testenv.EachKernelAndModule(t, &shortsha.Kernels, func(t *testing.T) {
 		random := newRandom()
 		long := testenv.RandomBytes(random, 1100)
 		for n := range 140 {
@@ -191,7 +192,7 @@ func TestZeroMACPanics(t *testing.T) {
 }
 
 func TestMACIsSafeToShare(t *testing.T) {
-	testenv.EachDigestKernel(t, func(t *testing.T) {
+	testenv.EachKernelAndModule(t, &shortsha.Kernels, func(t *testing.T) {
 		random := newRandom()
 		key := testenv.RandomBytes(random, 32)
 		mac := digest.NewMAC(key)
@@ -212,7 +213,7 @@ func TestMACIsSafeToShare(t *testing.T) {
 }
 
 func TestDoesNotAllocate(t *testing.T) {
-	testenv.EachDigestKernel(t, func(t *testing.T) {
+	testenv.EachKernelAndModule(t, &shortsha.Kernels, func(t *testing.T) {
 		mac := digest.NewMAC(make([]byte, 32))
 		for _, n := range []int{0, 24, 48, 116, 1024, 1025, 5000} {
 			text := strings.Repeat("x", n)

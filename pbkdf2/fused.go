@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/crypto/lanes"
 	"github.com/hotpath/hotpath/internal/crypto/pbkdf2sha"
 )
@@ -24,26 +23,27 @@ type fusedHash struct {
 	key      func(ctx context.Context, h hash.Hash, password string, salt []byte, iter, keyLength int) ([]byte, error)
 }
 
-var fusedHashes = newFusedHashes(func(c *cpu.Choice) cpu.Kernel { return c.Chosen })
+var fusedHashes = newFusedHashes()
 
-func newFusedHashes(choose func(*cpu.Choice) cpu.Kernel) []*fusedHash {
+// newFusedHashes lists the hashes whose chosen kernel is not the standard library.
+func newFusedHashes() []*fusedHash {
 	return slices.DeleteFunc([]*fusedHash{
-		fuse(sha256.New(), pbkdf2sha.SHA256, choose),
-		fuse(sha1.New(), pbkdf2sha.SHA1, choose), //nolint:gosec // Only to recognise it.
-		fuse(sha512.New(), pbkdf2sha.SHA512, choose),
-		fuse(sha256.New224(), pbkdf2sha.SHA224, choose),
-		fuse(sha512.New384(), pbkdf2sha.SHA384, choose),
-		fuse(sha512.New512_224(), pbkdf2sha.SHA512To224, choose),
-		fuse(sha512.New512_256(), pbkdf2sha.SHA512To256, choose),
+		fuse(sha256.New(), pbkdf2sha.SHA256),
+		fuse(sha1.New(), pbkdf2sha.SHA1), //nolint:gosec // Only to recognise it.
+		fuse(sha512.New(), pbkdf2sha.SHA512),
+		fuse(sha256.New224(), pbkdf2sha.SHA224),
+		fuse(sha512.New384(), pbkdf2sha.SHA384),
+		fuse(sha512.New512_224(), pbkdf2sha.SHA512To224),
+		fuse(sha512.New512_256(), pbkdf2sha.SHA512To256),
 	}, func(f *fusedHash) bool { return f == nil })
 }
 
-func fuse[W pbkdf2sha.Word](h hash.Hash, v *pbkdf2sha.Variant[W], choose func(*cpu.Choice) cpu.Kernel) *fusedHash {
-	kernel := choose(v.Kernels)
-	if kernel == cpu.NoKernel {
+func fuse[W pbkdf2sha.Word](h hash.Hash, v *pbkdf2sha.Variant[W]) *fusedHash {
+	construct := v.Kernels.Chosen.Impl
+	if construct == nil {
 		return nil
 	}
-	return &fusedHash{reflect.TypeOf(h), h.Size(), sharedKernel[W]{v, lanes.NewPool(v.Kernel(kernel))}.key}
+	return &fusedHash{reflect.TypeOf(h), h.Size(), sharedKernel[W]{v, lanes.NewPool(v.Kernel(construct))}.key}
 }
 
 // findFused knows a hash by type and size: SHA-224 shares SHA-256's type, and

@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/pbkdf2sha"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
@@ -50,26 +51,24 @@ var hashes = map[string]func() hash.Hash{
 	},
 }
 
-// families lists the hashes that each choice of kernel is for.
-var families = map[*cpu.Choice][]string{
-	&cpu.PBKDF2SHA1:   {"sha1"},
-	&cpu.PBKDF2SHA256: {"sha256", "sha224"},
-	&cpu.PBKDF2SHA512: {"sha512", "sha384", "sha512_224", "sha512_256"},
-}
+// The hashes that each table of kernels is for.
+var (
+	sha1Family   = []string{"sha1"}
+	sha256Family = []string{"sha256", "sha224"}
+	sha512Family = []string{"sha512", "sha384", "sha512_224", "sha512_256"}
+)
 
 func forEachKernel(t *testing.T, test func(t *testing.T, names []string)) {
 	defer func(chosen []*fusedHash) { fusedHashes = chosen }(fusedHashes)
-	for family, names := range families {
-		for _, kernel := range family.Usable {
-			fusedHashes = newFusedHashes(func(c *cpu.Choice) cpu.Kernel {
-				if c == family {
-					return kernel
-				}
-				return cpu.NoKernel
-			})
-			t.Run(names[0]+"/"+string(kernel), func(t *testing.T) { test(t, names) })
+	on := func(names []string) func(*testing.T) {
+		return func(t *testing.T) {
+			fusedHashes = newFusedHashes()
+			t.Run(names[0], func(t *testing.T) { test(t, names) })
 		}
 	}
+	testenv.EachKernel(t, &pbkdf2sha.SHA1Kernels, on(sha1Family))
+	testenv.EachKernel(t, &pbkdf2sha.SHA256Kernels, on(sha256Family))
+	testenv.EachKernel(t, &pbkdf2sha.SHA512Kernels, on(sha512Family))
 }
 
 func compare(t *testing.T, name, password string, salt []byte, iter, keyLength int) {
@@ -176,10 +175,9 @@ func TestValidLength(t *testing.T) {
 
 func TestKernelIsChosen(t *testing.T) {
 	for name, h := range hashes {
-		want := name == "prefixed" && cpu.PBKDF2SHA256.Chosen != cpu.NoKernel
-		for family, names := range families {
-			want = want || slices.Contains(names, name) && family.Chosen != cpu.NoKernel
-		}
+		want := slices.Contains(sha1Family, name) && pbkdf2sha.SHA1Kernels.Name() != cpu.Stdlib ||
+			(slices.Contains(sha256Family, name) || name == "prefixed") && pbkdf2sha.SHA256Kernels.Name() != cpu.Stdlib ||
+			slices.Contains(sha512Family, name) && pbkdf2sha.SHA512Kernels.Name() != cpu.Stdlib
 		if got := findFused(h()) != nil; got != want {
 			t.Errorf("%s: fused = %v, want %v", name, got, want)
 		}

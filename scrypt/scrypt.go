@@ -37,7 +37,7 @@ func KeyContext(ctx context.Context, password, salt []byte, N, r, p, keyLen int)
 // SetMemoryBudget caps the bytes of all the tables that this package holds, in
 // use or idle, and returns the cap before. A call that needs more than the whole
 // budget runs alone. A budget of 0 or less restores the default, which is
-// 128 MiB a core and at least 512 MiB.
+// 128 MiB per core and at least 512 MiB.
 //
 // On Linux the tables are outside the Go heap, so GOMEMLIMIT does not count them.
 func SetMemoryBudget(bytes int64) (previous int64) { return memory.SetBudget(max(bytes, 0)) }

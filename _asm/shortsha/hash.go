@@ -28,7 +28,7 @@ var (
 // generateHash writes SHA-256 or, if outer is not nil, HMAC-SHA256 from the
 // states after its two key blocks.
 func generateHash(c constants) {
-	TEXT("hashSHANI", 0, "func(sum *[32]byte, start, outer *[8]uint32, parts *byte, count, stride int) (ok bool)")
+	TEXT("hashMessage", 0, "func(sum *[32]byte, start, outer *[8]uint32, parts *byte, count, stride int) (ok bool)")
 	count, stride := Load(Param("count"), GP64()), Load(Param("stride"), GP64())
 	refuseLong(count, stride)
 	g := gather(c, emit.Pointer("parts"), count, stride)

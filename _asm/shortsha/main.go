@@ -3,7 +3,7 @@ package main
 
 import "github.com/hotpath/hotpath/_asm/emit"
 
-//go:generate go run . -out ../../internal/crypto/shortsha/oneshot_amd64.s
+//go:generate go run . -out ../../internal/crypto/shortsha/shani_amd64.s
 
 func main() {
 	emit.File(func() {

@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotpath/hotpath/internal/measure/bench"
+	"github.com/hotpath/hotpath/internal/measure/output"
 	"github.com/hotpath/hotpath/internal/measure/report"
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
 type benchOptions struct {
-	output
+	outputFlags
 	plan            bench.Plan
 	files, markdown bool
 }
@@ -98,7 +99,7 @@ func (o *benchOptions) measure(cmd *cobra.Command, packages []string) (*result.B
 		o.plan.Package = packages[0]
 	}
 	if o.folder != "" {
-		if err := o.checkFolder(); err != nil {
+		if err := o.out().Check(); err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +108,7 @@ func (o *benchOptions) measure(cmd *cobra.Command, packages []string) (*result.B
 	o.plan.Progress = func(step string) { say(cmd, "%s", report.Printable(step)) }
 	outcome, sets, err := o.plan.Run(ctx)
 	for i := 0; i < len(sets) && err == nil && o.folder != ""; i++ {
-		err = o.write(fmt.Sprintf("%d-%s.txt", i+1, fileStem(strings.ReplaceAll(sets[i].Label, " ", "-"))), sets[i].Text)
+		err = o.out().Write(fmt.Sprintf("%d-%s.txt", i+1, output.Stem(strings.ReplaceAll(sets[i].Label, " ", "-"))), sets[i].Text)
 	}
 	return outcome, err
 }

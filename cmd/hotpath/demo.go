@@ -21,7 +21,7 @@ import (
 const demoFile = "demo.html"
 
 type demoOptions struct {
-	output
+	outputFlags
 	demo  demo.Options
 	users string
 	table func() (table.Options, error)
@@ -68,7 +68,7 @@ func (o *demoOptions) run(cmd *cobra.Command) (err error) {
 		file, name = strings.NewReader(examples.Users), "the sample users"
 		o.demo.Password = func(user string) string { return user + "-password" }
 	}
-	if err := o.files().Check(); err != nil {
+	if err := o.out().Check(); err != nil {
 		return err
 	}
 
@@ -97,11 +97,11 @@ func (o *demoOptions) run(cmd *cobra.Command) (err error) {
 
 	measured.Machine = thisMachine()
 	page := report.OfDemo(measured)
-	err = o.files().SaveHTML(demoFile, page)
+	err = o.out().SaveHTML(demoFile, page)
 	if err = errors.Join(o.print(cmd, page, measured), err); err != nil {
 		return err
 	}
-	path, err := filepath.Abs(o.files().Path(demoFile))
+	path, err := filepath.Abs(o.out().Path(demoFile))
 	if err == nil {
 		say(cmd, "for charts, profiles and an explanation of the results, open %s", path)
 	}

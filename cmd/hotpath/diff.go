@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotpath/hotpath/internal/measure/gate"
-	outputfiles "github.com/hotpath/hotpath/internal/measure/output"
+	"github.com/hotpath/hotpath/internal/measure/output"
 	"github.com/hotpath/hotpath/internal/measure/report"
 	"github.com/hotpath/hotpath/internal/measure/stats"
 )
@@ -30,7 +30,7 @@ func (p *percent) Set(text string) error {
 }
 
 func diffCommand() *cobra.Command {
-	var o output
+	var o outputFlags
 	tolerance, successTolerance := percent(0), percent(0.1)
 	cmd := &cobra.Command{
 		Use: "diff A B", Short: "Compare two runs at every level, and test whether the difference is more than noise", Args: exactly(2),
@@ -44,7 +44,7 @@ func diffCommand() *cobra.Command {
 		if cmd.Flags().Changed("success-tolerance") && !gated {
 			return errors.New("--success-tolerance needs --tolerance")
 		}
-		runs, stems, err := o.files().ReadRuns(paths)
+		runs, stems, err := o.out().ReadRuns(paths)
 		if err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func diffCommand() *cobra.Command {
 			Regressions []string     `json:"regressions,omitempty"`
 			Notes       []string     `json:"notes,omitempty"`
 		}{runs[0].Name, runs[1].Name, comparison.Levels, verdict.Failures, page.Notes}
-		if err := o.present(cmd, page, data, outputfiles.DiffFiles(stems[0], stems[1])); err != nil || verdict.Err == nil {
+		if err := o.present(cmd, page, data, output.DiffFiles(stems[0], stems[1])); err != nil || verdict.Err == nil {
 			return err
 		}
 		return failedCheck{verdict.Err}

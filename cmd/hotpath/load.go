@@ -12,7 +12,7 @@ import (
 
 	"github.com/hotpath/hotpath/internal/measure/gate"
 	"github.com/hotpath/hotpath/internal/measure/load"
-	outputfiles "github.com/hotpath/hotpath/internal/measure/output"
+	"github.com/hotpath/hotpath/internal/measure/output"
 	"github.com/hotpath/hotpath/internal/measure/profile"
 	"github.com/hotpath/hotpath/internal/measure/report"
 	"github.com/hotpath/hotpath/internal/measure/result"
@@ -27,7 +27,7 @@ const (
 )
 
 type loadOptions struct {
-	output
+	outputFlags
 	sweep                                       load.Sweep
 	spec                                        load.Spec
 	connections, rates, body, bodies, shard, at string
@@ -86,8 +86,8 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	stem := outputfiles.RunStem(o.sweep.Name, o.sweep.Shard)
-	if err := o.files().CheckName(stem, o.bodies, strings.TrimPrefix(o.body, "@")); err != nil {
+	stem := output.RunStem(o.sweep.Name, o.sweep.Shard)
+	if err := o.out().CheckName(stem, o.bodies, strings.TrimPrefix(o.body, "@")); err != nil {
 		return err
 	}
 	if o.baseline {
@@ -107,7 +107,7 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 		if len(run.Levels) == 0 {
 			return nil
 		}
-		return o.files().SaveRun(stem, run)
+		return o.out().SaveRun(stem, run)
 	}
 	o.sweep.Profiled = o.profileSaver(cmd, stem, progress)
 	run, err := o.sweep.Run(ctx)
@@ -117,10 +117,10 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 	} else if len(run.Levels) == 0 {
 		return failedCheck{errors.New("interrupted before anything was measured")}
 	}
-	if err := o.files().SaveRun(stem, run); err != nil {
+	if err := o.out().SaveRun(stem, run); err != nil {
 		return err
 	}
-	if err := o.present(cmd, report.OfRun(run), run, outputfiles.RunFiles(stem)); err != nil {
+	if err := o.present(cmd, report.OfRun(run), run, output.RunFiles(stem)); err != nil {
 		return err
 	}
 	return announce(cmd, gate.CheckLoad(run, goal))

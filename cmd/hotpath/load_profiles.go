@@ -9,7 +9,7 @@ import (
 )
 
 // profileSaver returns a function that saves each level's profiles. If they are missing, it prints the reason once.
-func (o *output) profileSaver(cmd *cobra.Command, stem string, progress *progress) func(result.Load, profile.Capture, error) error {
+func (o *outputFlags) profileSaver(cmd *cobra.Command, stem string, progress *progress) func(result.Load, profile.Capture, error) error {
 	told := false
 	return func(load result.Load, capture profile.Capture, missing error) error {
 		if missing != nil && !told {
@@ -17,6 +17,6 @@ func (o *output) profileSaver(cmd *cobra.Command, stem string, progress *progres
 			progress.clear()
 			say(cmd, "%s; the run goes on", report.Printable(missing.Error()))
 		}
-		return o.files().SaveLevelProfiles(stem, load, capture)
+		return o.out().SaveLevelProfiles(stem, load, capture)
 	}
 }

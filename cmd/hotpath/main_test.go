@@ -76,18 +76,18 @@ func hotpath(t *testing.T, arguments ...string) []byte {
 	return out
 }
 
-type service struct {
+type process struct {
 	*exec.Cmd
 	url, banner string
 	stderr      io.Reader
 }
 
-func startService(t *testing.T, arguments ...string) service {
+func startService(t *testing.T, arguments ...string) process {
 	return startListener(t, "serve", arguments...)
 }
 
-func startListener(t *testing.T, command string, arguments ...string) service {
-	s := service{Cmd: exec.CommandContext(t.Context(), "hotpath", append([]string{command, "--addr", "127.0.0.1:0"}, arguments...)...)}
+func startListener(t *testing.T, command string, arguments ...string) process {
+	s := process{Cmd: exec.CommandContext(t.Context(), "hotpath", append([]string{command, "--addr", "127.0.0.1:0"}, arguments...)...)}
 	stderr, err := s.StderrPipe()
 	if err == nil {
 		err = s.Start()
@@ -107,7 +107,7 @@ func startListener(t *testing.T, command string, arguments ...string) service {
 }
 
 // try is call for a service that may be killed. Its status is 0 if no whole reply came.
-func (s service) try(t *testing.T, method, path, token string, form url.Values) (status int, reply map[string]string) {
+func (s process) try(t *testing.T, method, path, token string, form url.Values) (status int, reply map[string]string) {
 	request, _ := http.NewRequestWithContext(t.Context(), method, s.url+path, strings.NewReader(form.Encode()))
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
@@ -122,14 +122,14 @@ func (s service) try(t *testing.T, method, path, token string, form url.Values) 
 	return response.StatusCode, reply
 }
 
-func (s service) call(t *testing.T, method, path, token string, form url.Values) (status int, reply map[string]string) {
+func (s process) call(t *testing.T, method, path, token string, form url.Values) (status int, reply map[string]string) {
 	if status, reply = s.try(t, method, path, token, form); status == 0 {
 		t.Errorf("%s %s got no reply in JSON", method, path)
 	}
 	return status, reply
 }
 
-func (s service) logIn(t *testing.T, name, password string, want int) (token string) {
+func (s process) logIn(t *testing.T, name, password string, want int) (token string) {
 	status, reply := s.call(t, "POST", "/login", "", url.Values{"username": {name}, "password": {password}})
 	if status != want {
 		t.Errorf("%s with %s: got %d %v, want %d", name, password, status, reply, want)

@@ -10,13 +10,14 @@ import (
 	pprof "github.com/google/pprof/profile"
 	"github.com/spf13/cobra"
 
+	"github.com/hotpath/hotpath/internal/measure/output"
 	"github.com/hotpath/hotpath/internal/measure/profile"
 	"github.com/hotpath/hotpath/internal/measure/report"
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
 type profileOptions struct {
-	output
+	outputFlags
 	sample, asm string
 	top         int
 	duration    time.Duration
@@ -110,12 +111,12 @@ func (o *profileOptions) open(cmd *cobra.Command, pathOrURL string) (named named
 	if err != nil {
 		return named, err
 	}
-	named.name, named.stem = input.String(), fileStem(input.ShortName())
+	named.name, named.stem = input.String(), output.Stem(input.ShortName())
 	if !input.IsServer() {
 		named.Profile, err = input.Load(cmd.Context(), o.duration)
 		return named, err
 	}
-	if err := o.checkFolder(); err != nil {
+	if err := o.out().Check(); err != nil {
 		return named, err
 	}
 	// The message is delayed so that a quick failure prints only its error.
@@ -125,22 +126,19 @@ func (o *profileOptions) open(cmd *cobra.Command, pathOrURL string) (named named
 		return named, err
 	}
 	named.stem += time.Now().Format("-20060102-150405.000")
-	if err = o.saveProfile(named.stem+".pprof", named.Profile); err == nil {
-		say(cmd, "saved it as %s", o.path(named.stem+".pprof"))
+	if err = o.out().SaveProfile(named.stem+".pprof", named.Profile); err == nil {
+		say(cmd, "saved it as %s", o.out().Path(named.stem+".pprof"))
 	}
 	return named, err
 }
 
 func (o *profileOptions) show(cmd *cobra.Command, page *report.Page, data any, name string) error {
-	html, err := page.HTML()
-	if err == nil {
-		err = o.write(name, html)
-	}
+	err := o.out().SaveHTML(name, page)
 	if err != nil {
 		return fmt.Errorf("the report cannot be written: %w", err)
 	}
 	if err = o.print(cmd, page, data); err == nil {
-		say(cmd, "wrote %s, with the flame graph", o.path(name))
+		say(cmd, "wrote %s, with the flame graph", o.out().Path(name))
 	}
 	return err
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotpath/hotpath/internal/measure/gate"
-	outputfiles "github.com/hotpath/hotpath/internal/measure/output"
+	"github.com/hotpath/hotpath/internal/measure/output"
 	"github.com/hotpath/hotpath/internal/measure/report"
 	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/measure/stats"
@@ -15,7 +15,7 @@ import (
 )
 
 type reportOptions struct {
-	output
+	outputFlags
 	name       string
 	merge      bool
 	thresholds []string
@@ -42,7 +42,7 @@ func (o *reportOptions) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	runs, stems, err := o.files().ReadRuns(paths)
+	runs, stems, err := o.out().ReadRuns(paths)
 	if err != nil {
 		return err
 	}
@@ -58,11 +58,11 @@ func (o *reportOptions) run(cmd *cobra.Command, paths []string) error {
 	if o.name != "" && len(runs) > 1 {
 		return errors.New("--name can be used only with a single run, or with --merge")
 	} else if o.name != "" {
-		runs[0].Name, stems[0] = o.name, outputfiles.Stem(o.name)
+		runs[0].Name, stems[0] = o.name, output.Stem(o.name)
 	}
 	var missed error
 	for i, run := range runs {
-		if err := o.present(cmd, report.OfRun(run), run, outputfiles.RunFiles(stems[i])); err != nil {
+		if err := o.present(cmd, report.OfRun(run), run, output.RunFiles(stems[i])); err != nil {
 			return err
 		}
 		missed = cmp.Or(missed, announce(cmd, gate.CheckGoal(run, goal)))
@@ -75,8 +75,8 @@ func (o *reportOptions) saveMerged(runs []*result.Run, paths []string) (*result.
 	if err != nil {
 		return nil, err
 	}
-	if err := o.files().CheckName(outputfiles.Stem(o.name), paths...); err != nil {
+	if err := o.out().CheckName(output.Stem(o.name), paths...); err != nil {
 		return nil, err
 	}
-	return merged, o.files().SaveRun(outputfiles.Stem(o.name), merged)
+	return merged, o.out().SaveRun(output.Stem(o.name), merged)
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
-	loginservice "github.com/hotpath/hotpath/internal/service"
+	"github.com/hotpath/hotpath/internal/crypto/kernels"
+	"github.com/hotpath/hotpath/internal/service"
 	"github.com/hotpath/hotpath/internal/users/store"
 )
 
@@ -26,7 +26,7 @@ func serveCommand() *cobra.Command {
 		}
 		ctx, stop := untilStopped(cmd)
 		defer stop()
-		return loginservice.Run(ctx, config, func(status loginservice.Status) {
+		return service.Run(ctx, config, func(status service.Status) {
 			if status.NoUsers {
 				sayHowToAddUsers(cmd, config.Database)
 			}
@@ -36,13 +36,13 @@ func serveCommand() *cobra.Command {
 	return cmd
 }
 
-func sayListening(cmd *cobra.Command, engine string, status loginservice.Status) {
-	kernels := fmt.Sprintf("PBKDF2-SHA256 kernel %s, SHA-1 %s, SHA-512 %s, scrypt %s",
-		cpu.PBKDF2SHA256.Chosen, cpu.PBKDF2SHA1.Chosen, cpu.PBKDF2SHA512.Chosen, cpu.Scrypt.Chosen)
+func sayListening(cmd *cobra.Command, engine string, status service.Status) {
+	chosen := fmt.Sprintf("PBKDF2-SHA256 kernel %s, SHA-1 %s, SHA-512 %s, scrypt %s",
+		kernels.For("pbkdf2-sha256"), kernels.For("pbkdf2-sha1"), kernels.For("pbkdf2-sha512"), kernels.For("scrypt"))
 	if engine == "stdlib" {
-		kernels = "PBKDF2-SHA256 kernel stdlib, scrypt x/crypto"
+		chosen = "PBKDF2-SHA256 kernel stdlib, scrypt x/crypto"
 	}
-	line := fmt.Sprintf("listening on %s (engine %s, %s)", status.URL, engine, kernels)
+	line := fmt.Sprintf("listening on %s (engine %s, %s)", status.URL, engine, chosen)
 	if status.AdminURL != "" {
 		line += "; admin on " + status.AdminURL
 	}

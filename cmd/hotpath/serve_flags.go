@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	loginservice "github.com/hotpath/hotpath/internal/service"
+	"github.com/hotpath/hotpath/internal/service"
 	"github.com/hotpath/hotpath/internal/service/middleware"
 	"github.com/hotpath/hotpath/internal/service/settings"
 )
@@ -36,8 +36,8 @@ var serveSettings = settings.Keys{ //nolint:gosec // They are names, not secrets
 
 // serveFlags adds the flags of `hotpath serve`. The function that it returns
 // combines them with the environment and the settings file.
-func serveFlags(cmd *cobra.Command) func() (loginservice.Config, error) {
-	var c loginservice.Config
+func serveFlags(cmd *cobra.Command) func() (service.Config, error) {
+	var c service.Config
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	file := flags.String("config", "", "YAML `file` of settings; environment variables override it, and flags override both")
@@ -77,7 +77,7 @@ func serveFlags(cmd *cobra.Command) func() (loginservice.Config, error) {
 	flags.StringSliceVar(&c.LogPaths, "log-file", []string{"stderr"}, "`files` to append the log to, or stdout or stderr")
 	serveSettings.Alias(flags)
 
-	return func() (loginservice.Config, error) {
+	return func() (service.Config, error) {
 		if err := serveSettings.Apply(flags, cmp.Or(*file, os.Getenv(settings.Variable("config")))); err != nil {
 			return c, err
 		}

@@ -11,12 +11,12 @@ import (
 )
 
 // startFlask returns the application, and its database's URL as it spells it.
-func startFlask(t *testing.T, db storetest.Database, hashWidth string) (service, string) {
+func startFlask(t *testing.T, db storetest.Database, hashWidth string) (process, string) {
 	address := strings.NewReplacer("postgres:", "postgresql+psycopg2:", "mysql:", "mysql+pymysql:").Replace(db.Address)
 	if db.Kind == storetest.SQLite {
 		address = "sqlite:///" + address
 	}
-	flask := service{Cmd: testenv.Python(t, "testdata/flask_app.py", address, hashWidth)}
+	flask := process{Cmd: testenv.Python(t, "testdata/flask_app.py", address, hashWidth)}
 	stdout, err := flask.StdoutPipe()
 	if err == nil {
 		err = flask.Start()
@@ -32,11 +32,11 @@ func startFlask(t *testing.T, db storetest.Database, hashWidth string) (service,
 	return flask, address
 }
 
-func (s service) register(t *testing.T, name, password string) {
+func (s process) register(t *testing.T, name, password string) {
 	s.try(t, "POST", "/register", "", url.Values{"username": {name}, "password": {password}})
 }
 
-func (s service) expectSession(t *testing.T, token string, want int) {
+func (s process) expectSession(t *testing.T, token string, want int) {
 	t.Helper()
 	if status, reply := s.call(t, "GET", "/session", token, nil); status != want {
 		t.Errorf("the session got %d %v, want %d", status, reply, want)

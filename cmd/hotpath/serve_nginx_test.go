@@ -21,7 +21,7 @@ import (
 )
 
 // startNginx runs the shipped configuration, with its addresses changed to those of the given URLs.
-func startNginx(t *testing.T, first, second, application string) service {
+func startNginx(t *testing.T, first, second, application string) process {
 	program, folder := testenv.Program(t, "nginx"), t.TempDir()
 	probe, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -39,7 +39,7 @@ func startNginx(t *testing.T, first, second, application string) service {
 	if err := os.WriteFile(filepath.Join(folder, "nginx.conf"), []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	s := service{Cmd: exec.CommandContext(t.Context(), program, "-p", folder, "-c", "nginx.conf", "-e", "error.log"), url: "http://" + address}
+	s := process{Cmd: exec.CommandContext(t.Context(), program, "-p", folder, "-c", "nginx.conf", "-e", "error.log"), url: "http://" + address}
 	s.Stderr, s.Cancel = os.Stderr, func() error { return s.Process.Signal(syscall.SIGTERM) } // so that its worker ends too
 	if err := s.Start(); err != nil {
 		t.Fatal(err)
@@ -62,7 +62,7 @@ func TestTwoReplicasBehindNginxSurviveAKill(t *testing.T) {
 	}))
 	defer application.Close()
 	logs := [2]string{filepath.Join(t.TempDir(), "log"), filepath.Join(t.TempDir(), "log")}
-	var replicas [2]service
+	var replicas [2]process
 	for i := range replicas {
 		replicas[i] = startService(t, "--db", database, "--trusted-proxies", "127.0.0.1", "--middlewares", "logger", "--log-file", logs[i])
 	}

@@ -16,7 +16,7 @@ func speedCommand() *cobra.Command {
 		Use: "speed", Short: "Time PBKDF2, scrypt, digest and CBC on this CPU, and compare them with the standard library", Args: exactly(0),
 		Example: "  hotpath speed\n  HOTPATH_AES=aes-ni hotpath speed --duration 1m --json",
 	}
-	var o output
+	var o outputFlags
 	duration := 20 * time.Second
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON instead of the table")
 	cmd.Flags().Var((*seconds)(&duration), "duration", "approximate total time; every row is measured at least once")

@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/cpuid/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/kernels"
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
@@ -35,14 +35,14 @@ func versionCommand() *cobra.Command {
 		if *asJSON {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(b)
 		}
-		var kernels []string
-		for _, choice := range cpu.Summary() {
-			kernels = append(kernels, choice.Work+" "+choice.Kernel)
+		var chosen []string
+		for _, a := range kernels.All {
+			chosen = append(chosen, a.Work+" "+a.Kernel.Name())
 		}
 		if b.FIPS140 {
 			b.Go += " in FIPS 140 mode"
 		}
-		_, err := fmt.Fprintf(cmd.OutOrStdout(), "hotpath %s\n%s, %s, %s\nkernels: %s\n", b.Version, b.Go, b.Platform, b.CPU, strings.Join(kernels, ", "))
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "hotpath %s\n%s, %s, %s\nkernels: %s\n", b.Version, b.Go, b.Platform, b.CPU, strings.Join(chosen, ", "))
 		return err
 	}
 	return cmd
@@ -54,8 +54,8 @@ func describeBuild() build {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		b.Version = cmp.Or(info.Main.Version, b.Version)
 	}
-	for _, choice := range cpu.Summary() {
-		b.Kernels[choice.Work] = choice.Kernel
+	for _, a := range kernels.All {
+		b.Kernels[a.Work] = a.Kernel.Name()
 	}
 	return b
 }

@@ -14,5 +14,14 @@ func AgainstDeadPage[T any](tb testing.TB, n int, atEnd bool) []T {
 	if atEnd {
 		usable = usable[len(usable)-size:]
 	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&usable[0])), n) //nolint:gosec // usable has room for them.
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(usable))), n) //nolint:gosec // usable has room for them.
+}
+
+// Guard returns a copy of value that touches an unreadable page at its start or
+// end. The garbage collector does not see the pointers in it.
+func Guard[T any](tb testing.TB, value T, atEnd bool) *T {
+	tb.Helper()
+	guarded := &AgainstDeadPage[T](tb, 1, atEnd)[0]
+	*guarded = value
+	return guarded
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/hotpath/hotpath/_asm/emit"
 )
 
-// pairedWords says where the two words of each register are in a oneshot.state.
+// pairedWords says where the two words of each register are in a shortsha.state.
 var pairedWords = [4][2]int{{1, 7}, {0, 6}, {5, 3}, {4, 2}}
 
 // generateBlock writes one compression of SHA-256, for internal/crypto/shortsha.

@@ -11,9 +11,9 @@ import (
 )
 
 //go:generate go run . -out ../../../internal/crypto/pbkdf2sha/sha2_amd64.s
-//go:generate go run . -block -out ../../../internal/crypto/shortsha/block_amd64.s
+//go:generate go run . -block -out ../../../internal/crypto/shortsha/avx512_amd64.s
 
-// Offsets of the fields of sha.constants, in bytes. Each word takes eight, and
+// Offsets of the fields of pbkdf2sha.constants, in bytes. Each word takes eight, and
 // a 32-bit word is in the last four.
 const (
 	keepOffset    = 0

@@ -4,7 +4,7 @@ package main
 
 import "github.com/hotpath/hotpath/_asm/emit"
 
-//go:generate go run . -out ../../../internal/crypto/pbkdf2sha/chain_amd64.s
+//go:generate go run . -out ../../../internal/crypto/pbkdf2sha/shani256_amd64.s
 
 func main() {
 	emit.File(func() {

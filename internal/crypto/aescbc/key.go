@@ -7,8 +7,6 @@ package aescbc
 import (
 	"crypto/aes"
 	"crypto/cipher"
-
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
 )
 
 // BlockSize is the AES block size in bytes.
@@ -19,7 +17,7 @@ const BlockSize = aes.BlockSize
 // bound by memory.
 type Key struct {
 	*restOfKey
-	kernel cpu.AESKernel
+	kernel ID
 	rounds uint32
 	enc    schedule
 }
@@ -33,7 +31,8 @@ type restOfKey struct {
 // Set expands a key, which must be 16, 24 or 32 bytes long.
 func (k *Key) Set(key []byte) error {
 	k.restOfKey = new(restOfKey)
-	if cpu.AES >= cpu.AESNI {
+	kernel := Kernels.Chosen.Impl
+	if kernel.InAssembly() {
 		k.rounds = uint32(len(key)/4 + 6) //nolint:gosec // At most 14.
 		expand(&k.enc, &k.dec, key, int(k.rounds))
 	} else {
@@ -43,7 +42,7 @@ func (k *Key) Set(key []byte) error {
 		}
 		k.block = block
 	}
-	k.kernel = cpu.AES
+	k.kernel = kernel
 	return nil
 }
 

@@ -3,8 +3,6 @@ package aescbc
 import (
 	"crypto/cipher"
 	"sync"
-
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
 )
 
 // A Stream is one direction of CBC under a key: only ever encrypt with it, or
@@ -12,7 +10,7 @@ import (
 type Stream struct {
 	key     *Key
 	iv      [BlockSize]byte
-	library *libraryMode // only on [cpu.AESStdlib], where it holds the IV
+	library *libraryMode // only on the stdlib kernel, where it holds the IV
 }
 
 type libraryMode struct{ Mode }
@@ -34,7 +32,7 @@ func (k *Key) NewDecrypter(iv *[BlockSize]byte) Stream {
 }
 
 func (k *Key) newStream(iv *[BlockSize]byte, newMode func(cipher.Block, []byte) cipher.BlockMode) Stream {
-	if k.kernel == cpu.AESStdlib {
+	if k.kernel == stdlib {
 		escaping := *iv
 		return Stream{key: k, library: &libraryMode{newMode(k.block, escaping[:]).(Mode)}}
 	}
@@ -61,7 +59,7 @@ func (s *Stream) SetIV(iv *[BlockSize]byte) {
 func (s *Stream) Encrypt(dst, src []byte) {
 	switch {
 	case len(src) == 0:
-	case s.key.kernel >= cpu.AESNI:
+	case s.key.kernel.InAssembly():
 		for len(src) > maxCallBytes {
 			s.encryptAssembly(dst, src[:maxCallBytes])
 			dst, src = dst[maxCallBytes:], src[maxCallBytes:]
@@ -78,7 +76,7 @@ func (s *Stream) Encrypt(dst, src []byte) {
 func (s *Stream) Decrypt(dst, src []byte) {
 	switch {
 	case len(src) == 0:
-	case s.key.kernel >= cpu.AESNI:
+	case s.key.kernel.InAssembly():
 		for len(src) > maxCallBytes {
 			s.decryptAssembly(dst, src[:maxCallBytes])
 			dst, src = dst[maxCallBytes:], src[maxCallBytes:]
@@ -97,7 +95,7 @@ const maxCallBytes = 64 << 10
 // DecryptBlock decrypts one block and carries the chain on. Unlike Decrypt, it
 // does not force its caller's memory onto the heap.
 func (s *Stream) DecryptBlock(block [BlockSize]byte) [BlockSize]byte {
-	if s.key.kernel >= cpu.AESNI {
+	if s.key.kernel.InAssembly() {
 		s.decryptAssembly(block[:], block[:])
 		return block
 	}

@@ -1,31 +1,44 @@
-// Package cpu decides, once at start-up, which kernels this process runs.
+// Package cpu chooses each algorithm's kernel, once, at start-up. It knows no
+// algorithm: a kernel package lists its kernels in a table and calls [Choose].
 package cpu
 
 import (
-	"slices"
+	"os"
 	"strings"
 )
 
-type features struct {
-	shaNI      bool // with every other extension its kernels use
-	sse2       bool
-	avx2       bool // with BMI1 and BMI2
-	avx512     bool // F, VL and BW
-	aesNI, avx bool
-	vaes       bool // with AVX2
-	zen        bool
+// Features is a set of instruction set extensions and other traits of a CPU.
+// Each architecture's file defines its own.
+type Features uint32
+
+// Has reports whether f includes all of wanted.
+func (f Features) Has(wanted Features) bool { return f&wanted == wanted }
+
+// Host is what kernels may use in this process. It is empty under the purego
+// tag and with a [ValidatedModule], so that none of our assembly runs.
+var Host = hostFeatures()
+
+func hostFeatures() Features {
+	if ValidatedModule {
+		return 0
+	}
+	return detect().Without(os.Getenv("GODEBUG"))
 }
 
-// switchedOff reports whether GODEBUG hides one of the extensions, as it does
-// from the standard library. The last setting of each wins.
-func switchedOff(godebug string, extensions ...string) bool {
-	return slices.ContainsFunc(extensions, func(extension string) bool {
-		off := false
-		for setting := range strings.SplitSeq(godebug, ",") {
-			if name, value, _ := strings.Cut(setting, "="); name == "cpu.all" || name == "cpu."+extension {
-				off = value == "off"
+// Without removes the extensions that a GODEBUG value hides from the standard
+// library. The last setting for each extension wins.
+func (f Features) Without(godebug string) Features {
+	var hidden Features
+	for setting := range strings.SplitSeq(godebug, ",") {
+		key, value, _ := strings.Cut(setting, "=")
+		for name, extension := range godebugNames {
+			if key != "cpu.all" && key != "cpu."+name {
+				continue
+			}
+			if hidden &^= extension; value == "off" {
+				hidden |= extension
 			}
 		}
-		return off
-	})
+	}
+	return f &^ hidden
 }

@@ -1,9 +1,9 @@
 // Package lanes lets concurrent callers share the lanes of a core. It knows
 // no algorithm: a job is a state and a number of steps to advance it by.
 //
-// There are no worker goroutines. The first callers, one a core, lead: each
-// advances its own job, and fills its other lanes with the jobs of callers who
-// came later and sleep. A leader whose job ends hands its core to a sleeper.
+// There are no worker goroutines. One caller per core, the leader, runs a batch:
+// its own job, and in its other lanes the jobs of later callers, who wait. When a
+// leader's job ends, a waiting caller takes over its core.
 package lanes
 
 import (

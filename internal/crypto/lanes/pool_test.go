@@ -227,21 +227,21 @@ func TestCheapJobPassesDearOnes(t *testing.T) {
 }
 
 func TestDearJobIsNotStarved(t *testing.T) {
-	const dear = -1
+	const expensive = -1
 	r := newRig(t, 1, 2)
 	r.start(t.Context(), 0, forever)
 	c := r.next()
-	r.start(t.Context(), dear, forever)
+	r.start(t.Context(), expensive, forever)
 	r.start(t.Context(), 1, 1)
 	turns := 0
 	for id := 2; id < 102; id++ { // there is always a cheaper job waiting
 		r.start(t.Context(), id, 1)
-		if c = r.step(c); slices.Contains(c.ids, dear) {
+		if c = r.step(c); slices.Contains(c.ids, expensive) {
 			turns++
 		}
 	}
 	if turns < 5 || turns > 100/fairShare {
-		t.Errorf("the dear job had %d turns in 100", turns)
+		t.Errorf("the expensive job had %d turns in 100", turns)
 	}
 }
 

@@ -8,10 +8,10 @@ import (
 // fairShare makes one batch in this many go to the jobs that have waited longest.
 const fairShare = 4
 
-// A queue hands out the job with the least work left, so a cheap job passes
-// dear ones and equal jobs end one after another rather than all at the last.
-// Every few batches go round robin instead, so that no job starves. Whole batches
-// do, because jobs that start together then end together, in one turn.
+// A queue hands out the job with the least work left. Cheap jobs therefore run before
+// expensive ones, and equal jobs end one after another instead of all at the end.
+// Every few batches are filled round robin instead, so that no job starves. That
+// applies to whole batches, because jobs that start together then end together.
 type queue[S any] struct {
 	size            atomic.Int64 // leaders read it without the lock
 	byWork          workHeap[S]

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"hash"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
+	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/crypto/lanes"
 )
 
@@ -54,19 +56,23 @@ func checkTwins[W Word](t *testing.T, variants map[*Variant[W]]func() hash.Hash)
 type batch[W Word] struct {
 	*Variant[W]
 	lanes.Kernel[Chain[W]]
-	name   string
-	count  int
-	random *rand.Rand
+	construct Constructor[W]
+	name      string
+	count     int
+	random    *rand.Rand
 }
 
 func batches[W Word](variants map[*Variant[W]]func() hash.Hash) (all []batch[W]) {
 	for v := range variants {
-		for _, name := range v.Kernels.Usable[1:] {
-			k := v.Kernel(name)
+		for _, row := range append(v.Kernels.Usable(), twinKernel[W]()) {
+			if row.Impl == nil {
+				continue
+			}
+			k := v.Kernel(row.Impl)
 			for count := 1; count <= max(k.Width, k.Wide); count++ {
 				if count <= k.Width || count == k.Wide {
-					label := fmt.Sprintf("word=%d/digest=%d/%s/chains=%d", wordSize[W](), v.size, name, count)
-					all = append(all, batch[W]{v, k, label, count, rand.New(rand.NewPCG(uint64(v.size), uint64(count)))})
+					label := fmt.Sprintf("word=%d/digest=%d/%s/chains=%d", wordSize[W](), v.size, row.Name, count)
+					all = append(all, batch[W]{v, k, row.Impl, label, count, rand.New(rand.NewPCG(uint64(v.size), uint64(count)))})
 				}
 			}
 		}
@@ -74,10 +80,29 @@ func batches[W Word](variants map[*Variant[W]]func() hash.Hash) (all []batch[W])
 	return all
 }
 
+const twinName = "twin"
+
+// twinKernel puts the twin behind both kinds of tier, to test them on every architecture.
+func twinKernel[W Word]() cpu.Kernel[Constructor[W]] {
+	const width = 3
+	return cpu.Kernel[Constructor[W]]{Name: twinName, Impl: func(v *Variant[W]) kernel[W] {
+		one := func(c **Chain[W], n int) { v.iterateGeneric([]*Chain[W]{*c}, n) }
+		return tiered(8, inGroups(2, one), inRows[W](func(rows *[4][8][width]W, n int) {
+			for lane := range width {
+				c := new(Chain[W])
+				for i := range 8 {
+					c.inner[i], c.outer[i], c.u[i], c.sum[i] = rows[0][i][lane], rows[1][i][lane], rows[2][i][lane], rows[3][i][lane]
+				}
+				one(&c, n)
+				for i := range 8 {
+					rows[2][i][lane], rows[3][i][lane] = c.u[i], c.sum[i]
+				}
+			}
+		}))
+	}}
+}
+
 func forEachBatch(t *testing.T, check32 func(*testing.T, batch[uint32]), check64 func(*testing.T, batch[uint64])) {
-	if len(batches(variants32)) == 0 {
-		t.Skip("no kernel in use")
-	}
 	for _, b := range batches(variants32) {
 		check32(t, b)
 	}
@@ -104,7 +129,9 @@ func checkCounts[W Word](t *testing.T, b batch[W]) {
 	for n := 1; n <= most; n++ {
 		b.checkAgainstTwin(t, b.newChains(), n)
 	}
-	b.checkAgainstTwin(t, b.newChains(), b.Slice)
+	if !testing.Short() || b.count == b.Width {
+		b.checkAgainstTwin(t, b.newChains(), b.Slice)
+	}
 }
 
 func (b batch[W]) checkAgainstTwin(t *testing.T, chains []*Chain[W], n int) {
@@ -138,6 +165,9 @@ func BenchmarkKernels(b *testing.B) {
 
 func benchmarkBatches[W Word](b *testing.B, all []batch[W]) {
 	for _, k := range all {
+		if strings.Contains(k.name, twinName) {
+			continue
+		}
 		b.Run(k.name, func(b *testing.B) {
 			chains := k.newChains()
 			for b.Loop() {

@@ -1,6 +1,7 @@
 package pbkdf2sha
 
 import (
+	"slices"
 	"testing"
 	"unsafe"
 
@@ -9,13 +10,26 @@ import (
 
 func TestKernelsStayInBounds(t *testing.T) { forEachBatch(t, checkBounds[uint32], checkBounds[uint64]) }
 
+// checkBounds puts everything that the assembly receives against an unreadable
+// page: the chains, the pointers to them, the constants and the scratch space.
 func checkBounds[W Word](t *testing.T, b batch[W]) {
 	for _, atEnd := range []bool{false, true} {
 		chains := testenv.AgainstDeadPage[*Chain[W]](t, b.count, atEnd)
 		for i := range chains {
 			chains[i] = &testenv.AgainstDeadPage[Chain[W]](t, 1, atEnd)[0]
 		}
+		v := *b.Variant
+		v.constants = testenv.Guard(t, *v.constants, atEnd)
+		tier := b.construct(&v).tierFor(b.count)
+		if tier.scratchSize > int(unsafe.Sizeof(scratchSpace{})) {
+			t.Fatalf("%s needs %d bytes of scratch space", b.name, tier.scratchSize)
+		}
+		scratch := testenv.AgainstDeadPage[byte](t, max(tier.scratchSize, 1), atEnd)
+		b.Advance = func(chains []*Chain[W], n int) { tier.advance(chains, unsafe.Pointer(&scratch[0]), n) }
 		b.checkAgainstTwin(t, chains, 3)
+		if slices.Max(scratch) != 0 {
+			t.Fatalf("%s left its scratch space unwiped", b.name)
+		}
 	}
 }
 

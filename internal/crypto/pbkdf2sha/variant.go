@@ -8,7 +8,6 @@ import (
 	"math/bits"
 
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
-	"github.com/hotpath/hotpath/internal/crypto/lanes"
 )
 
 // A Word is the unit that a hash function works in.
@@ -18,13 +17,12 @@ func wordSize[W Word]() int { return bits.Len64(uint64(^W(0))) / 8 }
 
 // A Variant is one hash function.
 type Variant[W Word] struct {
-	// Kernels are those that may be passed to [Variant.Kernel].
-	Kernels   *cpu.Choice
+	// Kernels has the constructors that [Variant.Kernel] takes.
+	Kernels   *cpu.Choice[Constructor[W]]
 	size      int // of a digest, in bytes
 	initial   [8]W
 	compress  func(state *[8]W, block *[16]W) [8]W
-	kernel    func(*Variant[W], cpu.Kernel) lanes.Kernel[Chain[W]]
-	constants constants
+	constants *constants
 }
 
 // constants are laid out for the assembly, with a 32-bit word in the high half
@@ -39,7 +37,7 @@ type constants struct {
 // The initial states are from FIPS 180-4, 5.3.
 var (
 	SHA1 = prepare(&Variant[uint32]{
-		Kernels: &cpu.PBKDF2SHA1, size: sha1.Size, compress: compressSHA1, kernel: kernelSHA1,
+		Kernels: &SHA1Kernels, size: sha1.Size, compress: compressSHA1,
 		initial: [8]uint32{0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0xc3d2e1f0},
 	})
 	SHA224 = newSHA256(sha256.Size224, [8]uint32{0xc1059ed8, 0x367cd507, 0x3070dd17, 0xf70e5939, 0xffc00b31, 0x68581511, 0x64f98fa7, 0xbefa4fa4})
@@ -63,15 +61,16 @@ var (
 )
 
 func newSHA256(size int, initial [8]uint32) *Variant[uint32] {
-	return prepare(&Variant[uint32]{Kernels: &cpu.PBKDF2SHA256, size: size, initial: initial, compress: compressSHA256, kernel: kernelSHA256})
+	return prepare(&Variant[uint32]{Kernels: &SHA256Kernels, size: size, initial: initial, compress: compressSHA256})
 }
 
 func newSHA512(size int, initial [8]uint64) *Variant[uint64] {
-	return prepare(&Variant[uint64]{Kernels: &cpu.PBKDF2SHA512, size: size, initial: initial, compress: compressSHA512, kernel: kernelSHA512})
+	return prepare(&Variant[uint64]{Kernels: &SHA512Kernels, size: size, initial: initial, compress: compressSHA512})
 }
 
 // prepare works out the padding of one digest after one key block (FIPS 180-4, 5.1).
 func prepare[W Word](v *Variant[W]) *Variant[W] {
+	v.constants = &constants{rounds: roundConstants}
 	var keep, padding [MaxBlockSize]byte
 	for i := range v.size {
 		keep[i] = 0xff
@@ -84,7 +83,6 @@ func prepare[W Word](v *Variant[W]) *Variant[W] {
 	for i := range v.constants.padding {
 		v.constants.padding[i] = uint64(wordAt[W](padding[:], i)) << slotShift[W]()
 	}
-	v.constants.rounds = roundConstants
 	return v
 }
 
@@ -92,10 +90,6 @@ func slotShift[W Word]() int { return 64 - 8*wordSize[W]() }
 
 // BlockSize is the size of the hash's block, and so of an HMAC key.
 func (v *Variant[W]) BlockSize() int { return 16 * wordSize[W]() }
-
-// Kernel returns the kernel of that name, which must be one of v.Kernels.Usable
-// other than [cpu.NoKernel].
-func (v *Variant[W]) Kernel(name cpu.Kernel) lanes.Kernel[Chain[W]] { return v.kernel(v, name) }
 
 // wordAt returns the i-th big-endian word of data.
 func wordAt[W Word](data []byte, i int) W {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/hotpath/hotpath/internal/crypto/arena"
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/crypto/romix"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
@@ -18,11 +17,12 @@ import (
 func BenchmarkKernels(b *testing.B) {
 	const r = 8
 	memory := arena.New(1 << 30)
-	for _, name := range cpu.Scrypt.Usable[1:] {
-		kernel := romix.Kernel(name, r)
+	usable := romix.Kernels.Usable()
+	for _, row := range usable[:len(usable)-1] {
+		kernel := row.Impl(r)
 		for count := 1; count <= kernel.Width; count += min(count, 2) {
 			for _, n := range []int{32, 32768} {
-				b.Run(fmt.Sprintf("%s/lanes=%d/N=%d", name, count, n), func(b *testing.B) {
+				b.Run(fmt.Sprintf("%s/lanes=%d/N=%d", row.Name, count, n), func(b *testing.B) {
 					tables, mixes := make([]*arena.Table, count), make([]**romix.Mix, count)
 					for i := range tables {
 						tables[i] = testenv.Must(memory.Borrow(b.Context(), 2*r*n, count))

@@ -1,15 +1,7 @@
 // Package romix holds the inner loop of scrypt: ROMix over Salsa20/8.
 package romix
 
-import (
-	"encoding/binary"
-
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
-	"github.com/hotpath/hotpath/internal/crypto/lanes"
-)
-
-// sliceR is the r at which one step fills a slice, of about 100 µs.
-const sliceR = 1024
+import "encoding/binary"
 
 // A Mix is one run of ROMix (RFC 7914, 5). It takes 2N steps, of one BlockMix
 // each: N to fill the table with rows of 2r blocks, and N that read it back.
@@ -64,23 +56,4 @@ func (m *Mix) next() (out, in, mask []Block) {
 	last := &in[size-1]
 	row := int((uint64(last[0]) | uint64(last[13])<<32) & uint64(m.n-1)) //nolint:gosec // n is positive.
 	return out, in, m.table[row*size:][:size]
-}
-
-// Kernel returns the kernel of that name for mixes with this r. The name must be
-// one of [cpu.Scrypt]'s.
-func Kernel(name cpu.Kernel, r int) lanes.Kernel[*Mix] {
-	k := lanes.Kernel[*Mix]{Width: 1, Slice: max(1, sliceR/r), Advance: advanceGeneric}
-	// Assembly cannot be preempted, and a step cannot be split.
-	if name != cpu.PureGo && r <= 4*sliceR {
-		k.Width, k.Advance = assembly(name)
-	}
-	return k
-}
-
-func advanceGeneric(mixes []**Mix, steps int) {
-	for _, m := range mixes {
-		for range steps {
-			blockMixGeneric((*m).next())
-		}
-	}
 }

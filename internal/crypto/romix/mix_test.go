@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
 )
 
 // RFC 7914, 8.
@@ -33,8 +31,8 @@ func checkKernels(t *testing.T, r int, allocate func(blocks int) []Block) {
 	t.Helper()
 	source := rand.NewChaCha8([32]byte{byte(r)})
 	random := rand.New(source)
-	for _, name := range cpu.Scrypt.Usable {
-		kernel := Kernel(name, r)
+	for _, row := range Kernels.Usable() {
+		kernel := row.Impl(r)
 		for count := 1; count <= kernel.Width; count++ {
 			var got, want []**Mix
 			steps := 1 + random.IntN(4)
@@ -51,7 +49,7 @@ func checkKernels(t *testing.T, r int, allocate func(blocks int) []Block) {
 			for i := range got {
 				m, twin := *got[i], *want[i]
 				if !slices.Equal(slices.Concat(m.table, m.x, m.y, m.zero), slices.Concat(twin.table, twin.x, twin.y, twin.zero)) {
-					t.Fatalf("%s, r=%d: lane %d of %d differs at step %d with N=%d", name, r, i, count, m.steps, m.n)
+					t.Fatalf("%s, r=%d: lane %d of %d differs at step %d with N=%d", row.Name, r, i, count, m.steps, m.n)
 				}
 			}
 		}
@@ -61,6 +59,22 @@ func checkKernels(t *testing.T, r int, allocate func(blocks int) []Block) {
 func TestKernelsMatchTwin(t *testing.T) {
 	for r := 1; r <= 66; r++ {
 		checkKernels(t, r, func(blocks int) []Block { return make([]Block, blocks) })
+	}
+}
+
+func TestSpareLanesRepeatTheLastMix(t *testing.T) {
+	newMix := func() **Mix { return new(NewMix(make([]byte, 2*BlockSize), make([]Block, 8))) }
+	var lanes [4]operands
+	nextRows(lanes[:], []**Mix{newMix(), newMix()})
+	if lanes[0] == lanes[1] || lanes[2] != lanes[1] || lanes[3] != lanes[1] {
+		t.Errorf("got %v", lanes)
+	}
+}
+
+func TestAVeryLargeRIsLeftToGo(t *testing.T) {
+	construct := inAssembly(4, nil)
+	if small, large := construct(4*sliceR), construct(4*sliceR+1); small.Width != 4 || large.Width != 1 || large.Advance == nil {
+		t.Errorf("got widths %d and %d", small.Width, large.Width)
 	}
 }
 

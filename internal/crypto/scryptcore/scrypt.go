@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/hotpath/hotpath/internal/crypto/arena"
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/crypto/lanes"
 	"github.com/hotpath/hotpath/internal/crypto/romix"
 	"github.com/hotpath/hotpath/pbkdf2"
@@ -18,19 +17,19 @@ import (
 
 // A Deriver runs one kernel. It is safe for concurrent use.
 type Deriver struct {
-	kernel cpu.Kernel
+	kernel romix.Constructor
 	// Mixes can share a kernel call only if they have the same r.
 	pools [64]func() *lanes.Pool[*romix.Mix]
 }
 
 // Shared runs this CPU's best kernel.
-var Shared = New(cpu.Scrypt.Chosen)
+var Shared = New(romix.Kernels.Chosen.Impl)
 
-// New returns a Deriver for one of [cpu.Scrypt]'s kernels.
-func New(kernel cpu.Kernel) *Deriver {
+// New returns a Deriver for one of [romix.Kernels].
+func New(kernel romix.Constructor) *Deriver {
 	d := &Deriver{kernel: kernel}
 	for i := range d.pools {
-		d.pools[i] = sync.OnceValue(func() *lanes.Pool[*romix.Mix] { return lanes.NewPool(romix.Kernel(kernel, i+1)) })
+		d.pools[i] = sync.OnceValue(func() *lanes.Pool[*romix.Mix] { return lanes.NewPool(kernel(i + 1)) })
 	}
 	return d
 }
@@ -39,7 +38,7 @@ func (d *Deriver) pool(r int) *lanes.Pool[*romix.Mix] {
 	if r <= len(d.pools) {
 		return d.pools[r-1]()
 	}
-	alone := romix.Kernel(d.kernel, r)
+	alone := d.kernel(r)
 	alone.Width = 1
 	return lanes.NewPool(alone)
 }

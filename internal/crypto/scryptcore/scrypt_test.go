@@ -15,14 +15,13 @@ import (
 	"golang.org/x/crypto/scrypt"
 
 	"github.com/hotpath/hotpath/internal/crypto/arena"
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/crypto/romix"
 )
 
 func forEachKernel(t *testing.T, test func(t *testing.T, d *Deriver)) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	for _, kernel := range cpu.Scrypt.Usable {
-		t.Run(string(kernel), func(t *testing.T) { test(t, New(kernel)) })
+	for _, kernel := range romix.Kernels.Usable() {
+		t.Run(kernel.Name, func(t *testing.T) { test(t, New(kernel.Impl)) })
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/kernels"
 	"github.com/hotpath/hotpath/internal/measure/profile"
 	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/measure/stats"
@@ -84,7 +85,7 @@ func crowdFor(info password.Info, oneLogin time.Duration, cores int) (connection
 	perCore := 2
 	switch info.Algorithm {
 	case "pbkdf2":
-		perCore = int(cpu.Wide)
+		perCore = kernels.MostLanes
 	case "scrypt":
 		perCore = 8
 	}
@@ -98,22 +99,20 @@ func crowdFor(info password.Info, oneLogin time.Duration, cores int) (connection
 	return max(connections, 2), limit
 }
 
+// kernelOf returns "" if hotpath runs the same code as the stdlib engine.
 func kernelOf(info password.Info) string {
-	kernel := cpu.NoKernel
-	switch info.Algorithm + ":" + info.Digest {
-	case "pbkdf2:sha1":
-		kernel = cpu.PBKDF2SHA1.Chosen
-	case "pbkdf2:sha224", "pbkdf2:sha256":
-		kernel = cpu.PBKDF2SHA256.Chosen
-	case "pbkdf2:sha384", "pbkdf2:sha512", "pbkdf2:sha512_224", "pbkdf2:sha512_256":
-		kernel = cpu.PBKDF2SHA512.Chosen
-	case "scrypt:":
-		kernel = cpu.Scrypt.Chosen
+	work := info.Algorithm
+	if work == "pbkdf2" {
+		work += "-" + pbkdf2Families[info.Digest]
 	}
-	if kernel == cpu.NoKernel {
-		return ""
+	if kernel := kernels.For(work); kernel != cpu.Stdlib {
+		return kernel
 	}
-	return string(kernel)
+	return ""
+}
+
+var pbkdf2Families = map[string]string{
+	"sha1": "sha1", "sha224": "sha256", "sha256": "sha256", "sha384": "sha512", "sha512": "sha512", "sha512_224": "sha512", "sha512_256": "sha512",
 }
 
 // alternate gives each engine a turn in every round, so that a noisy neighbour slows both.

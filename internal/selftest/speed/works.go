@@ -11,12 +11,13 @@ import (
 	"fmt"
 	"hash"
 	"math/rand/v2"
+	"strings"
 
 	xscrypt "golang.org/x/crypto/scrypt"
 
 	"github.com/hotpath/hotpath/cbc"
 	"github.com/hotpath/hotpath/digest"
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/kernels"
 	"github.com/hotpath/hotpath/pbkdf2"
 	"github.com/hotpath/hotpath/scrypt"
 )
@@ -30,21 +31,21 @@ const (
 
 // works lists what is timed. Only PBKDF2 and scrypt share a core among callers, so the others get one caller per core.
 func works(cores int) []work {
-	fullLanes, perCore := int(cpu.Wide)*cores, max(cores, 2)
-	overHash := func(name string, kernel cpu.Choice, h func() hash.Hash) work {
-		return work{fmt.Sprintf("PBKDF2-%s, %d iterations", name, iterations), "crypto/pbkdf2", string(kernel.Chosen), fullLanes, 3, pbkdf2Callers(h)}
+	fullLanes, perCore := kernels.MostLanes*cores, max(cores, 2)
+	overHash := func(name string, h func() hash.Hash) work {
+		return work{fmt.Sprintf("PBKDF2-%s, %d iterations", name, iterations), "crypto/pbkdf2", kernels.For("pbkdf2-" + strings.ToLower(name)), fullLanes, 3, pbkdf2Callers(h)}
 	}
 	overAES := func(name string, newCallers func(int) (caller, caller, error)) work {
-		return work{"AES-256-CBC " + name, "crypto/cipher", cpu.AES.String(), perCore, 1, newCallers}
+		return work{"AES-256-CBC " + name, "crypto/cipher", kernels.For("cbc"), perCore, 1, newCallers}
 	}
 	return []work{
-		overHash("SHA256", cpu.PBKDF2SHA256, sha256.New),
-		overHash("SHA1", cpu.PBKDF2SHA1, sha1.New),
-		overHash("SHA512", cpu.PBKDF2SHA512, sha512.New),
-		{"scrypt 32768:8:1", "x/crypto/scrypt", string(cpu.Scrypt.Chosen), min(8*cores, mostScryptCallers), 10, scryptCallers},
-		{"digest.Sum256 of token+salt, 48 B", "crypto/sha256", cpu.DigestKernel(), perCore, 1, sumCallers(32, 16)},
-		{"digest.Sum256 of one part, 4 KiB", "crypto/sha256", cpu.DigestKernel(), perCore, 1, wholeSumCallers(4096)},
-		{"digest.MAC, 48 B", "a reused crypto/hmac", cpu.DigestKernel(), perCore, 1, macCallers(48)},
+		overHash("SHA256", sha256.New),
+		overHash("SHA1", sha1.New),
+		overHash("SHA512", sha512.New),
+		{"scrypt 32768:8:1", "x/crypto/scrypt", kernels.For("scrypt"), min(8*cores, mostScryptCallers), 10, scryptCallers},
+		{"digest.Sum256 of token+salt, 48 B", "crypto/sha256", kernels.For("digest"), perCore, 1, sumCallers(32, 16)},
+		{"digest.Sum256 of one part, 4 KiB", "crypto/sha256", kernels.For("digest"), perCore, 1, wholeSumCallers(4096)},
+		{"digest.MAC, 48 B", "a reused crypto/hmac", kernels.For("digest"), perCore, 1, macCallers(48)},
 		overAES("encrypt, 144 B", streamCallers(144, false)),
 		overAES("encrypt, 16 KiB", streamCallers(16<<10, false)),
 		overAES("decrypt, 144 B", streamCallers(144, true)),

@@ -191,12 +191,12 @@ func TestDecoysFollowATablesMixOfCosts(t *testing.T) {
 			rows = append(rows, fmt.Sprintf(`'u%d', 'pbkdf2:sha1:%d$s%[1]d$%040[1]d', true`, i, iterations))
 		}
 		_, spec := application(t, kind, "TEXT", append(rows, `'damaged', 'pbkdf2:', true`)...)
-		s, dear := storeOn(t, storetest.SQLite, spec), 0
+		s, expensive := storeOn(t, storetest.SQLite, spec), 0
 		var first []string
 		for i := range 1000 {
 			cost, _, _ := strings.Cut(testenv.Must(s.DecoyHash(t.Context(), fmt.Sprint(i))), "$")
 			if first = append(first, cost); cost == "pbkdf2:sha1:9000" {
-				dear++
+				expensive++
 			}
 		}
 		check(s.ResampleCosts(t.Context()))
@@ -205,8 +205,8 @@ func TestDecoysFollowATablesMixOfCosts(t *testing.T) {
 				t.Fatalf("a name went from %s to %s", cost, again)
 			}
 		}
-		if dear < 170 || dear > 330 {
-			t.Errorf("a quarter of the users are dear, and %d in 1000 decoys", dear)
+		if expensive < 170 || expensive > 330 {
+			t.Errorf("a quarter of the users are expensive, and %d in 1000 decoys", expensive)
 		}
 	})
 }

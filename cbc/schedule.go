@@ -1,11 +1,8 @@
-//go:build !purego
-
 package cbc
 
 import (
 	"github.com/hotpath/hotpath/internal/crypto/aescbc"
 	"github.com/hotpath/hotpath/internal/crypto/alias"
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
 )
 
 const (
@@ -23,7 +20,7 @@ var setUpCost = 512
 // interleave runs the jobs up to the first that is invalid, or none if that
 // would not pay, and returns how many it ran.
 func interleave(jobs []Job) (done int) {
-	if cpu.AES < cpu.AESNI {
+	if !aescbc.Kernels.Chosen.Impl.InAssembly() {
 		return 0
 	}
 	saved, longest := 0, 0 // The longest job takes as long either way.

@@ -8,31 +8,10 @@ import (
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
 )
 
-// operands are the starts of the arguments of [blockMixGeneric].
-type operands struct{ out, in, mask *Block }
-
-func assembly(name cpu.Kernel) (width int, advance func([]**Mix, int)) {
-	switch name {
-	case cpu.SSE2x1:
-		return 1, advanceAVX2
-	case cpu.AVX2x6:
-		return 6, advanceAVX2
-	}
-	return 8, advanceAVX512
-}
-
-// nextRows gives each mix a lane for one step. Choosing the rows is left to Go,
-// which checks their bounds and can be preempted. Lanes to spare repeat the last
-// mix, and write the same bytes as it does.
-func nextRows(lanes []operands, mixes []**Mix) {
-	var rows operands
-	for i := range lanes {
-		if i < len(mixes) {
-			out, in, mask := (*mixes[i]).next()
-			rows = operands{&out[0], &in[0], &mask[0]}
-		}
-		lanes[i] = rows
-	}
+var assemblyKernels = []cpu.Kernel[Constructor]{
+	{Name: "avx512-x8", Needs: cpu.LevelAVX512, Impl: inAssembly(8, advanceAVX512)},
+	{Name: "avx2-x6", Needs: cpu.LevelAVX2, Impl: inAssembly(6, advanceAVX2)},
+	{Name: "sse2-x1", Needs: cpu.SSE2, Impl: inAssembly(1, advanceAVX2)},
 }
 
 // advanceAVX2 needs only SSE2 for one mix.

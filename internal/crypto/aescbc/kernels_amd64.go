@@ -2,9 +2,29 @@
 
 package aescbc
 
-import (
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
+import "github.com/hotpath/hotpath/internal/crypto/cpu"
+
+const (
+	aesNI = firstInAssembly + iota // one block per register
+	vaes                           // two blocks per register
 )
+
+var assemblyKernels = []cpu.Kernel[ID]{
+	{Name: "vaes", Needs: cpu.AES | cpu.VAES | cpu.AVX | cpu.AVX2, Impl: vaes},
+	{Name: "aes-ni", Needs: cpu.AES | cpu.AVX, Impl: aesNI},
+}
+
+// An x86 core cannot forward the generic kernel's two word stores to one load,
+// which costs a tenth of the time when the rounds are in hardware.
+func genericSuits(f cpu.Features) bool { return !f.Has(cpu.AES) }
+
+// width is the number of lanes.
+func (id ID) width() int {
+	if id == vaes {
+		return maxLanes
+	}
+	return maxLanes / 2
+}
 
 // A schedule has the first round key in slot 0 and ends in slot 14 whatever the
 // key's size, so a shorter key skips early slots.
@@ -27,19 +47,19 @@ func expand(enc, dec *schedule, key []byte, rounds int) {
 
 //go:noinline
 func (s *Stream) encryptAssembly(dst, src []byte) {
-	encryptAESNI(&s.key.enc, int(s.key.rounds), &s.iv, &dst[0], &src[0], len(src))
+	encryptBlocks(&s.key.enc, int(s.key.rounds), &s.iv, &dst[0], &src[0], len(src))
 }
 
 //go:noinline
 func (s *Stream) decryptAssembly(dst, src []byte) {
-	if k := s.key; k.kernel == cpu.VAES {
+	if k := s.key; k.kernel == vaes {
 		decryptVAES(&k.dec, int(k.rounds), &s.iv, &dst[0], &src[0], len(src))
 	} else {
 		decryptAESNI(&k.dec, int(k.rounds), &s.iv, &dst[0], &src[0], len(src))
 	}
 }
 
-func encryptAESNI(enc *schedule, rounds int, iv *[BlockSize]byte, dst, src *byte, n int) {
+func encryptBlocks(enc *schedule, rounds int, iv *[BlockSize]byte, dst, src *byte, n int) {
 	switch rounds {
 	case 10:
 		encrypt128AESNI(enc, iv, dst, src, n)
@@ -47,6 +67,36 @@ func encryptAESNI(enc *schedule, rounds int, iv *[BlockSize]byte, dst, src *byte
 		encrypt192AESNI(enc, iv, dst, src, n)
 	default:
 		encrypt256AESNI(enc, iv, dst, src, n)
+	}
+}
+
+// interleave encrypts n bytes in every busy lane. rounds is the least that any of
+// them takes, and mixed is set if some take more.
+func (l *Lanes) interleave(table *byte, n, rounds int, mixed bool) {
+	if l.kernel == vaes {
+		if l.fresh != 0 {
+			loadKeysVAES(table, &l.lanes, l.fresh)
+		}
+		switch {
+		case mixed:
+			encryptMixedLanesVAES(table, &l.lanes, l.busy, l.clock, n, rounds)
+		case l.busy < 1<<(maxLanes/2):
+			encryptHalfLanesVAES(table, &l.lanes, l.busy, l.clock, n, rounds)
+		default:
+			encryptLanesVAES(table, &l.lanes, l.busy, l.clock, n, rounds)
+		}
+	} else {
+		if l.fresh != 0 {
+			loadKeysAESNI(table, &l.lanes, l.fresh)
+		}
+		switch {
+		case mixed:
+			encryptMixedLanesAESNI(table, &l.lanes, l.busy, l.clock, n, rounds)
+		case l.busy < 1<<(maxLanes/4):
+			encryptHalfLanesAESNI(table, &l.lanes, l.busy, l.clock, n, rounds)
+		default:
+			encryptLanesAESNI(table, &l.lanes, l.busy, l.clock, n, rounds)
+		}
 	}
 }
 

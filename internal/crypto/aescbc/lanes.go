@@ -1,5 +1,3 @@
-//go:build !purego
-
 package aescbc
 
 import (
@@ -8,7 +6,6 @@ import (
 	"unsafe"
 
 	"github.com/hotpath/hotpath/internal/crypto/alias"
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
 )
 
 // The assembly depends on these, and on the layout of lane.
@@ -34,7 +31,8 @@ type lane struct {
 // Lanes encrypts unrelated streams side by side, in the gaps that the latency
 // of each one's rounds leaves. Call Open first and Close last.
 type Lanes struct {
-	lanes [maxLanes]lane
+	lanes  [maxLanes]lane
+	kernel ID
 	// Masks of lanes: those that the kernel has, those with work, and those
 	// whose keys are not in the table yet.
 	all, busy, fresh uint
@@ -63,7 +61,7 @@ func (h hull) meets(o hull) bool { return h.start < o.end && o.start < h.end }
 func (h hull) with(o hull) hull  { return hull{min(h.start, o.start), max(h.end, o.end)} }
 
 // InAssembly reports whether s can be given to [Lanes].
-func (s *Stream) InAssembly() bool { return s.key != nil && s.key.kernel >= cpu.AESNI }
+func (s *Stream) InAssembly() bool { return s.key != nil && s.key.kernel.InAssembly() }
 
 // Prefetch starts to fetch the key and buffers of work that comes soon, and the
 // stream of work that comes later, whose key cannot be found without it.
@@ -73,10 +71,8 @@ func Prefetch(soon *Stream, dst, src []byte, later *Stream) {
 
 // Open readies the zero Lanes for the kernel in use, which must be in assembly.
 func (l *Lanes) Open() {
-	l.all = 1<<(maxLanes/2) - 1
-	if cpu.AES == cpu.VAES {
-		l.all = 1<<maxLanes - 1
-	}
+	l.kernel = Kernels.Chosen.Impl
+	l.all = 1<<l.kernel.width() - 1
 	// Alignment only affects speed, so it does not matter if the stack moves.
 	l.tableStart = int(-uintptr(unsafe.Pointer(&l.table)) % cacheLine) //nolint:gosec // Never made a pointer again.
 	l.reset()
@@ -138,9 +134,11 @@ func (l *Lanes) Advance() {
 	if l.busy&(l.busy-1) == 0 {
 		o := &l.lanes[bits.TrailingZeros(l.busy)]
 		done := l.clock - o.start
-		encryptAESNI(o.enc, o.rounds, o.iv, &unsafe.Slice(o.dst, o.size)[done], &unsafe.Slice(o.src, o.size)[done], n) //nolint:gosec // The slices that Add was given.
+		encryptBlocks(o.enc, o.rounds, o.iv, &unsafe.Slice(o.dst, o.size)[done], &unsafe.Slice(o.src, o.size)[done], n) //nolint:gosec // The slices that Add was given.
 	} else {
-		l.interleave(n)
+		rounds := bits.TrailingZeros(l.sizes)
+		l.interleave(&l.table[l.tableStart], n, rounds, l.sizes != 1<<rounds)
+		l.fresh = 0
 	}
 	switch l.clock += n; l.clock {
 	case l.lastEnd:
@@ -158,39 +156,8 @@ func (l *Lanes) retire() {
 		o := &l.lanes[i]
 		// One less than what is left, so that an idle lane's wraps round.
 		left := uint(o.end - l.clock - 1)
-		isBusy := ^left >> 63
+		isBusy := ^left >> (bits.UintSize - 1)
 		least, busy, sizes = min(least, left), 2*busy+isBusy, sizes|isBusy<<(o.rounds&15)
 	}
 	l.firstEnd, l.busy, l.sizes = l.clock+int(least)+1, busy, sizes
-}
-
-func (l *Lanes) interleave(n int) {
-	table, rounds := &l.table[l.tableStart], bits.TrailingZeros(l.sizes)
-	mixed := l.sizes != 1<<rounds
-	if l.all == 1<<maxLanes-1 {
-		if l.fresh != 0 {
-			loadKeysVAES(table, &l.lanes, l.fresh)
-		}
-		switch {
-		case mixed:
-			encryptMixedLanesVAES(table, &l.lanes, l.busy, l.clock, n, rounds)
-		case l.busy < 1<<(maxLanes/2):
-			encryptHalfLanesVAES(table, &l.lanes, l.busy, l.clock, n, rounds)
-		default:
-			encryptLanesVAES(table, &l.lanes, l.busy, l.clock, n, rounds)
-		}
-	} else {
-		if l.fresh != 0 {
-			loadKeysAESNI(table, &l.lanes, l.fresh)
-		}
-		switch {
-		case mixed:
-			encryptMixedLanesAESNI(table, &l.lanes, l.busy, l.clock, n, rounds)
-		case l.busy < 1<<(maxLanes/4):
-			encryptHalfLanesAESNI(table, &l.lanes, l.busy, l.clock, n, rounds)
-		default:
-			encryptLanesAESNI(table, &l.lanes, l.busy, l.clock, n, rounds)
-		}
-	}
-	l.fresh = 0
 }

@@ -4,7 +4,7 @@ package romix
 
 import "github.com/hotpath/hotpath/internal/crypto/cpu"
 
-func assembly(cpu.Kernel) (width int, advance func([]**Mix, int)) { return 1, advanceGeneric }
+var assemblyKernels []cpu.Kernel[Constructor]
 
 //go:noinline
 func wipe(blocks []Block, _ bool) { clear(blocks) }

@@ -1,31 +1,31 @@
-//go:build !purego
-
 package shortsha
 
 import (
 	"crypto/sha256"
 	"encoding/binary"
-
-	"github.com/hotpath/hotpath/internal/crypto/cpu"
 )
 
-// Without SHA-NI a block takes so long that Go can join and pad the message, at any length.
+// Without SHA instructions, a block takes so long that Go can join and pad the
+// message, at any length.
 
-// SumByBlocks is [Sum] on the AVX-512 kernel. It declines only if that is not in use.
+// SumByBlocks hashes the joined parts one block at a time. It reports false,
+// having done nothing, if the kernel does not work that way.
 func SumByBlocks[T Text](sum *[sha256.Size]byte, parts []T) bool {
-	if cpu.BlockSHA256 {
-		finish(sum, &initial, 0, parts)
+	if Kernels.Chosen.Impl != blockByBlock {
+		return false
 	}
-	return cpu.BlockSHA256
+	finish(sum, &initial, 0, parts)
+	return true
 }
 
-// MACByBlocks is [MAC] likewise.
+// MACByBlocks is like [SumByBlocks], for HMAC.
 func MACByBlocks[T Text](sum *[sha256.Size]byte, k *Key, parts []T) bool {
-	if k.byBlocks {
-		finish(sum, &k.inner, sha256.BlockSize, parts)
-		finish(sum, &k.outer, sha256.BlockSize, [][]byte{sum[:]})
+	if k.method != blockByBlock {
+		return false
 	}
-	return k.byBlocks
+	finish(sum, &k.inner, sha256.BlockSize, parts)
+	finish(sum, &k.outer, sha256.BlockSize, [][]byte{sum[:]})
+	return true
 }
 
 type hasher struct {
@@ -52,11 +52,7 @@ func finish[T Text](sum *[sha256.Size]byte, start *state, length uint64, parts [
 	}
 	binary.BigEndian.PutUint64(h.block[len(h.block)-8:], 8*length)
 	h.compress()
-	twoWords := func(at int) uint64 { return uint64(h.state[at+1])<<32 | uint64(h.state[at]) }
-	binary.BigEndian.PutUint64(sum[0:], twoWords(2))
-	binary.BigEndian.PutUint64(sum[8:], twoWords(6))
-	binary.BigEndian.PutUint64(sum[16:], twoWords(0))
-	binary.BigEndian.PutUint64(sum[24:], twoWords(4))
+	h.state.put(sum)
 }
 
 // compress leaves the block zero, which both wipes it and pads the next. It is
@@ -64,6 +60,6 @@ func finish[T Text](sum *[sha256.Size]byte, start *state, length uint64, parts [
 //
 //go:noinline
 func (h *hasher) compress() {
-	blockAVX512(&h.state, &h.block)
+	compress(blockByBlock, &h.state, &h.block)
 	h.block = [sha256.BlockSize]byte{}
 }

@@ -1,5 +1,0 @@
-//go:build !amd64 || purego
-
-package cbc
-
-func interleave([]Job) (done int) { return 0 }

@@ -1,0 +1,23 @@
+//go:build !amd64 || purego
+
+package aescbc
+
+import "github.com/hotpath/hotpath/internal/crypto/cpu"
+
+// This is all that an architecture with assembly must define.
+
+var assemblyKernels []cpu.Kernel[ID]
+
+func genericSuits(cpu.Features) bool { return true }
+
+type schedule struct{}
+
+const noAssembly = "aescbc: built without assembly"
+
+func (ID) width() int                                                         { panic(noAssembly) }
+func expand(_, _ *schedule, _ []byte, _ int)                                  { panic(noAssembly) }
+func encryptBlocks(_ *schedule, _ int, _ *[BlockSize]byte, _, _ *byte, _ int) { panic(noAssembly) }
+func (*Stream) encryptAssembly(_, _ []byte)                                   { panic(noAssembly) }
+func (*Stream) decryptAssembly(_, _ []byte)                                   { panic(noAssembly) }
+func (*Lanes) interleave(_ *byte, _, _ int, _ bool)                           { panic(noAssembly) }
+func prefetch(_ *Stream, _ *Key, _, _ *byte)                                  { panic(noAssembly) }

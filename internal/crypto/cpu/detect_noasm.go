@@ -1,5 +1,0 @@
-//go:build !amd64 || purego || boringcrypto
-
-package cpu
-
-func detect() features { return features{} }

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package cpu
+
+var godebugNames map[string]Features
+
+func detect() Features { return 0 }

@@ -1,0 +1,18 @@
+//go:build !amd64 || purego
+
+package shortsha
+
+import "github.com/hotpath/hotpath/internal/crypto/cpu"
+
+// This is all that an architecture with assembly must define.
+
+var (
+	assemblyKernels []cpu.Kernel[Method]
+	initial         state
+)
+
+const noAssembly = "shortsha: built without assembly"
+
+func (*state) put(*[32]byte)                                       { panic(noAssembly) }
+func compress(Method, *state, *[64]byte)                           { panic(noAssembly) }
+func hashMessage(_ *[32]byte, _, _ *state, _ *byte, _, _ int) bool { panic(noAssembly) }
