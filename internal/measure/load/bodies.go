@@ -43,8 +43,8 @@ func ReadBodies(path string) (bodies [][]byte, err error) {
 	switch {
 	case len(bodies) == 0:
 		return nil, fmt.Errorf("%s has no bodies; write one on each line", path)
-	case hasJSON && firstNotJSON > 0: // A comment or a stray comma would pass for the server's failure.
-		return nil, fmt.Errorf("%s: line %d is not whole JSON; write one body on each line, as `jq -c` does", path, firstNotJSON)
+	case hasJSON && firstNotJSON > 0: // A comment or a stray comma would look like a failure of the server.
+		return nil, fmt.Errorf("%s: line %d is not a complete JSON value; write one body on each line, as `jq -c` does", path, firstNotJSON)
 	}
 	return bodies, nil
 }

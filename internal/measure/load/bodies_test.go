@@ -15,8 +15,8 @@ func TestReadBodies(t *testing.T) {
 		"\xff\xfea\x00=\x00\x20\x5f\r\x00\n\x00": `["a=张"]`,
 		"user=\xd5\xc5\xc8\xfd\n":                `["user=张三"]`,
 		"user=M\xfcller\n":                       "save it as UTF-8",
-		"{}\n\n{},\n":                            "line 3 is not whole JSON",
-		"# users\n{}\n":                          "line 1 is not whole JSON",
+		"{}\n\n{},\n":                            "line 3 is not a complete JSON value",
+		"# users\n{}\n":                          "line 1 is not a complete JSON value",
 		"\n\n":                                   "no bodies",
 		"[\n  {\"a\": 1}\n]\n":                   "one body on each line",
 	} {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"io"
 	"os"
 	"time"
 	"unsafe"
@@ -10,11 +11,11 @@ import (
 
 const (
 	hangUps = unix.EPOLLRDHUP | unix.EPOLLHUP | unix.EPOLLERR
-	// readsPerTurn keeps an endless body from starving the other connections.
+	// readsPerTurn stops an endless body from starving the other connections.
 	readsPerTurn = 16
 )
 
-// An epoller registers each socket once, edge-triggered, so that a request costs
+// An epoller registers each socket once, edge-triggered, so that a request costs only
 // one write and one read.
 type epoller struct {
 	*loop
@@ -32,30 +33,30 @@ func newEpoller(l *loop) (poller, error) {
 
 func (e *epoller) close() { _ = unix.Close(e.fd) }
 
-func (e *epoller) add(c *connection) error { return e.control(unix.EPOLL_CTL_ADD, c) }
+func (e *epoller) add(s *slot) error { return e.control(unix.EPOLL_CTL_ADD, s) }
 
-func (e *epoller) control(operation int, c *connection) error {
-	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLOUT | unix.EPOLLRDHUP | unix.EPOLLET, Fd: int32(c.index), Pad: int32(c.generation)} //nolint:gosec // They are converted back.
-	return unix.EpollCtl(e.fd, operation, c.fd, &event)
+func (e *epoller) control(operation int, s *slot) error {
+	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLOUT | unix.EPOLLRDHUP | unix.EPOLLET, Fd: int32(s.index), Pad: int32(s.generation)} //nolint:gosec // They are converted back.
+	return unix.EpollCtl(e.fd, operation, s.fd, &event)
 }
 
-func (e *epoller) remove(*connection) {}
+func (e *epoller) remove(*slot) {}
 
-// transfer sends or receives without telling the scheduler, as the socket never blocks.
+// transfer sends or receives. The socket never blocks, so Go's scheduler need not be told.
 func transfer(call uintptr, fd int, data []byte, flags uintptr) (int, unix.Errno) {
 	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data)), flags, 0, 0) //nolint:gosec // The kernel needs the address.
 	return int(n), errno
 }
 
-func (e *epoller) send(c *connection) {
-	for len(c.unsent) > 0 && c.writeError == nil {
-		switch n, errno := transfer(unix.SYS_SENDTO, c.fd, c.unsent, unix.MSG_NOSIGNAL); errno {
+func (e *epoller) send(s *slot) {
+	for len(s.unsent) > 0 && s.writeError == nil {
+		switch n, errno := transfer(unix.SYS_SENDTO, s.fd, s.unsent, unix.MSG_NOSIGNAL); errno {
 		case 0:
-			e.wrote(c, n)
+			e.wrote(s, n)
 		case unix.EAGAIN:
 			return
 		default:
-			e.writeFailed(c, errno)
+			e.writeFailed(s, errno)
 			return
 		}
 	}
@@ -71,12 +72,12 @@ func (e *epoller) wait(timeout time.Duration) error {
 
 func (e *epoller) deliver() {
 	for _, event := range e.events[:e.ready] {
-		c, generation := &e.connections[event.Fd], uint32(event.Pad) //nolint:gosec // See control.
-		if c.generation == generation && event.Events&(unix.EPOLLIN|hangUps) != 0 {
-			e.receive(c, event.Events&hangUps != 0)
+		s, generation := &e.slots[event.Fd], uint32(event.Pad) //nolint:gosec // See control.
+		if s.generation == generation && event.Events&(unix.EPOLLIN|hangUps) != 0 {
+			e.receive(s, event.Events&hangUps != 0)
 		}
-		if c.generation == generation && event.Events&unix.EPOLLOUT != 0 {
-			e.send(c)
+		if s.generation == generation && event.Events&unix.EPOLLOUT != 0 {
+			e.send(s)
 		}
 	}
 }
@@ -101,26 +102,26 @@ func newTimespec(d time.Duration) timespec {
 	return timespec{int64(d / time.Second), int64(d % time.Second)}
 }
 
-func (e *epoller) receive(c *connection, toTheEnd bool) {
-	generation := c.generation
+func (e *epoller) receive(s *slot, hungUp bool) {
+	generation := s.generation
 	for range readsPerTurn {
-		n, errno := transfer(unix.SYS_RECVFROM, c.fd, e.buffer[:], 0)
+		n, errno := transfer(unix.SYS_RECVFROM, s.fd, e.buffer[:], 0)
 		switch {
 		case errno == unix.EAGAIN:
 			return
 		case errno != 0:
-			e.hungUp(c, errno)
+			e.readFailed(s, errno)
 		case n == 0:
-			e.hungUp(c, nil)
+			e.readFailed(s, io.EOF)
 		default:
-			e.received(c, e.buffer[:n])
+			e.received(s, e.buffer[:n])
 		}
-		// A short read has emptied the socket, and more data is a new edge.
-		if c.generation != generation || n < len(e.buffer) && !toTheEnd {
+		// A short read has emptied the socket, and epoll will report any new data.
+		if s.generation != generation || n < len(e.buffer) && !hungUp {
 			return
 		}
 	}
-	if err := e.control(unix.EPOLL_CTL_MOD, c); err != nil { // This makes an edge.
-		e.hungUp(c, err)
+	if err := e.control(unix.EPOLL_CTL_MOD, s); err != nil { // This makes epoll report the unread data again.
+		e.readFailed(s, err)
 	}
 }

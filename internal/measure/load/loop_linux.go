@@ -14,36 +14,36 @@ import (
 const (
 	// sendsPerTurn bounds how long a reply that has arrived waits to be timed.
 	sendsPerTurn = 64
-	// longestWait bounds how long a cancellation goes unseen.
+	// longestWait bounds how long a cancellation goes unnoticed.
 	longestWait = 50 * time.Millisecond
 )
 
-// A poller moves the bytes of a loop's connections. It reports back through the
-// loop's methods wrote, writeFailed, received and hungUp.
+// A poller moves the bytes of a loop's sockets. It reports back through the
+// loop's methods wrote, writeFailed, received and readFailed.
 type poller interface {
-	// add takes on a socket that is connecting.
-	add(*connection) error
-	// send starts to write the connection's unsent bytes.
-	send(*connection)
-	// remove lets go of a socket that is about to be closed.
-	remove(*connection)
+	// add registers a socket that is connecting.
+	add(*slot) error
+	// send starts to write the slot's unsent bytes.
+	send(*slot)
+	// remove releases a socket that is about to be closed.
+	remove(*slot)
 	// wait gathers events, and deliver reports them.
 	wait(time.Duration) error
 	deliver()
 	close()
 }
 
-// A loop drives its share of a trial's connections on one thread.
+// A loop is the engine that drives a share of a trial's connections on one thread.
 type loop struct {
-	*trial
-	*tally
-	poller      poller
-	connections []connection
-	// Every connection is in one of these, ordered by its time.
-	idle, busy, paused queue
-	// At a fixed rate, this loop sends requests next, next+stride and so on.
+	worker
+	poller poller
+	slots  []slot
+	// Every slot is in one of these queues, which are ordered by the since field.
+	idle, busy, resting queue
+	// At a fixed rate, this loop sends requests number next, next+stride and so on.
 	next, stride int64
-	begun        int
+	// unused counts the slots that have not made an attempt yet.
+	unused int
 }
 
 func newPoller(engine Engine, l *loop) (poller, error) {
@@ -64,37 +64,51 @@ func checkPoller(engine Engine) error {
 }
 
 func (t *trial) runLoops(ctx context.Context, engine Engine) error {
-	// A loop waits without telling the scheduler, whose watch over short system
-	// calls would cost 6% of the CPU. So each loop keeps a P, and gets one of its own.
+	// A loop waits without telling Go's scheduler, whose monitoring of short system
+	// calls would cost 6% of the CPU. So each loop holds on to a P, and one is added for it.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + len(t.tallies)))
 	loops, ctx := errgroup.WithContext(ctx)
 	for i := range t.tallies {
-		share := result.Shard{Index: i, Count: len(t.tallies)}.Share(t.Connections)
-		l := &loop{trial: t, tally: &t.tallies[i], connections: make([]connection, share), next: int64(i), stride: int64(len(t.tallies))}
+		l := t.newLoop(i)
 		loops.Go(func() error { return l.run(ctx, engine) })
 	}
 	return loops.Wait()
 }
 
+func (t *trial) newLoop(index int) *loop {
+	share := result.Shard{Index: index, Count: len(t.tallies)}.Share(t.Connections)
+	l := &loop{worker: worker{t, &t.tallies[index]}, slots: make([]slot, share), unused: share, next: int64(index), stride: int64(len(t.tallies))}
+	for i := range l.slots {
+		s := &l.slots[i]
+		s.source, s.index, s.fd = t.newSource(), uint32(i), -1
+		l.idle.push(s)
+	}
+	return l
+}
+
+func (l *loop) close() {
+	for s := l.busy.first; s != nil; s = l.busy.first {
+		l.do(s, l.interrupted(&s.connection, l.now()))
+	}
+	for i := range l.slots {
+		l.disconnect(&l.slots[i])
+	}
+	l.poller.close()
+}
+
 func (l *loop) run(ctx context.Context, engine Engine) (err error) {
-	// A ring belongs to its thread, and the CPU time of the thread is the loop's.
-	// It is never unlocked, so that its timer slack ends with it.
+	// A ring belongs to one thread, and the loop's CPU time is read from its thread.
+	// The thread is never unlocked, so that no other goroutine inherits its timer slack.
 	runtime.LockOSThread()
 	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0) // Otherwise planned sends are 50 µs late.
 	if l.poller, err = newPoller(engine, l); err != nil {
 		return err
 	}
-	defer l.poller.close()
-	for i := range l.connections {
-		c := &l.connections[i]
-		c.index, c.fd = uint32(i), -1
-		l.idle.push(c, 0)
-	}
-	defer l.disconnectAll()
+	defer l.close()
 
 	var atStart cpuSample
 	var inWait time.Duration
-	marks := []time.Duration{l.start, l.end}
+	marks := []time.Duration{l.start, l.end} // when the CPU time is still to be sampled
 	for {
 		now := l.now()
 		stopping := ctx.Err() != nil
@@ -106,9 +120,9 @@ func (l *loop) run(ctx context.Context, engine Engine) (err error) {
 		if len(marks) == 2 && now >= l.start {
 			atStart, marks, inWait = threadCPU(now), marks[1:], 0
 		} else if len(marks) == 1 && (now >= l.end || stopping) {
-			l.usage, marks = threadCPU(now).since(atStart, 1), nil
-			// The kernel takes a thread that Go has paused for one that is idle.
-			l.usage.waiting = max(l.usage.waiting, 1-float64(inWait)/float64(max(now-atStart.at, 1))-l.usage.running)
+			l.tally.cpu, marks = threadCPU(now).since(atStart, 1), nil
+			// The kernel counts a thread that Go has paused as idle, although it has work.
+			l.tally.cpu.waiting = max(l.tally.cpu.waiting, 1-float64(inWait)/float64(max(now-atStart.at, 1))-l.tally.cpu.running)
 		}
 		if stopping || len(marks) == 0 && l.busy.first == nil && !l.hasMore(now) {
 			return nil
@@ -128,30 +142,22 @@ func (l *loop) run(ctx context.Context, engine Engine) (err error) {
 
 func (l *loop) hasMore(now time.Duration) bool {
 	if l.Rate == 0 {
-		return now < l.end || l.begun < len(l.connections) // However short the level, each connection has a turn.
+		return now < l.end || l.unused > 0 // However short the level is, each connection makes one attempt.
 	}
 	return l.planned(l.next) < l.end
 }
 
-// expire ends the pauses and the attempts whose time is up.
+// expire ends the rests and the attempts whose time is up.
 func (l *loop) expire(now time.Duration) {
-	for c := l.paused.first; c != nil && now-c.since >= pause; c = l.paused.first {
-		l.idle.push(c, now)
+	for s := l.resting.first; s != nil && now-s.since >= restTime; s = l.resting.first {
+		s.rested(now)
+		l.idle.push(s)
 	}
-	for c := l.busy.first; c != nil && now-c.since >= l.timeout; c = l.busy.first {
-		doing := "waiting for the reply"
-		if !c.established {
-			doing = "connecting"
-			l.route.silent(c.address)
-		} else if len(c.unsent) > 0 {
-			doing = "sending the request"
-		}
-		l.timedOut(l.trial, now, doing)
-		l.disconnect(c)
-		l.idle.push(c, now)
+	for s := l.busy.first; s != nil && l.isOverdue(s.since, now); s = l.busy.first {
+		l.do(s, l.timedOut(&s.connection, now, len(s.unsent) > 0))
 	}
-	for l.Rate > 0 && l.hasMore(now) && now-l.planned(l.next) >= l.timeout {
-		l.timedOut(l.trial, now, "waiting for a free connection")
+	for l.Rate > 0 && l.hasMore(now) && l.isOverdue(l.planned(l.next), now) {
+		l.missed(now)
 		l.next += l.stride
 	}
 }
@@ -160,7 +166,7 @@ func (l *loop) expire(now time.Duration) {
 func (l *loop) dispatch(now time.Duration) (wake time.Duration) {
 	wake = now + longestWait
 	for sends := 0; l.idle.first != nil && l.hasMore(now); sends++ {
-		c, planned := l.idle.first, now
+		planned := now
 		if l.Rate > 0 {
 			planned = l.planned(l.next)
 		}
@@ -168,164 +174,15 @@ func (l *loop) dispatch(now time.Duration) (wake time.Duration) {
 			wake = min(wake, planned)
 			break
 		}
-		if l.Rate > 0 {
-			l.noteSend(l.trial, planned, c.since, now)
-			l.next += l.stride
-		}
-		l.begin(c, planned, now)
+		l.next, l.unused = l.next+l.stride, max(l.unused-1, 0)
+		l.startAttempt(l.idle.first, planned, now)
 		now = l.now()
 	}
-	if c := l.busy.first; c != nil {
-		wake = min(wake, c.since+l.timeout)
+	if s := l.busy.first; s != nil {
+		wake = min(wake, s.since+l.timeout)
 	}
-	if c := l.paused.first; c != nil {
-		wake = min(wake, c.since+pause)
+	if s := l.resting.first; s != nil {
+		wake = min(wake, s.since+restTime)
 	}
 	return wake
-}
-
-func (l *loop) begin(c *connection, planned, now time.Duration) {
-	l.busy.push(c, planned)
-	l.begun = min(l.begun+1, len(l.connections))
-	c.reply.reset(l.template.Method == "HEAD")
-	c.unsent = l.requests[l.nextRequest()]
-	if c.fd >= 0 {
-		l.poller.send(c)
-		return
-	}
-	if c.wasOpen {
-		l.noteReconnect(l.trial, now)
-	}
-	c.address, c.untried, c.dialError = l.route.first(), len(l.route.addresses), nil
-	l.dial(c)
-}
-
-func (l *loop) dial(c *connection) {
-	c.untried--
-	err := c.connect(l.trial)
-	if err == nil {
-		err = l.poller.add(c)
-	}
-	if err != nil {
-		l.refused(c, err)
-		return
-	}
-	l.poller.send(c) // It waits for the handshake, if that is not done.
-}
-
-func (l *loop) refused(c *connection, err error) {
-	l.disconnect(c)
-	if c.dialError == nil {
-		c.dialError = err
-	}
-	now := l.now()
-	switch {
-	case l.dialFailed(l.route.addresses[c.address], err):
-		l.paused.push(c, now)
-	case c.untried > 0:
-		c.address = l.route.after(c.address)
-		l.dial(c)
-	case l.Rate > 0:
-		l.broke(l.trial, connectFailure, now, 0, c.dialError)
-		l.idle.push(c, now)
-	default:
-		l.broke(l.trial, connectFailure, now, 0, c.dialError)
-		l.paused.push(c, now)
-	}
-}
-
-func (l *loop) wrote(c *connection, n int) {
-	if c.unsent = c.unsent[n:]; !c.established {
-		c.established, c.wasOpen = true, true
-		l.route.worked(c.address)
-	}
-}
-
-func (l *loop) writeFailed(c *connection, err error) {
-	if !c.established {
-		l.refused(c, err)
-	} else {
-		// The server may have replied before it closed. The reading side will tell.
-		c.writeError = err
-	}
-}
-
-func (l *loop) received(c *connection, data []byte) {
-	if c.queue != &l.busy {
-		l.disconnect(c) // Nothing was asked.
-		return
-	}
-	rest, err := c.reply.feed(data, l.Target)
-	switch {
-	case err != nil:
-		l.fail(c, protocolFailure, err)
-	case c.reply.state == complete:
-		l.finish(c, len(rest) == 0)
-	}
-}
-
-// hungUp handles the end of a connection's input: an error, or nil for an orderly close.
-func (l *loop) hungUp(c *connection, err error) {
-	switch {
-	case c.queue != &l.busy:
-		if c.queue == &l.paused && c.replies > 0 {
-			l.habit.closedIdle(c.replies)
-		}
-		l.disconnect(c)
-	case err == nil && c.reply.state == inBodyUntilClose:
-		l.finish(c, false)
-	case err != nil && !c.established:
-		l.refused(c, err)
-	case c.writeError != nil:
-		l.fail(c, writeFailure, c.writeError)
-	case err != nil:
-		l.fail(c, readFailure, err)
-	default:
-		l.fail(c, readFailure, errClosedEarly)
-	}
-}
-
-func (l *loop) finish(c *connection, reusable bool) {
-	now := l.now()
-	l.replied(l.trial, c.since, now, c.reply.status, &c.reply.body)
-	c.replies++
-	if !reusable || c.reply.closes() || l.template.Close || len(c.unsent) > 0 || l.habit.isSpent(c.replies) {
-		l.disconnect(c)
-	} else if l.habit.shouldWatch(c.replies) {
-		l.paused.push(c, now)
-		return
-	}
-	l.idle.push(c, now)
-}
-
-func (l *loop) fail(c *connection, k kind, err error) {
-	now, replies := l.now(), c.replies
-	if c.reply.started() {
-		replies = 0
-	}
-	l.broke(l.trial, k, now, replies, err)
-	l.disconnect(c)
-	l.idle.push(c, now)
-}
-
-func (l *loop) disconnect(c *connection) {
-	if c.fd < 0 {
-		return
-	}
-	if l.closesByReset() {
-		_ = unix.SetsockoptLinger(c.fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1}) // Only ports are at stake.
-	}
-	l.poller.remove(c)
-	_ = unix.Close(c.fd)
-	c.fd, c.established, c.receiving, c.replies, c.writeError = -1, false, false, 0, nil
-	c.generation++
-}
-
-func (l *loop) disconnectAll() {
-	for i := range l.connections {
-		if l.connections[i].queue == &l.busy {
-			l.unfinished++
-		}
-		l.disconnect(&l.connections[i])
-	}
 }

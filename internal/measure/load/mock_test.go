@@ -110,6 +110,8 @@ type setup struct {
 	Spec
 	result.Load
 	Options
+	// newSource, if set, replaces the requests of the Spec.
+	newSource func(*Target) requestSource
 }
 
 type runner func(setup) result.Level
@@ -138,6 +140,9 @@ func prepare(t *testing.T, s setup) (*Target, result.Load, Options) {
 	target, err := NewTarget(t.Context(), s.Spec)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if s.newSource != nil {
+		target.newSource = func() requestSource { return s.newSource(target) }
 	}
 	s.Connections = cmp.Or(s.Connections, 3)
 	s.Duration, s.Timeout, s.Threads = cmp.Or(s.Duration, 200*time.Millisecond), cmp.Or(s.Timeout, 20*time.Second), cmp.Or(s.Threads, 2)

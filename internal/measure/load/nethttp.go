@@ -1,35 +1,42 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"io"
 	"net"
 	"net/http"
 	"runtime"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// A client is a goroutine with one connection. It uses [http.ClientConn], which
-// unlike a Transport neither retries a request nor opens connections of its own.
+// A client is the net/http engine's goroutine for one connection. It uses [http.ClientConn],
+// which, unlike a Transport, neither retries a request nor opens connections of its own.
 type client struct {
 	*trial
-	mu    *sync.Mutex // guards tally
-	tally *tally
+	connection
+	worker *sharedWorker
 	// tickets counts the requests of a fixed rate that clients have taken.
 	tickets   *atomic.Int64
 	transport *http.Transport
 
-	conn    *http.ClientConn
-	socket  *socket
-	replies int64
-	wasOpen bool
-	body    body
+	conn   *http.ClientConn
+	socket *socket
+	body   bodyCheck
+}
+
+// A sharedWorker is a worker that several clients use, one at a time.
+type sharedWorker struct {
+	mu     sync.Mutex
+	worker worker
+}
+
+func (s *sharedWorker) use(f func(*worker)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f(&s.worker)
 }
 
 type clientKey struct{}
@@ -38,9 +45,12 @@ func (t *trial) runClients(ctx context.Context) {
 	transport := t.newTransport()
 	var clients sync.WaitGroup
 	var tickets atomic.Int64
-	locks := make([]sync.Mutex, len(t.tallies))
+	workers := make([]sharedWorker, len(t.tallies))
+	for i := range workers {
+		workers[i].worker = worker{t, &t.tallies[i]}
+	}
 	for i := range t.Connections {
-		c := &client{trial: t, mu: &locks[i%len(locks)], tally: &t.tallies[i%len(locks)], tickets: &tickets, transport: transport}
+		c := &client{trial: t, connection: connection{source: t.newSource()}, worker: &workers[i%len(workers)], tickets: &tickets, transport: transport}
 		clients.Go(func() { c.run(context.WithValue(ctx, clientKey{}, c)) })
 	}
 	sleep(ctx, t.start-t.now())
@@ -48,7 +58,7 @@ func (t *trial) runClients(ctx context.Context) {
 	sleep(ctx, t.end-t.now())
 	used := processCPU(t.now()).since(atStart, runtime.GOMAXPROCS(0))
 	clients.Wait()
-	t.tallies[0].usage = used
+	t.tallies[0].cpu = used
 }
 
 func (t *trial) newTransport() *http.Transport {
@@ -70,7 +80,7 @@ func (t *trial) newTransport() *http.Transport {
 	return transport
 }
 
-// sleep reports whether it ran its course.
+// sleep waits for d, and returns false if ctx has ended.
 func sleep(ctx context.Context, d time.Duration) bool {
 	if d > 0 {
 		timer := time.NewTimer(d)
@@ -83,82 +93,70 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	return ctx.Err() == nil
 }
 
-func (c *client) record(change func(*tally)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	change(c.tally)
-}
-
 func (c *client) run(ctx context.Context) {
 	defer c.disconnect()
-	for free := time.Duration(0); ctx.Err() == nil; free = c.now() {
+	for first := true; ctx.Err() == nil; first = false {
 		planned := c.now()
 		if c.Rate > 0 {
 			planned = c.planned(c.tickets.Add(1) - 1)
 		}
-		firstTurn := c.Rate == 0 && free == 0 // However short the level, each connection has one.
-		if planned >= c.end && !firstTurn || !sleep(ctx, planned-c.now()) {
+		mustRun := c.Rate == 0 && first // However short the level is, each connection makes one attempt.
+		if planned >= c.end && !mustRun || !sleep(ctx, planned-c.now()) {
 			return
 		}
-		if now := c.now(); now-planned >= c.timeout {
-			c.record(func(y *tally) { y.timedOut(c.trial, now, "waiting for a free connection") })
-			continue
-		} else if c.Rate > 0 {
-			c.record(func(y *tally) { y.noteSend(c.trial, planned, free, now) })
+		if now := c.now(); c.isOverdue(planned, now) {
+			c.worker.use(func(w *worker) { w.missed(now) })
+		} else {
+			c.do(ctx, c.attempt(ctx, planned, now))
 		}
-		c.attempt(ctx, planned)
+		c.rested(c.now())
 	}
 }
 
-func (c *client) attempt(run context.Context, planned time.Duration) {
+func (c *client) do(ctx context.Context, next step) {
+	if next.closesSocket() {
+		c.disconnect()
+	}
+	if next.rests() && sleep(ctx, restTime) && c.conn != nil && c.conn.Err() != nil {
+		c.worker.use(func(w *worker) { w.closedWhileIdle(&c.connection) })
+	}
+}
+
+// attempt runs one attempt to its end, so it never returns redial.
+func (c *client) attempt(run context.Context, planned, began time.Duration) (next step) {
 	ctx, cancel := context.WithDeadline(run, c.epoch.Add(planned+c.timeout))
 	defer cancel()
-	index, doing := c.nextRequest(), "connecting"
-	var response *http.Response
-	err := c.connect(ctx)
-	if err == nil {
-		doing = "waiting for the reply"
-		response, err = c.exchange(ctx, index)
-	}
-	now := c.now()
-	c.record(func(y *tally) {
-		switch {
-		case err == nil:
-			y.replied(c.trial, planned, now, response.StatusCode, &c.body)
-		case run.Err() != nil:
-			y.unfinished++
-		case now-planned >= c.timeout:
-			y.timedOut(c.trial, now, doing)
-		case c.conn == nil:
-			y.broke(c.trial, connectFailure, now, 0, err)
-		default:
-			k, replies, err := c.classify(err)
-			y.broke(c.trial, k, now, replies, err)
-		}
-	})
-	c.replies++
-	switch {
-	case c.conn == nil && c.Rate == 0 && now-planned < c.timeout:
-		sleep(run, pause)
-	case err != nil || response.Close || response.StatusCode < 200 || c.template.Close || c.habit.isSpent(c.replies):
+	// Err is not enough: net/http may be about to close the socket, or an HTTP/2 server may have sent GOAWAY.
+	if c.conn != nil && c.conn.Available() == 0 {
 		c.disconnect()
-	case c.habit.shouldWatch(c.replies) && sleep(run, pause) && c.conn.Err() != nil:
-		c.habit.closedIdle(c.replies)
 	}
+	c.worker.use(func(w *worker) { w.begin(&c.connection, planned, began) })
+	for next = redial; next == redial; {
+		response, err := c.exchange(ctx) //nolint:bodyclose // exchange has closed it.
+		now := c.now()
+		c.worker.use(func(w *worker) {
+			switch {
+			case err == nil:
+				next = w.replied(&c.connection, now, response.StatusCode, &c.body, !response.Close && response.StatusCode >= 200)
+			case run.Err() != nil:
+				next = w.interrupted(&c.connection, now)
+			case w.isOverdue(planned, now):
+				next = w.timedOut(&c.connection, now, false)
+			case c.stage != established:
+				next = w.connectFailed(&c.connection, now, err)
+			default:
+				next = w.broke(&c.connection, now, c.socket.explain(err))
+			}
+		})
+	}
+	return next
 }
 
 func (c *client) connect(ctx context.Context) (err error) {
-	// Err is not enough: net/http may be about to close it, or HTTP/2 may have been told to go away.
-	if c.conn != nil && c.conn.Available() > 0 {
-		return nil
-	}
-	c.disconnect()
-	if c.wasOpen {
-		c.record(func(y *tally) { y.noteReconnect(c.trial, c.now()) })
-	}
 	address := c.template.URL
-	c.conn, err = c.transport.NewClientConn(ctx, address.Scheme, net.JoinHostPort(address.Hostname(), address.Port()))
-	c.wasOpen, c.replies = c.wasOpen || err == nil, 0
+	if c.conn, err = c.transport.NewClientConn(ctx, address.Scheme, net.JoinHostPort(address.Hostname(), address.Port())); err == nil {
+		c.opened()
+	}
 	return err
 }
 
@@ -167,14 +165,20 @@ func (c *client) disconnect() {
 		_ = c.conn.Close()
 		c.conn = nil
 	}
+	c.closed()
 }
 
 var bodyBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
 
-// exchange sends a request and reads its whole reply.
-func (c *client) exchange(ctx context.Context, index int) (*http.Response, error) {
+// exchange connects if necessary, sends the attempt's request and reads the whole reply.
+func (c *client) exchange(ctx context.Context) (*http.Response, error) {
+	if c.conn == nil {
+		if err := c.connect(ctx); err != nil {
+			return nil, err
+		}
+	}
 	c.socket.expectReply()
-	response, err := c.conn.RoundTrip(c.request(ctx, index))
+	response, err := c.conn.RoundTrip(c.request.forNetHTTP(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -196,39 +200,4 @@ func (c *client) exchange(ctx context.Context, index int) (*http.Response, error
 			return nil, err
 		}
 	}
-}
-
-var errMalformed = errors.New("the reply is malformed")
-
-// classify finds the kind of a failed exchange from what the socket saw, as net/http's errors are mostly private.
-func (c *client) classify(err error) (k kind, replies int64, _ error) {
-	seen := c.socket.state()
-	if !seen.started {
-		replies = c.replies
-	}
-	switch {
-	case seen.notHTTP:
-		return protocolFailure, 0, errNotHTTP
-	case seen.writeError != nil:
-		return writeFailure, replies, cause(seen.writeError)
-	case seen.readError == io.EOF: //nolint:errorlint // Read returns it bare.
-		return readFailure, replies, errClosedEarly
-	case seen.readError != nil:
-		return readFailure, replies, cause(seen.readError)
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF): // TLS ends with an alert, not with the socket.
-		return readFailure, c.replies, errClosedEarly
-	case strings.Contains(err.Error(), "stream error") && strings.Contains(err.Error(), "received from peer"):
-		return readFailure, 0, errors.New("the server reset the stream")
-	case c.private: // net/http quotes what it read.
-		return protocolFailure, 0, errMalformed
-	}
-	return protocolFailure, 0, errors.New(strings.ToValidUTF8(err.Error()[:min(len(err.Error()), excerptBytes)], ""))
-}
-
-// cause strips an error of the addresses, which differ from one connection to the next.
-func cause(err error) error {
-	if inner := errors.Unwrap(err); inner != nil {
-		return cmp.Or(errors.Unwrap(inner), inner)
-	}
-	return err
 }

@@ -19,7 +19,7 @@ func (s *Sweep) record(ctx context.Context, step Step, earlier *result.Level) *p
 	return s.Pprof.Record(ctx)
 }
 
-// addProfiles gives a level the analysis of all its repeats so far. A missing profile is only a note.
+// addProfiles adds to a level the analysis of all its repeats so far. A missing profile gives a note, not an error.
 func (s *Sweep) addProfiles(level *result.Level, recording *profile.Recording) error {
 	capture, missing := recording.Finish()
 	if errors.Is(missing, context.Canceled) {

@@ -8,15 +8,14 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// maxHeaderBytes bounds a reply's headers, interim replies included, and again its trailers.
+// maxHeaderBytes bounds a reply's headers, including interim replies. Its trailers have the same limit.
 const maxHeaderBytes = 64 << 10
 
 var (
 	errNotHTTP       = errors.New("the reply is not HTTP")
-	errClosedEarly   = errors.New("the server closed the connection before the reply was whole")
-	errLongHeaders   = errors.New("the reply's headers pass the limit of 64 KiB")
+	errLongHeaders   = errors.New("the reply's headers exceed the limit of 64 KiB")
 	errBadHeader     = errors.New("the reply has a malformed header")
-	errFoldedFraming = errors.New("the reply folds a header that frames it")
+	errFoldedFraming = errors.New("the reply continues a Content-Length, Transfer-Encoding or Connection header on a second line")
 	errBadFraming    = errors.New("the reply has a bad Content-Length or Transfer-Encoding")
 	errBadChunk      = errors.New("the reply has a malformed chunk")
 )
@@ -39,7 +38,7 @@ const (
 // only an unfinished line, and agrees with net/http on what is well formed.
 type reply struct {
 	partial []byte
-	body    body
+	body    bodyCheck
 	// remaining is what is left of the body or the chunk.
 	remaining uint64
 	used      int // of maxHeaderBytes
@@ -164,7 +163,7 @@ func (r *reply) parseStatusLine(line []byte) error {
 	return nil
 }
 
-// Which bytes a field may hold. Like net/http, a name may have spaces.
+// These say which bytes a field may hold. As in net/http, a name may have spaces.
 var inName, inValue = func() (name, value [256]bool) {
 	for b := range rune(256) {
 		name[b], value[b] = b == ' ' || httpguts.IsTokenRune(b), b >= ' ' && b != 0x7f || b == '\t'
@@ -197,19 +196,19 @@ func (r *reply) parseField(line []byte) error {
 	name, value := line[:colon], line[colon+1:]
 	r.afterFramingField = true
 	switch {
-	case isWord(name, "content-length"):
+	case equalsIgnoringCase(name, "content-length"):
 		length, ok := parseNumber(trimBlanks(value), 10)
 		if !ok || r.hasLength && length != r.remaining {
 			return errBadFraming
 		}
 		r.hasLength, r.remaining = true, length
-	case isWord(name, "transfer-encoding"):
-		r.badEncoding = r.badEncoding || r.chunked || !isWord(trimBlanks(value), "chunked")
+	case equalsIgnoringCase(name, "transfer-encoding"):
+		r.badEncoding = r.badEncoding || r.chunked || !equalsIgnoringCase(trimBlanks(value), "chunked")
 		r.chunked = true
-	case isWord(name, "connection"):
+	case equalsIgnoringCase(name, "connection"):
 		for option := range bytes.SplitSeq(value, []byte{','}) {
-			r.close = r.close || isWord(trimBlanks(option), "close")
-			r.keepAlive = r.keepAlive || isWord(trimBlanks(option), "keep-alive")
+			r.close = r.close || equalsIgnoringCase(trimBlanks(option), "close")
+			r.keepAlive = r.keepAlive || equalsIgnoringCase(trimBlanks(option), "keep-alive")
 		}
 	default:
 		r.afterFramingField = false
@@ -251,7 +250,7 @@ func (r *reply) parseChunkSize(line []byte) error {
 	return nil
 }
 
-// parseNumber reads digits alone, up to 2^63-1.
+// parseNumber accepts only digits, and numbers up to 2^63-1.
 func parseNumber(digits []byte, base uint64) (number uint64, ok bool) {
 	for _, b := range digits {
 		digit := uint64(b - '0')
@@ -268,8 +267,8 @@ func parseNumber(digits []byte, base uint64) (number uint64, ok bool) {
 	return number, len(digits) > 0
 }
 
-// isWord compares with a lower-case word, ignoring the case of ASCII letters.
-func isWord(text []byte, word string) bool {
+// equalsIgnoringCase compares text with a lower-case ASCII word.
+func equalsIgnoringCase(text []byte, word string) bool {
 	if len(text) != len(word) {
 		return false
 	}

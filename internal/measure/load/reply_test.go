@@ -127,7 +127,7 @@ func TestExpectedTextIsFoundAcrossPieces(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		target := &Target{expectBody: []byte(rapid.StringMatching(`[ab]{1,6}`).Draw(t, "want"))}
 		pieces := rapid.SliceOf(rapid.StringMatching(`[ab]{0,8}`)).Draw(t, "pieces")
-		var b body
+		var b bodyCheck
 		for _, piece := range pieces {
 			b.take([]byte(piece), 200, target)
 		}

@@ -50,12 +50,12 @@ type submission struct {
 	_               uint64
 	address         uint64
 	length, opFlags uint32
-	userData        uint64
+	userData        operationID
 	_               [3]uint64
 }
 
 type completion struct {
-	userData uint64
+	userData operationID
 	result   int32
 	flags    uint32
 }
@@ -79,8 +79,8 @@ type ringParameters struct {
 	}
 }
 
-// A ring is an io_uring with buffers that its receives share. It needs Linux 6.1,
-// where the kernel can leave all its work until the ring's thread asks for it.
+// A ring is an io_uring with a pool of buffers that its receives share. It needs
+// Linux 6.1, where the kernel can defer all work until the ring's thread asks for it.
 type ring struct {
 	fd       uintptr
 	mappings [][]byte
@@ -95,7 +95,7 @@ type ring struct {
 	providedTail uint16
 	buffers      []byte
 
-	// The kernel is given the address of timeout as a number, so both live on the heap.
+	// The kernel is given the address of timeout as a number, so both are on the heap, where they cannot move.
 	timeout  timespec
 	waitArgs struct {
 		_       [2]uint64
@@ -103,8 +103,9 @@ type ring struct {
 	}
 }
 
-func at[T any](memory []byte, offset uint32) *T { return (*T)(unsafe.Pointer(&memory[offset])) } //nolint:gosec // The kernel gives the layout.
+func fieldAt[T any](memory []byte, offset uint32) *T { return (*T)(unsafe.Pointer(&memory[offset])) } //nolint:gosec // The kernel gives the layout.
 
+// addressOf does not keep its argument alive. The caller must, for as long as the kernel may use the address.
 func addressOf[T any](pointer *T) uint64 { return uint64(uintptr(unsafe.Pointer(pointer))) } //nolint:gosec // Go's heap does not move.
 
 func newRing() (*ring, error) {
@@ -140,11 +141,11 @@ func (r *ring) mapQueues(p *ringParameters) error {
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
-	r.sqHead, r.sqTail = at[atomic.Uint32](queues, p.sq.head), at[atomic.Uint32](queues, p.sq.tail)
-	r.cqHead, r.cqTail = at[atomic.Uint32](queues, p.cq.head), at[atomic.Uint32](queues, p.cq.tail)
-	r.submissions, r.completions = at[[ringSubmissions]submission](entries, 0), at[[ringCompletions]completion](queues, p.cq.entries)
+	r.sqHead, r.sqTail = fieldAt[atomic.Uint32](queues, p.sq.head), fieldAt[atomic.Uint32](queues, p.sq.tail)
+	r.cqHead, r.cqTail = fieldAt[atomic.Uint32](queues, p.cq.head), fieldAt[atomic.Uint32](queues, p.cq.tail)
+	r.submissions, r.completions = fieldAt[[ringSubmissions]submission](entries, 0), fieldAt[[ringCompletions]completion](queues, p.cq.entries)
 	for i := range uint32(ringSubmissions) {
-		*at[uint32](queues, p.sq.array+4*i) = i
+		*fieldAt[uint32](queues, p.sq.array+4*i) = i
 	}
 	return nil
 }
@@ -156,7 +157,7 @@ func (r *ring) provideBuffers() error {
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
-	r.provided, r.buffers = at[[ringBuffers]providedBuffer](entries, 0), buffers
+	r.provided, r.buffers = fieldAt[[ringBuffers]providedBuffer](entries, 0), buffers
 	for id := range uint16(ringBuffers) {
 		r.provide(id)
 	}
@@ -173,7 +174,7 @@ func (r *ring) provideBuffers() error {
 
 func (r *ring) buffer(id uint16) []byte { return r.buffers[int(id)*ringBufferSize:][:ringBufferSize] }
 
-// provide gives a buffer back. The kernel reads these only on this thread, so no barrier is needed.
+// provide gives a buffer to the kernel. The kernel reads these entries only on this thread, so no barrier is needed.
 func (r *ring) provide(id uint16) {
 	entry := &r.provided[r.providedTail%ringBuffers]
 	entry.address, entry.length, entry.id = addressOf(&r.buffer(id)[0]), ringBufferSize, id
@@ -210,7 +211,7 @@ func (r *ring) flush() error {
 	return nil
 }
 
-// submitAndWait does what was queued and waits for a completion, in one system call.
+// submitAndWait submits what is queued and waits for a completion, in one system call.
 func (r *ring) submitAndWait(timeout time.Duration) error {
 	r.sqTail.Store(r.queued)
 	r.timeout, r.waitArgs.timeout = newTimespec(timeout), addressOf(&r.timeout)

@@ -2,66 +2,110 @@ package load
 
 import (
 	"cmp"
+	"io"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// A request this small fits an empty socket buffer, so only its failure need be reported.
+// smallRequest is a size that fits in any empty socket buffer.
 const smallRequest = 2 << 10
 
 // A ringPoller sends a turn's requests and collects its replies in one system
-// call. Each socket has one receive that lasts as long as it does.
+// call. Each socket has one multishot receive, which lasts as long as the socket.
+//
+// The kernel gets the bytes of a send as an address, which the garbage collector
+// does not see, and may read them at any time until the send completes. Until
+// then they are kept alive by the slot's unsent field or, once the socket is
+// closed, by cancelledSends. The ring is given no other address in Go's memory
+// that outlives a system call: sockets connect without it.
 type ringPoller struct {
 	*loop
-	ring *ring
-	err  error
+	ring           *ring
+	cancelledSends map[operationID][]byte
+	err            error
+}
+
+// An operation is a kind of submission.
+type operation uint8
+
+const (
+	sendOperation operation = iota
+	// A quiet send reports only a failure, which saves a completion and often a
+	// system call. Nothing says when its bytes were read, so they must be permanent.
+	quietSendOperation
+	receiveOperation
+	cancelOperation
+)
+
+// An operationID names an operation on one socket of one slot.
+type operationID uint64
+
+func (s *slot) operationID(o operation) operationID {
+	return operationID(s.generation)<<32 | operationID(s.index)<<8 | operationID(o)
+}
+
+func (id operationID) split() (generation, index uint32, _ operation) {
+	return uint32(id >> 32), uint32(id) >> 8, operation(id) //nolint:gosec // Each conversion cuts out one field.
 }
 
 func newRingPoller(l *loop) (poller, error) {
 	r, err := newRing()
-	return &ringPoller{loop: l, ring: r}, err
+	return &ringPoller{loop: l, ring: r, cancelledSends: map[operationID][]byte{}}, err
 }
 
-func (p *ringPoller) close() { p.ring.close() }
+// close first collects the completions of the cancelled sends, because the kernel
+// tears a ring down in the background. They come at once unless the ring has failed.
+func (p *ringPoller) close() {
+	for deadline := time.Now().Add(time.Second); len(p.cancelledSends) > 0 && time.Now().Before(deadline) && p.wait(longestWait) == nil; {
+		p.deliver()
+	}
+	p.ring.close()
+}
 
 // add has nothing to do. The first send tells whether the handshake worked, and
-// a receive beside it could take that error.
-func (p *ringPoller) add(*connection) error { return nil }
+// a receive that was already waiting could take that error away from it.
+func (p *ringPoller) add(*slot) error { return nil }
 
-// label names an operation on a connection's present socket.
-func label(c *connection, opcode uint8) uint64 {
-	return uint64(c.generation)<<32 | uint64(c.index)<<8 | uint64(opcode)
-}
-
-func (p *ringPoller) submit(c *connection, s submission) {
-	s.fd, s.userData = int32(c.fd), label(c, s.opcode) //nolint:gosec // It is a descriptor.
-	if err := p.ring.queue(s); err != nil {
+func (p *ringPoller) submit(s *slot, o operation, entry submission) {
+	entry.fd, entry.userData = int32(s.fd), s.operationID(o) //nolint:gosec // It is a descriptor.
+	if err := p.ring.queue(entry); err != nil {
 		p.err = err
 	}
 }
 
-func (p *ringPoller) send(c *connection) {
-	s := submission{opcode: opSend, address: addressOf(&c.unsent[0]), length: uint32(len(c.unsent)), opFlags: unix.MSG_NOSIGNAL} //nolint:gosec // Requests are limited.
-	if c.established && len(c.unsent) <= smallRequest {
-		s.flags, s.opFlags, c.unsent = submitSkipSuccess, s.opFlags|unix.MSG_WAITALL, nil
+func (p *ringPoller) send(s *slot) {
+	entry := submission{opcode: opSend, address: addressOf(&s.unsent[0]), length: uint32(len(s.unsent)), opFlags: unix.MSG_NOSIGNAL} //nolint:gosec // Requests are limited in size.
+	if s.request.permanent && s.stage == established && len(s.unsent) <= smallRequest {
+		entry.flags, entry.opFlags, s.unsent = submitSkipSuccess, entry.opFlags|unix.MSG_WAITALL, nil
+		p.submit(s, quietSendOperation, entry)
+		return
 	}
-	p.submit(c, s)
+	s.sending = true
+	p.submit(s, sendOperation, entry)
 }
 
-func (p *ringPoller) receive(c *connection) {
-	c.receiving = true
-	p.submit(c, submission{opcode: opReceive, flags: submitBufferSelect, priority: receiveMultishot | receivePollFirst})
+func (p *ringPoller) receive(s *slot) {
+	s.receiving = true
+	p.submit(s, receiveOperation, submission{opcode: opReceive, flags: submitBufferSelect, priority: receiveMultishot | receivePollFirst})
 }
 
-// remove cancels the operations that would keep the socket open, and submits
-// what is queued while its number still names it. Cancelling by descriptor would
-// search every operation of the ring.
-func (p *ringPoller) remove(c *connection) {
-	for _, opcode := range []uint8{opSend, opReceive} {
-		p.submit(c, submission{opcode: opAsyncCancel, flags: submitSkipSuccess, address: label(c, opcode)})
+// remove cancels the operations that would keep the socket open. It also submits
+// what is queued, while the descriptor still refers to this socket.
+func (p *ringPoller) remove(s *slot) {
+	if s.sending {
+		p.cancelledSends[s.operationID(sendOperation)] = s.unsent
+		p.cancel(s, sendOperation)
 	}
+	p.cancel(s, quietSendOperation)
+	p.cancel(s, receiveOperation)
+	s.sending, s.receiving = false, false
 	p.err = cmp.Or(p.err, p.ring.flush())
+}
+
+// cancel names the operation, because cancelling by descriptor would search every operation of the ring.
+func (p *ringPoller) cancel(s *slot, o operation) {
+	p.submit(s, cancelOperation, submission{opcode: opAsyncCancel, flags: submitSkipSuccess, address: uint64(s.operationID(o))})
 }
 
 func (p *ringPoller) wait(timeout time.Duration) error {
@@ -73,13 +117,19 @@ func (p *ringPoller) deliver() {
 	tail := r.cqTail.Load()
 	for head := r.cqHead.Load(); head != tail; head++ {
 		done := r.completions[head%ringCompletions]
-		c, buffer := &p.connections[uint32(done.userData)>>8], uint16(done.flags>>16) //nolint:gosec // See label.
+		generation, index, o := done.userData.split()
+		s, buffer := &p.slots[index], uint16(done.flags>>16) //nolint:gosec // The buffer's number is in the high half.
 		switch {
-		case c.generation != uint32(done.userData>>32):
-		case done.userData&0xff == opSend:
-			p.sent(c, done.result)
-		case done.userData&0xff == opReceive:
-			p.delivered(c, done, buffer)
+		case s.generation != generation:
+			delete(p.cancelledSends, done.userData)
+		case o == receiveOperation:
+			p.receiveCompleted(s, done, buffer)
+		case o == sendOperation:
+			p.sendCompleted(s, done.result)
+		case o == quietSendOperation && done.result < 0:
+			p.writeFailed(s, unix.Errno(-done.result))
+		case o == quietSendOperation: // Part of the request was sent before the socket failed.
+			p.writeFailed(s, unix.EPIPE)
 		}
 		if done.flags&completionHasBuffer != 0 {
 			r.provide(buffer)
@@ -88,33 +138,31 @@ func (p *ringPoller) deliver() {
 	r.cqHead.Store(tail)
 }
 
-func (p *ringPoller) sent(c *connection, result int32) {
-	switch {
-	case result < 0:
-		p.writeFailed(c, unix.Errno(-result))
-	case len(c.unsent) == 0: // Part of a small request went before the socket failed.
-		p.writeFailed(c, unix.EPIPE)
-	default:
-		if p.wrote(c, int(result)); len(c.unsent) > 0 {
-			p.send(c)
-		}
-		if !c.receiving {
-			p.receive(c)
-		}
+func (p *ringPoller) sendCompleted(s *slot, result int32) {
+	s.sending = false
+	if result < 0 {
+		p.writeFailed(s, unix.Errno(-result))
+		return
+	}
+	if p.wrote(s, int(result)); len(s.unsent) > 0 {
+		p.send(s)
+	}
+	if !s.receiving {
+		p.receive(s)
 	}
 }
 
-func (p *ringPoller) delivered(c *connection, done completion, buffer uint16) {
-	generation := c.generation
+func (p *ringPoller) receiveCompleted(s *slot, done completion, buffer uint16) {
+	generation := s.generation
 	switch {
 	case done.result > 0:
-		p.received(c, p.ring.buffer(buffer)[:done.result])
+		p.received(s, p.ring.buffer(buffer)[:done.result])
 	case done.result == 0:
-		p.hungUp(c, nil)
+		p.readFailed(s, io.EOF)
 	case done.result != -int32(unix.ENOBUFS):
-		p.hungUp(c, unix.Errno(-done.result))
+		p.readFailed(s, unix.Errno(-done.result))
 	}
-	if c.generation == generation && done.flags&completionHasMore == 0 {
-		p.receive(c)
+	if s.generation == generation && done.flags&completionHasMore == 0 {
+		p.receive(s)
 	}
 }

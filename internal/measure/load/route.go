@@ -17,8 +17,8 @@ import (
 )
 
 // A route is the addresses of a host. An attempt tries each in turn, starting
-// from the one that last worked. A probe would be simpler, but the server would
-// see one connection too many.
+// from the one that last worked. A trial connection would be simpler, but the
+// server would see one connection too many.
 type route struct {
 	addresses []netip.AddrPort
 	preferred atomic.Int64
@@ -47,7 +47,7 @@ func lookUp(ctx context.Context, host string) ([]netip.Addr, error) {
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{ip}, nil
 	}
-	// Many hosts files list only one family for it.
+	// Many hosts files list only one IP family for localhost.
 	if strings.EqualFold(strings.TrimSuffix(host, "."), "localhost") {
 		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, nil
 	}
@@ -72,24 +72,7 @@ func (r *route) hasWorked(address netip.AddrPort) bool {
 	return r.proven.Load() && r.addresses[r.first()] == address
 }
 
-// silent moves on from an address that neither accepted nor refused.
-func (r *route) silent(index int) { r.preferred.CompareAndSwap(int64(index), int64(r.after(index))) }
+// timedOut makes later attempts start after an address that neither accepted nor refused.
+func (r *route) timedOut(index int) { r.preferred.CompareAndSwap(int64(index), int64(r.after(index))) }
 
 func (r *route) isLoopback() bool { return r.addresses[r.first()].Addr().IsLoopback() }
-
-// spreads reports whether connections to address may come from any of 127.0.0.0/8.
-func spreads(address netip.AddrPort) bool {
-	return wholeLoopbackNet && address.Addr().Is4() && address.Addr().IsLoopback()
-}
-
-// source returns the address from which a level's nth connection comes, if not
-// the usual one. Each gets a quarter of the ports: Linux searches slowly past a
-// half. Small levels stay on 127.0.0.1, which a server may insist on.
-func source(address netip.AddrPort, n int64) (netip.Addr, bool) {
-	block := n / int64(max(ephemeralPorts()/4, 1)) % (1<<16 - 2)
-	if block == 0 || !spreads(address) {
-		return netip.Addr{}, false
-	}
-	block++
-	return netip.AddrFrom4([4]byte{127, 0, byte(block >> 8), byte(block)}), true //nolint:gosec // It has 16 bits.
-}

@@ -3,25 +3,39 @@ package load
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 )
 
 const morePorts = "widen the range of local ports (on Linux, sysctl net.ipv4.ip_local_port_range) or use --shard"
 
-// shortage says what this process lacks for a level, and how to mend that.
+// shortage says what this process lacks for a level, and how to fix that. It returns "" if nothing is lacking.
 func (t *Target) shortage(connections, threads int) string {
-	const spareFiles = 8 // for the readings of /proc, and the results
-	limit, open := files()
+	const spareFiles = 8 // for reading /proc and writing the results
+	limit, open := fileLimit()
 	if need := connections + 2*threads + open + spareFiles; need > limit {
 		return fmt.Sprintf("the client needs %d file descriptors and may have %d; raise `ulimit -n` or use --shard", need, limit)
 	}
-	if !spreads(t.route.addresses[t.route.first()]) && connections > ephemeralPorts() {
+	if !canVarySource(t.route.addresses[t.route.first()]) && connections > ephemeralPorts() {
 		return fmt.Sprintf("the client needs %d ports and has %d; %s", connections, ephemeralPorts(), morePorts)
 	}
 	return ""
 }
 
-// adviceFor is shortage for an error in connecting, or "" if the client is not at fault.
+// A shortageError says that the client ran out of a resource, which is not the server's fault.
+type shortageError struct{ error }
+
+// abortOnShortage ends the trial if the client caused an error in connecting, and reports whether it did.
+func (t *trial) abortOnShortage(address netip.AddrPort, err error) bool {
+	// A machine without IPv6 gives the same error as one without free ports.
+	advice := adviceFor(err, address.Addr().Is4() || t.route.hasWorked(address))
+	if advice != "" {
+		t.abort(shortageError{errors.New(advice)})
+	}
+	return advice != ""
+}
+
+// adviceFor says which shortage caused an error in connecting and how to fix it, or returns "".
 func adviceFor(err error, familyWorks bool) string {
 	among := func(causes []error) bool {
 		return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })

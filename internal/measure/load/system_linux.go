@@ -16,13 +16,13 @@ const wholeLoopbackNet = true
 var ephemeralPorts = sync.OnceValue(func() int {
 	low, high := 32768, 60999
 	if text, err := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range"); err == nil {
-		_, _ = fmt.Sscan(string(text), &low, &high) // The defaults stand.
+		_, _ = fmt.Sscan(string(text), &low, &high) // On an error the defaults are used.
 	}
 	return high - low + 1
 })
 
-// sharePorts leaves the choice of a bound socket's port to connect, which need
-// only keep the pair of addresses unique, and is much faster at it.
+// sharePorts leaves the choice of a bound socket's port to connect. That is much
+// faster than bind, because only the pair of addresses has to be unique.
 func sharePorts(fd uintptr) error {
 	return unix.SetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT, 1)
 }
@@ -42,7 +42,7 @@ func processWaiting() (total time.Duration) {
 	return total
 }
 
-// runQueueTime is 0 on a kernel that does not keep it.
+// runQueueTime returns how long a thread has waited for a core, or 0 if the kernel does not record that.
 func runQueueTime(schedstat string) (waiting time.Duration) {
 	var running int64
 	text, _ := os.ReadFile(schedstat) //nolint:gosec // It is under /proc.

@@ -15,9 +15,9 @@ var (
 	outOfMemory = []error{syscall.ENOMEM, syscall.ENOBUFS, syscall.ENOSPC}
 )
 
-// files returns the limit on open files, which Go has already raised to the hard
+// fileLimit returns the limit on open files, which Go has already raised to the hard
 // limit, and how many are open.
-func files() (limit, open int) {
+func fileLimit() (limit, open int) {
 	var rlimit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &rlimit) != nil {
 		return math.MaxInt32, 0

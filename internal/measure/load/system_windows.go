@@ -14,7 +14,7 @@ var (
 	outOfMemory = []error{windows.ERROR_NOT_ENOUGH_MEMORY}
 )
 
-func files() (limit, open int) { return math.MaxInt32, 0 }
+func fileLimit() (limit, open int) { return math.MaxInt32, 0 }
 
 func processCPU(at time.Duration) cpuSample {
 	var created, exited, kernel, user windows.Filetime

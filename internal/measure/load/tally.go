@@ -10,41 +10,41 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// A kind of failure, in the order of result.ErrorKinds.
-type kind int
+// A failureKind is an index into result.ErrorKinds.
+type failureKind int
 
 const (
-	connectFailure kind = iota
+	connectFailure failureKind = iota
 	readFailure
 	writeFailure
 	timeoutFailure
 	protocolFailure
 	statusFailure
-	kinds
+	failureKinds
 )
 
-// A tally counts outcomes in constant memory. One goroutine at a time writes it;
-// any may read the atomic counts, for progress.
+// A tally counts outcomes in constant memory. One goroutine at a time writes it.
+// Any goroutine may read the atomic counts, to show progress.
 type tally struct {
 	good, failed atomic.Int64
 	goodInWindow int64
 	lastGood     time.Duration
 
-	failures                   [kinds]int64
-	examples                   [kinds]string
+	failures                   [failureKinds]int64
+	examples                   [failureKinds]string
 	statuses                   [1000]int64
 	latency, failedLatency     result.Histogram
 	wrongBody, reconnects      int64
 	failedInWarmup, unfinished int64
 	sent, waitedForConnection  int64
 	lateness                   time.Duration // of sends that had a free connection
-	usage                      usage
-	// The quickest good replies to requests planned in the first and last fifths of a fixed rate.
-	quickestEarly, quickestLate time.Duration
+	cpu                        cpuUsage
+	// The fastest good replies to requests planned in the first and last fifths of a fixed rate.
+	fastestEarly, fastestLate time.Duration
 }
 
-// noteSend records how the request of a fixed rate kept to its plan.
-func (y *tally) noteSend(t *trial, planned, connectionFree, now time.Duration) {
+// recordSend records how late a request of a fixed rate was sent.
+func (y *tally) recordSend(t *trial, planned, connectionFree, now time.Duration) {
 	if planned < t.start {
 		return
 	}
@@ -55,29 +55,26 @@ func (y *tally) noteSend(t *trial, planned, connectionFree, now time.Duration) {
 	}
 }
 
-func (y *tally) noteTrend(t *trial, planned, latency time.Duration) {
+func (y *tally) recordTrend(t *trial, planned, latency time.Duration) {
 	if fifth := (t.end - t.start) / 5; planned < t.start+fifth {
-		y.quickestEarly = quicker(y.quickestEarly, latency)
+		y.fastestEarly = minLatency(y.fastestEarly, latency)
 	} else if planned >= t.end-fifth {
-		y.quickestLate = quicker(y.quickestLate, latency)
+		y.fastestLate = minLatency(y.fastestLate, latency)
 	}
 }
 
-// quicker is min, where 0 is no time at all.
-func quicker(a, b time.Duration) time.Duration { return cmp.Or(min(a, b), max(a, b)) }
+// minLatency returns the smaller of two latencies, where 0 means that there is none.
+func minLatency(a, b time.Duration) time.Duration { return cmp.Or(min(a, b), max(a, b)) }
 
-func (y *tally) noteReconnect(t *trial, now time.Duration) {
+func (y *tally) recordReconnect(t *trial, now time.Duration) {
 	if now >= t.start {
 		y.reconnects++
 	}
 }
 
-// replied records an attempt that got a whole reply.
-func (y *tally) replied(t *trial, planned, now time.Duration, status int, b *body) {
+// recordReply records an attempt that got a complete reply in time.
+func (y *tally) recordReply(t *trial, planned, now time.Duration, status int, b *bodyCheck) {
 	switch good := b.isGood(status, t.Target); {
-	case now-planned >= t.timeout:
-		y.timedOut(t, now, "waiting for the reply")
-		return
 	case now < t.start && good:
 		return
 	case now < t.start:
@@ -90,7 +87,7 @@ func (y *tally) replied(t *trial, planned, now time.Duration, status int, b *bod
 			y.goodInWindow++
 		}
 		if t.Rate > 0 {
-			y.noteTrend(t, planned, now-planned)
+			y.recordTrend(t, planned, now-planned)
 		}
 	default:
 		y.failedLatency.Record(now-planned, 1)
@@ -104,7 +101,7 @@ func (y *tally) replied(t *trial, planned, now time.Duration, status int, b *bod
 	y.statuses[status]++
 }
 
-func describeReply(target *Target, status int, b *body) string {
+func describeReply(target *Target, status int, b *bodyCheck) string {
 	text := fmt.Sprint(status)
 	if target.goodStatus[status] {
 		text += " without the expected text"
@@ -115,7 +112,7 @@ func describeReply(target *Target, status int, b *body) string {
 	return text
 }
 
-func (y *tally) timedOut(t *trial, now time.Duration, doing string) {
+func (y *tally) recordTimeout(t *trial, now time.Duration, doing string) {
 	if y.count(t, timeoutFailure, now) {
 		y.examples[timeoutFailure] = doing
 	}
@@ -124,19 +121,15 @@ func (y *tally) timedOut(t *trial, now time.Duration, doing string) {
 	}
 }
 
-// broke records an attempt whose connection failed. Replies is how many the
-// connection had given, if no byte of this one came, and otherwise 0.
-func (y *tally) broke(t *trial, k kind, now time.Duration, replies int64, err error) {
+// recordError records an attempt whose connection failed.
+func (y *tally) recordError(t *trial, k failureKind, now time.Duration, err error) {
 	if y.count(t, k, now) {
 		y.examples[k] = err.Error()
-	}
-	if replies > 0 {
-		t.habit.lost(replies, k, now >= t.start)
 	}
 }
 
 // count adds a failure, and reports whether it is the first of its kind.
-func (y *tally) count(t *trial, k kind, now time.Duration) bool {
+func (y *tally) count(t *trial, k failureKind, now time.Duration) bool {
 	if now < t.start {
 		y.failedInWarmup++
 		return false
@@ -167,8 +160,8 @@ func (y *tally) add(other *tally) {
 	y.sent += other.sent
 	y.waitedForConnection += other.waitedForConnection
 	y.lateness += other.lateness
-	y.quickestEarly, y.quickestLate = quicker(y.quickestEarly, other.quickestEarly), quicker(y.quickestLate, other.quickestLate)
-	if other.usage.busy() > y.usage.busy() {
-		y.usage = other.usage
+	y.fastestEarly, y.fastestLate = minLatency(y.fastestEarly, other.fastestEarly), minLatency(y.fastestLate, other.fastestLate)
+	if other.cpu.busy() > y.cpu.busy() {
+		y.cpu = other.cpu
 	}
 }

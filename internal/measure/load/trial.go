@@ -2,17 +2,12 @@ package load
 
 import (
 	"context"
-	"errors"
 	"net/netip"
 	"sync/atomic"
 	"time"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
-
-// pause is how long a connection rests: after it was refused, so that a dead
-// server is not spun on, and to see whether the server closes it.
-const pause = 50 * time.Millisecond
 
 // A trial is one measurement of one level, shared by an engine's workers.
 // Its times count from epoch.
@@ -23,10 +18,18 @@ type trial struct {
 	epoch time.Time
 	// Attempts are planned until end, and counted if they finish after start.
 	start, end, timeout time.Duration
-	tallies             []tally
-	habit               closingHabit
+	tallies             []tally // one for each worker
+	keepAlive           keepAliveLimit
 	dials               atomic.Int64
 	abort               context.CancelCauseFunc
+}
+
+func (t *Target) newTrial(load result.Load, o Options, abort context.CancelCauseFunc) *trial {
+	return &trial{
+		Target: t, Load: load, shard: o.Shard, abort: abort, tallies: make([]tally, min(o.Threads, load.Connections)),
+		epoch: time.Now(), start: o.Warmup, end: o.Warmup + o.Duration, timeout: o.Timeout,
+		keepAlive: keepAliveLimit{losses: map[int64]*[failureKinds]int64{}},
+	}
 }
 
 func (t *trial) now() time.Duration { return time.Since(t.epoch) }
@@ -39,22 +42,9 @@ func (t *trial) planned(n int64) time.Duration {
 
 // dialFrom counts a new connection, and returns its source address if it needs one.
 func (t *trial) dialFrom(address netip.AddrPort) (netip.Addr, bool) {
-	return source(address, t.dials.Add(1)-1)
+	return sourceAddress(address, t.dials.Add(1)-1)
 }
 
-// closesByReset reports whether so many connections were made that their minute
-// in TIME_WAIT could take the ports from this level or the next.
+// closesByReset reports whether sockets should be closed with a reset. After many
+// connections, their minute in TIME_WAIT could leave this level or the next without ports.
 func (t *trial) closesByReset() bool { return t.dials.Load() >= 1000 }
-
-// An exhaustion is the client's lack of something, which is no fault of the server's.
-type exhaustion struct{ error }
-
-// dialFailed ends the trial if err is the client's fault, and reports whether it did.
-func (t *trial) dialFailed(address netip.AddrPort, err error) bool {
-	// Without IPv6, connecting fails with the same error as without ports.
-	advice := adviceFor(err, address.Addr().Is4() || t.route.hasWorked(address))
-	if advice != "" {
-		t.abort(exhaustion{errors.New(advice)})
-	}
-	return advice != ""
-}

@@ -4,17 +4,17 @@ import "bytes"
 
 const excerptBytes = 200
 
-// A body looks for the expected text in a reply's body as it passes, and keeps
-// the start of one that may fail.
-type body struct {
-	tail    []byte // where the text may have begun in earlier pieces
+// A bodyCheck looks for the expected text in a reply's body, which arrives in pieces
+// and is not stored. It keeps the start of a body that may be bad, as an example.
+type bodyCheck struct {
+	tail    []byte // the end of the earlier pieces, where the text may have begun
 	excerpt []byte
 	matched bool
 }
 
-func (b *body) reset() { b.tail, b.excerpt, b.matched = b.tail[:0], b.excerpt[:0], false }
+func (b *bodyCheck) reset() { b.tail, b.excerpt, b.matched = b.tail[:0], b.excerpt[:0], false }
 
-func (b *body) take(piece []byte, status int, target *Target) {
+func (b *bodyCheck) take(piece []byte, status int, target *Target) {
 	want := target.expectBody
 	if len(want) > 0 && !b.matched {
 		overlap := len(want) - 1
@@ -31,6 +31,6 @@ func (b *body) take(piece []byte, status int, target *Target) {
 	}
 }
 
-func (b *body) isGood(status int, target *Target) bool {
+func (b *bodyCheck) isGood(status int, target *Target) bool {
 	return target.goodStatus[status] && (b.matched || len(target.expectBody) == 0)
 }
