@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -97,13 +98,13 @@ func (l *loop) received(s *slot, data []byte) {
 
 // readFailed handles the end of a socket's input. The error is io.EOF for an orderly close.
 func (l *loop) readFailed(s *slot, err error) {
-	switch {
+	switch orderly := errors.Is(err, io.EOF); {
 	case s.request == nil:
 		l.closedWhileIdle(&s.connection)
 		l.disconnect(s)
-	case err == io.EOF && s.reply.state == inBodyUntilClose:
+	case orderly && s.reply.state == inBodyUntilClose:
 		l.finishReply(s, false)
-	case err != io.EOF && s.stage != established:
+	case !orderly && s.stage != established:
 		l.do(s, l.connectFailed(&s.connection, l.now(), err))
 	default:
 		l.do(s, l.broke(&s.connection, l.now(), breakdown{writeError: s.writeError, readError: err, replyStarted: s.reply.started()}))

@@ -132,7 +132,7 @@ func (c *client) attempt(run context.Context, planned, began time.Duration) (nex
 	}
 	c.worker.use(func(w *worker) { w.begin(&c.connection, planned, began) })
 	for next = redial; next == redial; {
-		response, err := c.exchange(ctx) //nolint:bodyclose // exchange has closed it.
+		response, err := c.exchange(ctx)
 		now := c.now()
 		c.worker.use(func(w *worker) {
 			switch {

@@ -118,7 +118,7 @@ func (p *ringPoller) deliver() {
 	for head := r.cqHead.Load(); head != tail; head++ {
 		done := r.completions[head%ringCompletions]
 		generation, index, o := done.userData.split()
-		s, buffer := &p.slots[index], uint16(done.flags>>16) //nolint:gosec // The buffer's number is in the high half.
+		s, buffer := &p.slots[index], uint16(done.flags>>16)
 		switch {
 		case s.generation != generation:
 			delete(p.cancelledSends, done.userData)

@@ -17,7 +17,7 @@ import (
 )
 
 // A route is the addresses of a host. An attempt tries each in turn, starting
-// from the one that last worked. A trial connection would be simpler, but the
+// from the one that last worked. Testing them first would be simpler, but the
 // server would see one connection too many.
 type route struct {
 	addresses []netip.AddrPort
