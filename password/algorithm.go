@@ -37,7 +37,7 @@ type traits struct {
 	keyLength int      // the length of a record's key
 	costNames []string // what errors call each of the costs
 
-	weak         bool // too fast for passwords: never written, and never queued
+	weak         bool // too fast for passwords: never written, and not queued unless it uses lanes
 	fipsApproved bool // allowed in FIPS 140-only mode
 	// usesLanes is set if the algorithm does its own waiting for a core and for
 	// memory. Otherwise admission reserves both before the hash starts.

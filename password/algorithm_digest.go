@@ -5,7 +5,8 @@ import "context"
 // digestAlgorithm is one round of a hash function over the salt and the password.
 type digestAlgorithm struct {
 	noCosts
-	digest *digest
+	digest   *digest
+	saltLast bool // hash the password first, as LDAP does
 }
 
 func (a digestAlgorithm) traits() traits {
@@ -18,6 +19,10 @@ func (a digestAlgorithm) verify(_ context.Context, _ *Hasher, r record, password
 
 func (a digestAlgorithm) derive(r record, password string) []byte {
 	h := a.digest.new()
-	h.Write([]byte(r.salt + password))
+	first, last := r.salt, password
+	if a.saltLast {
+		first, last = last, first
+	}
+	h.Write([]byte(first + last))
 	return h.Sum(nil)
 }

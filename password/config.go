@@ -20,6 +20,7 @@ const (
 	defaultMaxScryptWork = 1 << 23
 	defaultMaxBcryptCost = 16
 	defaultMaxArgon2Work = 1 << 22
+	defaultMaxCryptWork  = 1 << 28
 	defaultMaxMemory     = 320 << 20 // enough for scrypt:262144:8:1
 )
 
@@ -49,7 +50,8 @@ type Config struct {
 	// FlaskSecurity must be set if Flask-Security wrote the hashes.
 	FlaskSecurity *FlaskSecurity
 
-	// MaxIterations caps PBKDF2's iteration count. The default is 10,000,000.
+	// MaxIterations caps PBKDF2's iteration count, times the number of blocks if
+	// the key has several. The default is 10,000,000.
 	MaxIterations int
 	// MaxScryptWork caps scrypt's N*r*p, in which an N below 1,024 counts as
 	// 1,024. The default is 8,388,608, or 32 times DefaultMethod.
@@ -59,6 +61,12 @@ type Config struct {
 	// MaxArgon2Work caps argon2's m*t, in which an m below 1,024 counts as 1,024.
 	// The default is 4,194,304, or 20 times Django's.
 	MaxArgon2Work int64
+	// MaxCryptWork caps the rounds of SHA-crypt, md5-crypt and phpass times the
+	// password's length in bytes. A length below 64 counts as 64, and the rounds
+	// count as at least the length. Verify returns [ErrTooLong] if only the
+	// password is to blame. The default is 268,435,456, which allows 409 bytes at
+	// passlib's 656,000 rounds.
+	MaxCryptWork int64
 	// MaxMemory caps the memory of one hash, in bytes. The default is 320 MiB.
 	// It is lowered to MemoryBudget if that is less.
 	MaxMemory int64
@@ -86,12 +94,12 @@ type Config struct {
 }
 
 // caps are the limits on the cost of one hash.
-type caps struct{ iterations, scryptWork, bcryptCost, argon2Work, memory int64 }
+type caps struct{ iterations, scryptWork, bcryptCost, argon2Work, cryptWork, memory int64 }
 
-var noCaps = caps{math.MaxInt, math.MaxInt64, math.MaxInt, math.MaxInt64, math.MaxInt64}
+var noCaps = caps{math.MaxInt, math.MaxInt64, math.MaxInt, math.MaxInt64, math.MaxInt64, math.MaxInt64}
 
 func (c Config) withDefaults() (Config, error) {
-	if min(c.MaxIterations, c.MaxPending, c.MaxBcryptCost, c.ColumnWidth) < 0 || min(c.MaxScryptWork, c.MaxArgon2Work, c.MaxMemory, c.MemoryBudget) < 0 {
+	if min(c.MaxIterations, c.MaxPending, c.MaxBcryptCost, c.ColumnWidth) < 0 || min(c.MaxScryptWork, c.MaxArgon2Work, c.MaxCryptWork, c.MaxMemory, c.MemoryBudget) < 0 {
 		return c, errors.New("password: a limit in Config is negative")
 	}
 	switch s := c.FlaskSecurity; {
@@ -111,6 +119,7 @@ func (c Config) withDefaults() (Config, error) {
 	}
 	c.MaxBcryptCost = cmp.Or(c.MaxBcryptCost, defaultMaxBcryptCost)
 	c.MaxArgon2Work = cmp.Or(c.MaxArgon2Work, defaultMaxArgon2Work)
+	c.MaxCryptWork = cmp.Or(c.MaxCryptWork, defaultMaxCryptWork)
 	c.MaxIterations = cmp.Or(c.MaxIterations, defaultMaxIterations)
 	c.MaxScryptWork = cmp.Or(c.MaxScryptWork, defaultMaxScryptWork)
 	c.MemoryBudget = cmp.Or(c.MemoryBudget, max(arena.DefaultBudget(), c.MaxMemory))

@@ -29,6 +29,15 @@ func base64Encoding(e *base64.Encoding) encoding {
 	}}
 }
 
+// trimPadding removes the padding from base64, unless there is too much of it.
+func trimPadding(text string) string {
+	trimmed := strings.TrimRight(text, "=")
+	if len(text) > (len(trimmed)+3)/4*4 {
+		return text
+	}
+	return trimmed
+}
+
 // cryptAlphabet is crypt(3)'s base64, which puts the low bits first.
 const cryptAlphabet = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 

@@ -17,7 +17,7 @@ var (
 	// ErrBusy means that the Hasher's queue is full. Try again later.
 	ErrBusy = errors.New("password: too many hashes pending")
 	// ErrTooLong means that a password is longer than [MaxLength], or is too long
-	// for a new bcrypt hash. It wraps [ErrTooCostly].
+	// for a new bcrypt hash or for Config.MaxCryptWork. It wraps [ErrTooCostly].
 	ErrTooLong = fmt.Errorf("%w: the password is longer than %d bytes", ErrTooCostly, MaxLength)
 )
 

@@ -15,7 +15,8 @@ type format struct {
 	methodName func(a algorithm) string
 	// validate rejects the methods that the format's own package refuses to read.
 	validate func(m method) error
-	// prehash returns what the Flask extension in c gives to a in place of password.
+	// prehash returns what the format's package, or the Flask extension in c,
+	// gives to a in place of password.
 	prehash func(c *Config, a algorithm, password string) string
 
 	// A format that appears in writableMethods needs encode and newSalt.
@@ -36,14 +37,20 @@ var parsers = []struct {
 	parse  parser
 	onlyIf func(hash string) bool // set if the prefix alone does not decide
 }{
-	{prefix: "$1$", parse: refuse("md5-crypt")},
-	{prefix: "$5$", parse: refuse("sha256-crypt")},
-	{prefix: "$6$", parse: refuse("sha512-crypt")},
 	{prefix: "$y$", parse: refuse("yescrypt")},
-	{prefix: "$P$", parse: refuse("phpass")},
 	{prefix: "$2$", parse: refuse("bcrypt's first version, $2$")},
 	{prefix: "$2x$", parse: refuse("bcrypt's faulty version, $2x$")},
 	{prefix: "crypt$", parse: refuse("Django's crypt")},
+
+	{prefix: "$1$", parse: parseMD5Crypt},
+	{prefix: "$5$", parse: parseSHA256Crypt},
+	{prefix: "$6$", parse: parseSHA512Crypt},
+	{prefix: "$P$", parse: parsePHPass},
+	{prefix: "$H$", parse: parsePHPass},
+	{prefix: "$wp$", parse: parseWordPress},
+	{prefix: "$pbkdf2-", parse: parsePHCPBKDF2, onlyIf: isPHCPBKDF2},
+	{prefix: "$pbkdf2$", parse: parsePHCPBKDF2, onlyIf: isPHCPBKDF2},
+	{prefix: "{", parse: parseLDAP},
 
 	{prefix: "$2", parse: parseBcrypt},
 	{prefix: "$argon2", parse: parseArgon2},

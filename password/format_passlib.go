@@ -10,12 +10,12 @@ import (
 var passlibFormat = &format{
 	name:       "passlib",
 	methodName: func(a algorithm) string { return "passlib:" + scheme(a) },
-	prehash: func(c *Config, a algorithm, password string) string {
-		if c.FlaskSecurity != nil {
-			password, _ = c.FlaskSecurity.hmac(scheme(a), password)
-		}
-		return password
-	},
+	prehash:    prehashPasslib,
+}
+
+// prehashPasslib is for the formats in which a's scheme is passlib's name for it.
+func prehashPasslib(c *Config, a algorithm, password string) string {
+	return c.FlaskSecurity.input(scheme(a), password)
 }
 
 // adaptedBase64 has . in place of +. passlib reads both.
@@ -61,12 +61,7 @@ func parsePasslib(hash string, limits caps) (r record, err error) {
 	if err != nil {
 		return r, err
 	}
-	salt, err := e.decode(fields[1])
-	if err != nil {
-		return r, malformed("the salt is not base64")
-	}
-	r.salt = string(salt)
-	err = r.setKey(e, fields[2])
+	err = r.setSaltAndKey(e, fields[1], fields[2])
 	return r, err
 }
 

@@ -17,12 +17,15 @@ func TestMain(m *testing.M) {
 }
 
 // cheapOnly keeps each check to about a millisecond.
-var cheapOnly = Config{Method: "pbkdf2:sha256:1", MaxIterations: 100, MaxScryptWork: 8192, MaxBcryptCost: 4, MaxArgon2Work: 4096, MaxMemory: 1 << 20}
+var cheapOnly = Config{Method: "pbkdf2:sha256:1", MaxIterations: 100, MaxScryptWork: 8192, MaxBcryptCost: 4, MaxArgon2Work: 4096, MaxCryptWork: 1 << 18, MaxMemory: 1 << 20}
 
 // checkHash holds for any text at all.
 func checkHash(ctx context.Context, t rapid.TB, h *Hasher, hash, password string) {
 	info, checkErr := h.Check(hash)
 	ok, err := h.Verify(ctx, hash, password)
+	if checkErr == nil && info.Format == "crypt" && errors.Is(err, ErrTooLong) && len(password) > minCryptLength && !ok {
+		return
+	}
 	if err != nil || checkErr != nil {
 		known := errors.Is(err, ErrMalformed) || errors.Is(err, ErrUnsupported) || errors.Is(err, ErrTooCostly)
 		if ok || !known || checkErr == nil || err.Error() != checkErr.Error() {
@@ -37,7 +40,11 @@ func checkHash(ctx context.Context, t rapid.TB, h *Hasher, hash, password string
 	if err != nil || r.info() != info {
 		t.Fatalf("%q: Check gives %+v, and parse %+v, %v", hash, info, r, err)
 	}
-	if info.Iterations > cheapOnly.MaxIterations || info.Cost > cheapOnly.MaxBcryptCost || info.Memory < 0 || info.Memory > cheapOnly.MaxMemory {
+	mostIterations := cheapOnly.MaxIterations
+	if info.Format == "crypt" {
+		mostIterations = int(cheapOnly.MaxCryptWork / minCryptLength)
+	}
+	if info.Iterations*max(info.Blocks, 1) > mostIterations || info.Cost > cheapOnly.MaxBcryptCost || info.Memory < 0 || info.Memory > cheapOnly.MaxMemory {
 		t.Fatalf("%q passed the caps as %+v", hash, info)
 	}
 	if info.Weak && !h.NeedsRehash(hash) {

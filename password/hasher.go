@@ -15,8 +15,8 @@ import (
 // to all its callers together.
 //
 // A call returns ctx.Err() if ctx is cancelled while the call is waiting, or is
-// running PBKDF2 or scrypt. A bcrypt or argon2 hash cannot be cancelled once it
-// has started.
+// running PBKDF2, scrypt, SHA-crypt, md5-crypt or phpass. A bcrypt or argon2 hash
+// cannot be cancelled once it has started.
 type Hasher struct {
 	config     Config
 	caps       caps
@@ -35,7 +35,7 @@ func New(config Config) (*Hasher, error) {
 	}
 	h := &Hasher{
 		config:    config,
-		caps:      caps{int64(config.MaxIterations), config.MaxScryptWork, int64(config.MaxBcryptCost), config.MaxArgon2Work, config.MaxMemory},
+		caps:      caps{int64(config.MaxIterations), config.MaxScryptWork, int64(config.MaxBcryptCost), config.MaxArgon2Work, config.MaxCryptWork, config.MaxMemory},
 		admission: newAdmission(config.MaxPending, config.MemoryBudget),
 	}
 	if h.method, err = parseWritableMethod(config.Method, h.caps); err != nil {
@@ -80,7 +80,8 @@ func (h *Hasher) Verify(ctx context.Context, hash, password string) (bool, error
 }
 
 // Check is like [Inspect], but also applies this Hasher's caps. It returns an
-// error for exactly the hashes that Verify would refuse to read.
+// error for exactly the hashes that Verify would refuse to read. Verify may still
+// refuse a long password: see Config.MaxCryptWork.
 func (h *Hasher) Check(hash string) (Info, error) { return inspect(hash, h.caps) }
 
 // NeedsRehash reports whether hash should be replaced. That is so if it is weak
@@ -157,7 +158,7 @@ func (h *Hasher) admit(ctx context.Context, m method) (release func(), err error
 	if fips140.Enforced() && !t.fipsApproved {
 		return nil, unsupported("%s is not allowed in FIPS 140-only mode", m)
 	}
-	if h.config.Stdlib || t.weak {
+	if h.config.Stdlib || t.weak && !t.usesLanes {
 		return func() {}, nil
 	}
 	return h.admission.enter(ctx, m)

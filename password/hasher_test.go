@@ -193,7 +193,7 @@ func TestHashesWaitForMemory(t *testing.T) {
 func TestEverySlowHashJoinsTheQueue(t *testing.T) {
 	h := newHasher(t, Config{MaxPending: 1})
 	h.admission.pending.Store(1)
-	for _, hash := range []string{intact, DefaultMethod + zeros64, "$2b$04$" + bcryptTail, "$argon2id$v=19$m=8,t=1,p=1" + argon2Tail, "!"} {
+	for _, hash := range []string{intact, DefaultMethod + zeros64, "$2b$04$" + bcryptTail, "$argon2id$v=19$m=8,t=1,p=1" + argon2Tail, "!", "$5$s$" + cryptDigest(43), "$1$s$" + cryptDigest(22)} {
 		if _, err := h.Verify(t.Context(), hash, "pw"); !errors.Is(err, ErrBusy) {
 			t.Errorf("%.20s: got %v", hash, err)
 		}

@@ -1,7 +1,8 @@
 // Package password checks and writes the password hashes of Python applications.
 // It verifies the hashes of werkzeug (which Flask uses), Django, passlib, bcrypt
 // and argon2-cffi. With a [Config], it also verifies those of Flask-Bcrypt and
-// Flask-Security.
+// Flask-Security. For tables from other stacks, it verifies SHA-crypt, md5-crypt,
+// phpass, LDAP's {SSHA}, WordPress's bcrypt, and PBKDF2 as a PHC string.
 //
 // [Hash] and [Verify] use a shared [Hasher] with the default limits. A service
 // usually creates its own with [New]. It then calls [Hasher.VerifyAndUpgrade] if
@@ -43,17 +44,20 @@ func Verify(ctx context.Context, hash, password string) (bool, error) {
 
 // Info describes a stored hash. It holds nothing secret.
 type Info struct {
-	// Format is "werkzeug", "django", "passlib", "bcrypt" or "argon2".
+	// Format is "werkzeug", "django", "passlib", "bcrypt", "argon2", "crypt"
+	// (which includes phpass), "ldap", "wordpress" or "phc".
 	Format string `json:"format"`
 	// Method has the syntax of Config.Method, such as "pbkdf2:sha256:260000".
 	Method string `json:"method"`
-	// Algorithm is "pbkdf2", "scrypt", "bcrypt", "argon2id", "argon2i", "hmac"
-	// (salted), "digest" (unsalted), "plain", or "none" for a Django user who
-	// has no password.
+	// Algorithm is "pbkdf2", "scrypt", "bcrypt", "argon2id", "argon2i",
+	// "sha256_crypt", "sha512_crypt", "md5_crypt", "phpass", "hmac" (salted),
+	// "digest" (unsalted, except in LDAP's format), "plain", or "none" for a
+	// Django user who has no password.
 	Algorithm string `json:"algorithm"`
 	Digest    string `json:"digest,omitempty"` // the hash function, such as "sha256"
 
-	Iterations int   `json:"iterations,omitempty"` // PBKDF2
+	Iterations int   `json:"iterations,omitempty"` // PBKDF2, and the rounds of the crypt format
+	Blocks     int   `json:"blocks,omitempty"`     // PBKDF2, if there are several; each takes all the iterations
 	N          int   `json:"n,omitempty"`          // scrypt
 	R          int   `json:"r,omitempty"`          // scrypt
 	P          int   `json:"p,omitempty"`          // scrypt and argon2
@@ -63,7 +67,8 @@ type Info struct {
 	KeyLength  int   `json:"key_length,omitempty"` // argon2, in bytes
 
 	SaltLength int `json:"salt_length"` // in bytes
-	// Weak is true for plain text and fast hashes, which are verified but never written.
+	// Weak is true for plain text, fast hashes, md5-crypt and phpass, which are
+	// verified but never written.
 	Weak bool `json:"weak"`
 	// Unusable, if not empty, says why no password can match.
 	Unusable string `json:"unusable,omitempty"`

@@ -34,6 +34,12 @@ func (c *Config) prehash(m method, password string) string {
 	return m.format.prehash(c, m.algorithm, password)
 }
 
+// input returns what Flask-Security gives to the passlib scheme in place of password.
+func (s *FlaskSecurity) input(scheme, password string) string {
+	text, _ := s.hmac(scheme, password)
+	return text
+}
+
 // hmac returns Flask-Security's HMAC of password. If s is nil or exempts the
 // passlib scheme, it returns password unchanged.
 func (s *FlaskSecurity) hmac(scheme, password string) (text string, applied bool) {

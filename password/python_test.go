@@ -40,6 +40,14 @@ func freshHashes(t *testing.T, each int) []vector {
 		{Package: "passlib", Method: "bcrypt_sha256", Costs: pythonCosts{"rounds": 4}},
 		{Package: "passlib", Method: "bcrypt_sha256", Costs: pythonCosts{"rounds": 4, "version": 1}},
 		{Package: "passlib", Method: "bcrypt_sha256", Costs: pythonCosts{"rounds": 4, "version": 1, "ident": "2a"}},
+		{Package: "passlib", Method: "sha256_crypt", Costs: pythonCosts{"rounds": 1001}},
+		{Package: "passlib", Method: "sha512_crypt", Costs: pythonCosts{"rounds": 5000, "salt_size": 3}},
+		{Package: "passlib", Method: "md5_crypt"},
+		{Package: "passlib", Method: "phpass", Costs: pythonCosts{"rounds": 7}},
+		{Package: "passlib", Method: "phpass", Costs: pythonCosts{"rounds": 9, "ident": "H"}},
+		{Package: "passlib", Method: "ldap_salted_sha1"},
+		{Package: "passlib", Method: "ldap_salted_sha256"},
+		{Package: "passlib", Method: "ldap_salted_sha512", Costs: pythonCosts{"salt_size": 16}},
 		{Package: "passlib", Method: "argon2", Costs: pythonCosts{"memory_cost": 32}},
 		{Package: "passlib", Method: "argon2", Costs: pythonCosts{"memory_cost": 33, "type": "I", "digest_size": 16, "salt_size": 8}},
 	}
@@ -47,7 +55,7 @@ func freshHashes(t *testing.T, each int) []vector {
 	var requests []vector
 	for _, form := range forms {
 		for range each {
-			if form.Password = randomPassword(random); form.Package == "passlib" && form.Method == "bcrypt" {
+			if form.Password = randomPassword(random); form.Package == "passlib" && (form.Method == "bcrypt" || strings.HasSuffix(form.Method, "_crypt")) {
 				form.Password = strings.ReplaceAll(form.Password, "\x00", "") // passlib refuses it
 			}
 			requests = append(requests, form)
@@ -104,7 +112,7 @@ func TestPythonAcceptsOurHashes(t *testing.T) {
 
 // A narrow column may cut a hash anywhere.
 func TestNoPrefixOfAHashMatches(t *testing.T) {
-	h := newHasher(t, Config{Method: "pbkdf2:sha256:1", MaxIterations: 2000, MaxBcryptCost: 4, MaxMemory: 1 << 20})
+	h := newHasher(t, Config{Method: "pbkdf2:sha256:1", MaxIterations: 10_000, MaxBcryptCost: 4, MaxMemory: 1 << 20})
 	vectors := storedVectors(t)
 	if testing.Short() {
 		vectors = vectors[len(vectors)-20:]

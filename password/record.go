@@ -48,6 +48,17 @@ func (r *record) setKey(e encoding, text string) error {
 	return nil
 }
 
+// setSaltAndKey decodes both from e, which is a base64 without padding. Some
+// writers add the padding anyway, and passlib accepts it.
+func (r *record) setSaltAndKey(e encoding, salt, digest string) error {
+	decoded, err := e.decode(trimPadding(salt))
+	if err != nil {
+		return malformed("the salt is not base64")
+	}
+	r.salt = string(decoded)
+	return r.setKey(e, trimPadding(digest))
+}
+
 // setHexKey is setKey for the formats that compare digests as lower-case hex.
 func (r *record) setHexKey(text string) error {
 	if text != strings.ToLower(text) {

@@ -46,7 +46,7 @@ func decodeVectors(tb testing.TB, data []byte, err error) (vectors []vector) {
 
 // storedVectors were written and judged by the packages that they name.
 func storedVectors(tb testing.TB) (vectors []vector) {
-	for _, name := range []string{"werkzeug", "python"} {
+	for _, name := range []string{"other-stacks", "werkzeug", "python"} {
 		data, err := os.ReadFile("testdata/" + name + ".jsonl")
 		vectors = append(vectors, decodeVectors(tb, data, err)...)
 	}

@@ -64,7 +64,7 @@ func passwordVerifyCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		hash := arguments[0]
 		info, err := password.Inspect(hash)
-		if errors.Is(err, password.ErrMalformed) && strings.Count(hash, "$") < 2 {
+		if errors.Is(err, password.ErrMalformed) && strings.Count(hash, "$") < 2 && !strings.HasPrefix(hash, "{") {
 			return fmt.Errorf("%w; put the hash in single quotes, because the shell treats each $ as the start of a variable", err)
 		} else if err != nil {
 			return err

@@ -47,7 +47,7 @@ func Calibrate(ctx context.Context, method string, target time.Duration, memory 
 		if info.Algorithm == "scrypt" {
 			config.MemoryBudget = 128 * int64(info.R) * int64(info.N+info.P+2)
 		}
-		return medianTime(ctx, config, 1)
+		return medianTime(ctx, config, "", 1)
 	})
 	if err != nil {
 		return Calibration{}, err

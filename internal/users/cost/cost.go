@@ -40,6 +40,8 @@ func Scheme(info password.Info) string {
 func Work(info password.Info) float64 {
 	switch info.Algorithm {
 	case "pbkdf2":
+		return float64(info.Iterations) * float64(max(info.Blocks, 1))
+	case "sha256_crypt", "sha512_crypt":
 		return float64(info.Iterations)
 	case "scrypt":
 		return float64(info.N) * float64(info.R) * float64(info.P)
@@ -89,10 +91,27 @@ func Shortfall(info password.Info) string {
 		if s, met := nearestSetting(minArgon2, info.Memory>>10, passes); !met {
 			return fmt.Sprintf("m=%d, t=%d", s.kib, s.times)
 		}
+	case "sha256_crypt", "sha512_crypt": // the cheat sheet has no setting for them
+		return "argon2id, scrypt, bcrypt or PBKDF2"
 	default:
 		return "a slow, salted hash"
 	}
 	return ""
+}
+
+// Weakness says why info is weak, or returns "" if it is not.
+func Weakness(info password.Info) string {
+	switch {
+	case !info.Weak:
+		return ""
+	case info.Algorithm == "plain":
+		return "the password is stored as plain text"
+	case info.Iterations > 0:
+		return info.Algorithm + ", which only repeats " + info.Digest
+	case info.SaltLength == 0:
+		return "one round of " + info.Digest + ", with no salt"
+	}
+	return "one round of " + info.Digest
 }
 
 // listedDigest returns which of OWASP's three digests sets the minimum for name.

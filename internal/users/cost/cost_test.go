@@ -3,6 +3,7 @@ package cost
 import (
 	"errors"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,10 +25,46 @@ func TestShortfall(t *testing.T) {
 		{Algorithm: "argon2id", Memory: 19 << 20, Passes: 2}:         "",
 		{Algorithm: "argon2id", Memory: 32 << 20, Passes: 1}:         "m=19456, t=2",
 		{Algorithm: "argon2i", Memory: 64 << 20, Passes: 2}:          "argon2id, or t=3",
+		{Algorithm: "sha512_crypt", Iterations: 656_000}:             "argon2id, scrypt, bcrypt or PBKDF2",
 		{Algorithm: "hmac", Digest: "sha256"}:                        "a slow, salted hash",
 	} {
 		if got := Shortfall(info); got != want {
 			t.Errorf("%+v: got %q", info, got)
+		}
+	}
+}
+
+func TestWorkAndWeakness(t *testing.T) {
+	dots := func(n int) string { return strings.Repeat(".", n) }
+	for _, c := range []struct {
+		hash     string
+		work     float64
+		weakness string
+	}{
+		{"$6$salt$" + dots(86), 5000, ""},
+		{"$5$rounds=7000$salt$" + dots(43), 7000, ""},
+		{"$pbkdf2-sha1$i=1000,l=64$salt$" + dots(86), 4000, ""},
+		{"$pbkdf2-sha256$i=1000,l=20$salt$" + dots(27), 1000, ""},
+		{"$wp$2y$10$" + dots(53), 1024, ""},
+		{"$1$salt$" + dots(22), 0, "md5_crypt, which only repeats md5"},
+		{"$P$B" + dots(30), 0, "phpass, which only repeats md5"},
+		{"{SSHA}" + strings.Repeat("A", 32), 0, "one round of sha1"},
+		{"md5$$" + strings.Repeat("a", 32), 0, "one round of md5, with no salt"},
+		{"plain$$pw", 0, "the password is stored as plain text"},
+	} {
+		info, err := password.Inspect(c.hash)
+		if err != nil || Work(info) != c.work || Weakness(info) != c.weakness {
+			t.Errorf("%s: got %v, %q, %v", c.hash, Work(info), Weakness(info), err)
+		}
+	}
+}
+
+// If the blank hash were unreadable, CoreSeconds would time the default method instead.
+func TestBlankSHACryptHasTheSameCost(t *testing.T) {
+	for _, digest := range []string{"sha256", "sha512"} {
+		want := password.Info{Format: "crypt", Method: digest + "_crypt:7000", Algorithm: digest + "_crypt", Digest: digest, Iterations: 7000, SaltLength: 16}
+		if got, err := password.Inspect(blankSHACrypt(want)); got != want || err != nil {
+			t.Errorf("got %+v, %v", got, err)
 		}
 	}
 }

@@ -1,0 +1,81 @@
+// Package unixcrypt computes the iterated hashes that are stored in the style of
+// crypt(3): SHA-crypt, md5-crypt and phpass.
+//
+// Each function returns the digest's bytes in the order in which they are
+// stored, for a base64 that puts the low bits first. It returns ctx.Err() if ctx
+// ends first. The caller must limit the rounds and the password's length.
+package unixcrypt
+
+import (
+	"context"
+	"hash"
+
+	"github.com/hotpath/hotpath/internal/crypto/lanes"
+)
+
+const (
+	// sliceBytes take about 80 µs at 400 MB/s, which is the speed of SHA-256 on
+	// a CPU without the SHA extensions.
+	sliceBytes = 32 << 10
+	// stepOverhead allows for the digest, the salt and the padding in one step.
+	stepOverhead = 256
+)
+
+// iterate calls step with each number from 0 to steps-1, a slice at a time. One
+// step hashes about stepBytes of the password.
+func iterate(ctx context.Context, steps, stepBytes int, step func(i int)) error {
+	done := 0
+	lanes.Solo(ctx, steps, max(sliceBytes/(stepBytes+stepOverhead), 1), func(n int) {
+		for end := done + n; done < end; done++ {
+			step(done)
+		}
+	})
+	return ctx.Err()
+}
+
+// sumOf appends the hash of parts to dst, which may overlap them.
+func sumOf(dst []byte, h hash.Hash, parts ...[]byte) []byte {
+	h.Reset()
+	for _, part := range parts {
+		h.Write(part)
+	}
+	return h.Sum(dst)
+}
+
+// cycle returns length bytes, made by repeating data.
+func cycle(data []byte, length int) []byte {
+	cycled := make([]byte, length)
+	for i := 0; i < length; i += len(data) {
+		copy(cycled[i:], data)
+	}
+	return cycled
+}
+
+// stretch applies the rounds that md5-crypt and SHA-crypt share to sum, in place.
+func stretch(ctx context.Context, h hash.Hash, sum, password, salt []byte, rounds int) error {
+	return iterate(ctx, rounds, 2*len(password), func(i int) {
+		first, last := sum, password
+		if i%2 == 1 {
+			first, last = password, sum
+		}
+		h.Reset()
+		h.Write(first)
+		if i%3 != 0 {
+			h.Write(salt)
+		}
+		if i%7 != 0 {
+			h.Write(password)
+		}
+		h.Write(last)
+		h.Sum(sum[:0])
+	})
+}
+
+// permute returns the bytes of sum at the given indexes.
+func permute(sum, order []byte) []byte {
+	permuted := make([]byte, len(order))
+	for i, from := range order {
+		permuted[i] = sum[from]
+	}
+	return permuted
+}
