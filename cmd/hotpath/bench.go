@@ -32,11 +32,11 @@ func benchCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringSliceVar(&o.plan.Toolchains, "go", nil, "`toolchains` to compare: GOTOOLCHAIN names, local, or paths; if you give only one, it is compared with local")
 	flags.StringSliceVar(&o.plan.Refs, "ref", nil, "`commits` to compare, or . for the work tree; if you give only one, it is compared with the work tree")
-	flags.BoolVar(&o.files, "files", false, "compare two files of saved benchmark output, given as the arguments OLD NEW")
+	flags.BoolVar(&o.files, "files", false, "compare two files of saved benchmark output, given as the arguments OLD NEW, or print one file; - means stdin")
 	flags.StringVar(&o.plan.Pattern, "bench", ".", "run the benchmarks that match this `regexp`, as in go test")
 	flags.IntVar(&o.plan.Count, "count", 10, "run each benchmark `N` times for each toolchain and commit")
 	flags.StringVar(&o.plan.Benchtime, "benchtime", "200ms", "`length` of a run, as in go test")
-	flags.Var((*percent)(&o.plan.Tolerance), "tolerance", "exit with status 1 if a benchmark is significantly slower, by more than this")
+	flags.Var((*percent)(&o.plan.Tolerance), "tolerance", "exit with status 1 if a benchmark is slower by more than this; unless you give this flag, the slowdown must also be significant")
 	flags.BoolVar(&o.plan.Counters, "counters", false, "also count instructions, branches, branch misses and cache misses, with Linux perf")
 	flags.StringVar(&o.folder, "out", "", "save the output of each toolchain and commit in this `folder`, for --files or benchstat")
 	flags.BoolVar(&o.asJSON, "json", false, "print JSON instead of the tables")
@@ -70,22 +70,27 @@ func (o *benchOptions) run(cmd *cobra.Command, arguments []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := bench.Check(outcome); err != nil {
+	if err := bench.Check(outcome, cmd.Flags().Changed("tolerance")); err != nil {
 		return failedCheck{err}
 	}
 	return nil
 }
 
 func (o *benchOptions) compareFiles(cmd *cobra.Command, paths []string) (*result.Benchmarks, error) {
-	if len(paths) != 2 {
-		return nil, withHelpHint(cmd, errors.New("--files needs two files, OLD and NEW"))
+	switch {
+	case len(paths) == 0 || len(paths) > 2:
+		return nil, withHelpHint(cmd, errors.New("--files needs two files to compare, OLD and NEW, or one file to print"))
+	case len(paths) == 1 && cmd.Flags().Changed("tolerance"):
+		return nil, errors.New("--tolerance needs two files, OLD and NEW")
+	case len(paths) == 2 && paths[0] == "-" && paths[1] == "-":
+		return nil, errors.New("only one of the files can be -, which means stdin")
 	}
 	for _, flag := range []string{"go", "ref", "bench", "count", "benchtime", "counters", "out"} {
 		if cmd.Flags().Changed(flag) {
 			return nil, fmt.Errorf("--files runs no benchmarks, so it cannot be used with --%s", flag)
 		}
 	}
-	return bench.CompareFiles(paths[0], paths[1], o.plan.Tolerance)
+	return bench.CompareFiles(paths, cmd.InOrStdin(), o.plan.Tolerance)
 }
 
 func (o *benchOptions) measure(cmd *cobra.Command, packages []string) (*result.Benchmarks, error) {

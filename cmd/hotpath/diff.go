@@ -37,7 +37,7 @@ func diffCommand() *cobra.Command {
 		Example: "  hotpath diff before.json after.json --tolerance 5%\n  hotpath diff apiserver.dat http.dat",
 	}
 	o.addFlags(cmd, "d")
-	cmd.Flags().Var(&tolerance, "tolerance", "exit with status 1 if, at any level, B's QPS or mean latency is worse than A's by more than this percentage")
+	cmd.Flags().Var(&tolerance, "tolerance", "exit with status 1 if, at any level, B's QPS or mean latency is worse than A's by more than this percentage, or cannot be checked")
 	cmd.Flags().Var(&successTolerance, "success-tolerance", "with --tolerance, also exit with status 1 if the success rate falls by more than this many percentage points")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		gated := cmd.Flags().Changed("tolerance")
@@ -49,13 +49,13 @@ func diffCommand() *cobra.Command {
 			return err
 		}
 		comparison := stats.Compare(runs[0], runs[1])
-		page := report.OfComparison(comparison)
 		var verdict gate.Verdict
 		if gated {
-			verdict = gate.CheckComparison(comparison, gate.Tolerance{Percent: float64(tolerance), SuccessPoints: float64(successTolerance)})
+			verdict = gate.CheckComparison(&comparison, gate.Tolerance{Percent: float64(tolerance), SuccessPoints: float64(successTolerance)})
 		}
-		for _, regression := range verdict.Failures {
-			page.Summary = append(page.Summary, "Outside the tolerance: "+regression+".")
+		page := report.OfComparison(comparison)
+		for _, failure := range verdict.Failures {
+			page.Summary = append(page.Summary, "Failed: "+failure+".")
 		}
 		data := struct {
 			A           string       `json:"a"`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,11 +21,7 @@ import (
 	"github.com/hotpath/hotpath/internal/textfile"
 )
 
-const (
-	defaultLevels       = "200,500,1000,3000,5000,10000,15000,20000,25000,50000"
-	defaultRateLevel    = "200"
-	defaultCapacityGoal = "p99<500ms,success>=99.9%"
-)
+const defaultRateConnections = 200
 
 type loadOptions struct {
 	outputFlags
@@ -50,7 +47,8 @@ func loadCommand() *cobra.Command {
 	o.sweep.Warmup, o.sweep.Duration, o.sweep.Timeout = time.Second, 10*time.Second, 30*time.Second
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&o.connections, "connections", "c", "", "`numbers` of connections to test, one level each, such as 200,1k (default "+defaultLevels+", or "+defaultRateLevel+" with --rate or --find-capacity)")
+	flags.StringVarP(&o.connections, "connections", "c", "", "`numbers` of connections to test, one level each, such as 200,1k "+
+		fmt.Sprintf("(default %s, or %d with --rate or --find-capacity)", defaultLevels(), defaultRateConnections))
 	flags.Var((*seconds)(&o.sweep.Duration), "duration", "how long to measure each level")
 	flags.Var((*seconds)(&o.sweep.Warmup), "warmup", "how long to send requests at each level before measuring starts")
 	flags.VarP((*seconds)(&o.sweep.Timeout), "timeout", "T", "time limit for one request, including connecting, writing and reading")
@@ -66,7 +64,7 @@ func loadCommand() *cobra.Command {
 	flags.StringVar(&o.spec.ExpectBody, "expect-body", "", "count a reply as a success only if its body contains this `text`")
 	flags.StringVarP(&o.rates, "rate", "R", "", "send at these fixed `rates`, in requests per second; latency is measured from when each request should have been sent")
 	flags.StringArrayVar(&o.thresholds, "threshold", nil, "exit with status 1 unless every level meets these `limits`, such as 'p99<500ms,success>=99.9'")
-	flags.BoolVar(&o.findCapacity, "find-capacity", false, "search for the highest rate that meets --threshold (default "+defaultCapacityGoal+")")
+	flags.BoolVar(&o.findCapacity, "find-capacity", false, "search for the highest rate that meets --threshold (default "+gate.Goal{}.ForCapacity().String()+"; the goal for success stays unless you give another)")
 	flags.BoolVar(&o.baseline, "baseline", false, "also test a bare net/http server, and show the target's QPS as a percentage of that server's")
 	flags.StringVar(&o.pprof, "pprof", "", "profile the target at each level, using its net/http/pprof endpoint at this `URL`")
 	flags.StringVar(&o.shard, "shard", "", "send one share of the load, written `I/N` with I from 0; if only N is given, I is read from JOB_COMPLETION_INDEX")
@@ -142,13 +140,11 @@ func (o *loadOptions) prepare(ctx context.Context, cmd *cobra.Command) (goal gat
 	if s.Loads, err = o.loads(cmd); err != nil {
 		return nil, err
 	}
-	if o.findCapacity && len(o.thresholds) == 0 {
-		o.thresholds = []string{defaultCapacityGoal}
-	}
+	s.LevelsGiven = cmd.Flags().Changed("connections") || cmd.Flags().Changed("rate")
 	if goal, err = parseThresholds(o.thresholds); err != nil {
 		return nil, err
 	} else if o.findCapacity {
-		s.Goal, goal = goal, nil
+		s.Goal, goal = goal.ForCapacity(), nil
 	}
 	if s.Shard, err = parseShard(o.shard); err != nil {
 		return nil, err
@@ -178,11 +174,15 @@ func (o *loadOptions) prepare(ctx context.Context, cmd *cobra.Command) (goal gat
 	return goal, nil
 }
 
+func defaultLevels() string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(result.DefaultConnections), "[]"), " ", ",")
+}
+
 func (o *loadOptions) loads(cmd *cobra.Command) (loads []result.Load, err error) {
 	if fixedRate := o.rates != "" || o.findCapacity; !cmd.Flags().Changed("connections") && fixedRate {
-		o.connections = defaultRateLevel
+		o.connections = strconv.Itoa(defaultRateConnections)
 	} else if !cmd.Flags().Changed("connections") {
-		o.connections = defaultLevels
+		o.connections = defaultLevels()
 	}
 	levels, err := parseNumbers("-c", o.connections, load.MaxConnections, true)
 	rates := []float64{0}
@@ -222,7 +222,7 @@ func (o *loadOptions) readBodies(cmd *cobra.Command) ([][]byte, error) {
 // announce prints the failures of a verdict, and returns a failedCheck unless it passed.
 func announce(cmd *cobra.Command, verdict gate.Verdict) error {
 	for _, failure := range verdict.Failures {
-		say(cmd, "%s", failure)
+		say(cmd, "%s", report.Printable(failure))
 	}
 	if verdict.Err != nil {
 		return failedCheck{verdict.Err}

@@ -88,7 +88,11 @@ func (p *progress) end(level *result.Level) {
 	p.clear()
 	if level.Skipped != "" {
 		say(p.cmd, "%s: skipped: %s", p.label(), level.Skipped)
-	} else {
-		say(p.cmd, "%s: %.1f QPS, %s%% success", p.label(), level.QPS, result.FormatSuccess(level.SuccessPercent))
+		return
 	}
+	line := fmt.Sprintf("%s: %.1f QPS, %s%% success", p.label(), level.QPS, result.FormatSuccess(level.SuccessPercent))
+	if len(level.Outages) > 0 && level.OK > 0 {
+		line += "; " + level.DescribeOutages()
+	}
+	say(p.cmd, "%s", line)
 }

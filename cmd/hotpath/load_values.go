@@ -14,7 +14,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// seconds is a duration that, as in wrk, may be given without its unit.
+// seconds is a duration that, as in wrk, may have its unit in capitals, or none.
 type seconds time.Duration
 
 func (s *seconds) Type() string   { return "duration" }
@@ -24,7 +24,7 @@ func (s *seconds) Set(text string) error {
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		text += "s"
 	}
-	duration, err := time.ParseDuration(text)
+	duration, err := time.ParseDuration(strings.ToLower(text))
 	if err != nil {
 		return errors.New("write it like 10s, 2m or 500ms")
 	}
@@ -41,8 +41,13 @@ type durationOrFolder struct {
 func (durationOrFolder) Type() string   { return "value" }
 func (durationOrFolder) String() string { return "" }
 
+var mistypedDuration = regexp.MustCompile(`^\s*[-+]?\d*[.,]?\d+\s*\pL*\s*$`)
+
 func (d durationOrFolder) Set(text string) error {
-	if (*seconds)(d.duration).Set(text) != nil {
+	err := (*seconds)(d.duration).Set(text)
+	if err != nil && mistypedDuration.MatchString(text) {
+		return fmt.Errorf("it is not a duration; %w, or use --out if it is a folder", err)
+	} else if err != nil {
 		*d.folder = text
 	}
 	return nil

@@ -19,7 +19,7 @@ type outputFlags struct {
 func (o *outputFlags) addFlags(cmd *cobra.Command, folderShorthand string) {
 	cmd.Flags().StringVarP(&o.folder, "out", folderShorthand, filepath.FromSlash("_output/wrk"), "`folder` for the result files")
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON instead of the table")
-	cmd.Flags().BoolVar(&o.extra, "latency", false, "also print the latency percentiles, and the number of requests with each outcome")
+	cmd.Flags().BoolVarP(&o.extra, "latency", "L", false, "also print the latency percentiles, and the number of requests with each outcome")
 }
 
 func (o *outputFlags) out() output.Folder { return output.Folder(o.folder) }

@@ -25,7 +25,7 @@ func readText(t *testing.T, text string) (*Set, error) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Read(path)
+	return Read(path, nil)
 }
 
 func TestVerdicts(t *testing.T) {
@@ -107,12 +107,14 @@ func TestOutputAsPeopleSaveIt(t *testing.T) {
 		return string(testenv.Must(json.Marshal(map[string]string{"Action": "output", "Package": "p", "Output": text}))) + "\n"
 	}
 	for name, text := range map[string]string{
-		"Windows":  "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"pasted":   "$ go test -bench .\n" + eachLine(func(l string) string { return "    " + strings.ReplaceAll(l, "\t", "\u00a0") }),
-		"CI log":   eachLine(func(l string) string { return "2030-01-02T15:04:05.1234567Z \x1b[32m" + l + "\x1b[0m" }),
-		"-json":    eachLine(func(l string) string { return event(l[:len(l)/2]) + event(l[len(l)/2:]) }),
-		"chatter":  strings.ReplaceAll(clean, "\t   20000", "\t2030/01/02 started\nmore\n   20000"),
-		"long log": strings.Repeat("x", 1<<17) + "\n" + clean,
+		"Windows":      "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"pasted":       "$ go test -bench .\n" + eachLine(func(l string) string { return "    " + strings.ReplaceAll(l, "\t", "\u00a0") }),
+		"CI log":       eachLine(func(l string) string { return "2030-01-02T15:04:05.1234567Z \x1b[32m" + l + "\x1b[0m" }),
+		"job names":    eachLine(func(l string) string { return "test\tRun\t2030-01-02T15:04:05.1234567Z " + l }),
+		"long chatter": strings.ReplaceAll(clean, "\t   20000", "\t"+strings.Repeat("x", 1<<15)+"\n   20000"),
+		"-json":        eachLine(func(l string) string { return event(l[:len(l)/2]) + event(l[len(l)/2:]) }),
+		"chatter":      strings.ReplaceAll(clean, "\t   20000", "\t2030/01/02 started\nmore\n   20000"),
+		"long log":     strings.Repeat("x", 1<<17) + "\n" + clean,
 	} {
 		if got, err := readText(t, text); err != nil || !reflect.DeepEqual(got.benchmarks, want.benchmarks) {
 			t.Errorf("%s: another result, or %v", name, err)
@@ -124,6 +126,8 @@ func TestOutputAsPeopleSaveIt(t *testing.T) {
 		"line 7: ":          strings.Replace(clean, "BenchmarkSum/direct/len=33", "> BenchmarkSum/direct/len=33", 1),
 		"line 8: ":          clean[:strings.Index(clean, "178.3")+3],
 		"line 13: the run ": strings.Replace(clean, "PASS", "FAIL", 1),
+		"2000000 lines":     strings.Repeat("\n", maxLines+1),
+		"16384 bytes":       "BenchmarkA" + strings.Repeat("a", maxResultBytes) + " 1 1 ns/op",
 		"limit":             strings.Repeat("BenchmarkA 1 1 ns/op\n", MaxRuns+1),
 	} {
 		if _, err := readText(t, text); err == nil || !strings.Contains(err.Error(), message) {

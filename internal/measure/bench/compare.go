@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,17 +33,20 @@ func Compare(sets []*Set, tolerance float64) (*result.Benchmarks, error) {
 	return &c.Benchmarks, nil
 }
 
-// CompareFiles reads two files of saved benchmark output and compares them with [Compare].
-func CompareFiles(oldPath, newPath string, tolerance float64) (*result.Benchmarks, error) {
-	old, err := Read(oldPath)
-	if err != nil {
-		return nil, err
+// CompareFiles reads files of saved benchmark output with [Read], and compares them with [Compare].
+func CompareFiles(paths []string, stdin io.Reader, tolerance float64) (*result.Benchmarks, error) {
+	var sets []*Set
+	for _, path := range paths {
+		set, err := Read(path, stdin)
+		if err != nil {
+			return nil, err
+		}
+		sets = append(sets, set)
 	}
-	latest, err := Read(newPath)
-	if err != nil {
-		return nil, err
+	outcome, err := Compare(sets, tolerance)
+	if err == nil && len(sets) == 1 {
+		outcome.Notes = append(outcome.Notes, "nothing was compared, because only one file was given")
 	}
-	outcome, err := Compare([]*Set{old, latest}, tolerance)
 	if err == nil && slices.ContainsFunc(outcome.Comparisons[0].Benchmarks, func(b result.Benchmark) bool { return regressedAllocationUnit(b) != "" }) {
 		outcome.Notes = append(outcome.Notes, "saved output does not show which line allocates; to find the line, run the benchmarks with --go or --ref")
 	}
@@ -180,6 +184,8 @@ func (c *comparer) benchmark(key id, old, latest *samples) result.Benchmark {
 	}
 	if slices.ContainsFunc(b.Metrics, func(m result.Metric) bool { return m.Verdict == result.Regressed }) {
 		c.Regressions++
+	} else if slices.ContainsFunc(b.Metrics, func(m result.Metric) bool { return m.Inconclusive }) {
+		c.Inconclusive++
 	}
 	return b
 }

@@ -3,13 +3,12 @@
 package bench
 
 import (
-	"encoding/json"
+	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
+	"io"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/perf/benchfmt"
 
@@ -18,11 +17,13 @@ import (
 
 // Limits on one side's results.
 const (
-	MaxFileSize   = 64 << 20
-	MaxBenchmarks = 10_000
-	MaxRuns       = 1000
-	maxUnits      = 32
-	maxFigure     = 1e30
+	MaxFileSize    = 64 << 20
+	MaxBenchmarks  = 10_000
+	MaxRuns        = 1000
+	maxUnits       = 32
+	maxLines       = 2_000_000
+	maxResultBytes = 16 << 10
+	maxFigure      = 1e30
 )
 
 // A Set holds the results of one side: one toolchain at one commit, or one saved file.
@@ -45,18 +46,29 @@ type samples struct {
 
 func newSet(label string) *Set { return &Set{Label: label, benchmarks: map[id]*samples{}} }
 
-// Read opens the saved output of `go test -bench`, with or without -json.
-func Read(path string) (*Set, error) {
-	data, err := textfile.ReadBytes(path, MaxFileSize)
+// Read opens the saved output of `go test -bench`, with or without -json. The path "-" means stdin.
+func Read(path string, stdin io.Reader) (*Set, error) {
+	var data []byte
+	var err error
+	if path != "-" {
+		data, err = textfile.ReadBytes(path, MaxFileSize)
+	} else if data, err = io.ReadAll(io.LimitReader(stdin, MaxFileSize+1)); len(data) > MaxFileSize {
+		err = fmt.Errorf("stdin is larger than the limit of %d MiB", MaxFileSize>>20)
+	} else {
+		path = "stdin"
+	}
 	if err != nil {
 		return nil, err
 	}
 	set := newSet(path)
+	if bytes.Count(data, []byte("\n")) > maxLines {
+		return nil, fmt.Errorf("%s: it has more than the limit of %d lines", path, maxLines)
+	}
 	text, err := textfile.Text(data)
 	if err != nil || strings.ContainsRune(text, 0) {
 		err = errors.New("it is not text; give the saved output of `go test -bench . -benchmem`")
-	} else if text, err = plainOutput(text); err == nil {
-		err = set.read(text)
+	} else {
+		err = set.read(text, plainOutput())
 	}
 	if err == nil && len(set.order) == 0 {
 		err = errors.New("it has no benchmark results; give the saved output of `go test -bench . -benchmem`")
@@ -67,73 +79,16 @@ func Read(path string) (*Set, error) {
 	return set, nil
 }
 
-var (
-	colour     = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
-	timestamp  = regexp.MustCompile(`^(.*\t)?\d{4}-\d\d-\d\dT[\d:.]+Z `)
-	resultLine = regexp.MustCompile(`^Benchmark\S*\s+\d`)
-	measured   = regexp.MustCompile(`\d\s+(ns|B|allocs)/op\b`)
-	failure    = regexp.MustCompile(`^(--- FAIL: |FAIL(\s|$))`)
-)
-
-// plainOutput removes the formatting that -json, a terminal, a CI log or a web page adds to
-// the output. It keeps the line numbers the same.
-func plainOutput(text string) (string, error) {
-	var out strings.Builder
-	unfinished := map[string]string{} // -json splits lines, and interleaves packages
-	number := 0
-	for line := range strings.Lines(text) {
-		number++
-		line = strings.TrimSpace(strings.Map(func(r rune) rune {
-			if r == '\u200b' || r == '\ufeff' {
-				return -1
-			} else if r > unicode.MaxASCII && unicode.IsSpace(r) {
-				return ' '
-			}
-			return r
-		}, timestamp.ReplaceAllString(colour.ReplaceAllString(line, ""), "")))
-		if strings.HasPrefix(line, `{"`) && strings.Contains(line, `"Action"`) {
-			var event struct{ Package, Output string }
-			if json.Unmarshal([]byte(line), &event) != nil {
-				return "", fmt.Errorf("line %d: the JSON is damaged", number)
-			}
-			if line = unfinished[event.Package] + event.Output; !strings.HasSuffix(line, "\n") && len(line) < 1<<16 {
-				unfinished[event.Package], line = line, ""
-			} else {
-				delete(unfinished, event.Package)
-			}
-		}
-		if line = strings.TrimSpace(line); failure.MatchString(line) {
-			return "", fmt.Errorf("line %d: the run failed, so its results are incomplete", number)
-		}
-		out.WriteString(line + "\n")
-	}
-	return out.String(), nil
-}
-
-// read adds the results in some output. A result that cannot be read is an error,
-// since leaving it out could hide a regression.
-func (s *Set) read(text string) error {
-	lines := strings.Split(text, "\n")
-	name := ""
-	for i, line := range lines {
-		fields := strings.Fields(line)
-		switch {
-		case resultLine.MatchString(line) && measured.MatchString(line):
-			name = ""
-		case strings.HasPrefix(line, "Benchmark") && len(fields) > 0 && !measured.MatchString(line) && !isResult(fields):
-			// What a benchmark prints comes between its name and its figures.
-			if name, lines[i] = fields[0], ""; len(fields) > 1 && resultLine.MatchString(line) && i >= len(lines)-2 {
-				return fmt.Errorf("line %d: the result is truncated", i+1)
-			}
-		case name != "" && measured.MatchString(line) && isResult(append([]string{name}, fields...)):
-			lines[i], name = name+" "+line, ""
-		case measured.MatchString(line) && !strings.Contains(line, ".go:"):
-			return fmt.Errorf("line %d: a result is not in the format that `go test -bench` writes", i+1)
-		case !isResult(fields) && !strings.HasPrefix(line, "pkg:") && !strings.HasPrefix(line, "cpu:"):
-			lines[i] = "" // Logs can be longer than the reader's buffer.
-		}
-	}
-	reader := benchfmt.NewReader(strings.NewReader(strings.Join(lines, "\n")), "")
+// read adds the results in some output. It filters the lines as it goes, so that it holds no second copy and stops at the first error.
+func (s *Set) read(text string, filters ...lineFilter) error {
+	results, pipe := io.Pipe()
+	defer results.Close() //nolint:errcheck // It only stops the writer.
+	var filterError error
+	go func() {
+		filterError = writeFiltered(pipe, text, append(filters, resultsOnly()))
+		_ = pipe.Close()
+	}()
+	reader := benchfmt.NewReader(results, "")
 	for reader.Scan() {
 		var err error
 		switch record := reader.Result().(type) {
@@ -146,17 +101,10 @@ func (s *Set) read(text string) error {
 			return fmt.Errorf("line %d: %w", line, err)
 		}
 	}
-	return reader.Err()
-}
-
-var (
-	wholeNumber = regexp.MustCompile(`^\d+$`)
-	anyNumber   = regexp.MustCompile(`^[-+]?[\d.]`)
-)
-
-// isResult recognises a result by its shape, whatever its units.
-func isResult(fields []string) bool {
-	return len(fields) >= 4 && len(fields)%2 == 0 && strings.HasPrefix(fields[0], "Benchmark") && wholeNumber.MatchString(fields[1]) && anyNumber.MatchString(fields[2])
+	if err := reader.Err(); err != nil {
+		return err
+	}
+	return filterError
 }
 
 func (s *Set) addResult(r *benchfmt.Result) error {

@@ -62,6 +62,7 @@ func judge(unit string, oldValues, newValues []float64, tolerance float64) resul
 	default:
 		m.Verdict = result.Improved
 	}
+	m.Inconclusive = unit == result.TimeUnit && change > tolerance && !significant
 	return m
 }
 

@@ -19,19 +19,39 @@ type Verdict struct {
 }
 
 // counted returns a verdict that fails if there is any failure. Its error gives their number.
-func counted(failures []string, one, many string) Verdict {
-	switch len(failures) {
-	case 0:
+func counted(failures []string) Verdict {
+	if len(failures) == 0 {
 		return Verdict{}
-	case 1:
-		return Verdict{failures, errors.New("1 " + one)}
 	}
-	return Verdict{failures, fmt.Errorf("%d %s", len(failures), many)}
+	return Verdict{failures, errors.New(result.Count(len(failures), "check") + " failed")}
 }
 
-// CheckGoal fails if any measured level misses a threshold of the goal.
+// unmeasured describes what the user asked of a run and cannot learn from it. No gate passes on that.
+func unmeasured(run *result.Run) (gaps []string) {
+	if run.Interrupted {
+		gaps = append(gaps, "the run was interrupted before it had measured every level")
+	}
+	for _, row := range run.Rejected {
+		gaps = append(gaps, "there is an impossible result at "+row)
+	}
+	// Few machines can open the largest default levels.
+	maySkip := run.HasDefaultLevels() && slices.ContainsFunc(run.Levels, func(l result.Level) bool { return l.Skipped == "" })
+	for _, level := range run.Levels {
+		if level.Skipped != "" && !maySkip {
+			gaps = append(gaps, fmt.Sprintf("at %s, the level was skipped: %s", level.Label(), level.Skipped))
+		} else if level.SuccessUnknown {
+			gaps = append(gaps, fmt.Sprintf("at %s, success is unknown", level.Label()))
+		}
+	}
+	return gaps
+}
+
+// CheckGoal fails if any level misses the goal, or cannot be checked against it. Without a goal, it passes.
 func CheckGoal(run *result.Run, goal Goal) Verdict {
-	var failures []string
+	if len(goal) == 0 {
+		return Verdict{}
+	}
+	failures := unmeasured(run)
 	for i := range run.Levels {
 		if level := &run.Levels[i]; level.Skipped == "" {
 			for _, miss := range goal.Misses(run, level) {
@@ -39,7 +59,7 @@ func CheckGoal(run *result.Run, goal Goal) Verdict {
 			}
 		}
 	}
-	return counted(failures, "threshold was missed", "thresholds were missed")
+	return counted(failures)
 }
 
 // CheckLoad is [CheckGoal] for a run that has just been made. It also fails if the run was
@@ -57,8 +77,8 @@ func CheckLoad(run *result.Run, goal Goal) Verdict {
 	return verdict
 }
 
-// CheckComparison fails if B is worse than A by more than the tolerance. It also
-// fails if B has an impossible level, or if the runs have no level in common.
-func CheckComparison(c stats.Comparison, tolerance Tolerance) Verdict {
-	return counted(tolerance.regressions(c), "change is outside the tolerance", "changes are outside the tolerance")
+// CheckComparison fails if B is worse than A by more than the tolerance, or if the runs
+// cannot show that it is not. It marks the changes in c that are inconclusive.
+func CheckComparison(c *stats.Comparison, tolerance Tolerance) Verdict {
+	return counted(tolerance.regressions(c))
 }

@@ -30,7 +30,9 @@ func TestVerdictsAndTolerance(t *testing.T) {
 		{repeated(100, 100), repeated(80, 80), result.Significant, "QPS fell"},
 		{repeated(100, 100), repeated(100, 100), result.NotSignificant, ""},
 		{repeated(100, 101, 99), repeated(97, 98, 96), result.Significant, ""},
-		{repeated(100, 140, 60), repeated(80, 120, 40), result.NotSignificant, ""},
+		{repeated(100, 140, 60), repeated(80, 120, 40), result.NotSignificant, "QPS fell by 20.0%, which is inconclusive"},
+		{repeated(100, 140, 60), repeated(97, 137, 57), result.NotSignificant, ""},
+		{dat("10 100 5 100", "10 100 5 100"), dat("10 100 5 100", "10 100 50 100"), result.NotSignificant, "latency rose by 450.0%, which is inconclusive"},
 		{repeated(80, 81, 79), repeated(100, 101, 99), result.Significant, ""},
 		{repeated(100), repeated(95), result.Untested, ""},
 		{repeated(100), repeated(94, 94), result.Untested, "QPS fell by 6.0%"},
@@ -39,9 +41,13 @@ func TestVerdictsAndTolerance(t *testing.T) {
 		{repeated(100), dat("10 0 0 0"), result.Untested, "QPS fell by 100.0%"},
 		{repeated(100), dat("10 100 5 100", "20 0.00 0 -nan"), result.Untested, "impossible"},
 		{repeated(100), dat("11 100 5 100"), "", "no level in common"},
+		{dat("10 100 5 100", "20 100 5 100"), repeated(100), result.Untested, "at 20 connections, B has no result"},
+		{repeated(100), dat("10 100 5 100", "20 100 5 100"), result.Untested, ""},
+		{dat("10 100 5 100", "20 0.00 0 -nan"), repeated(100), result.Untested, "in A, there is an impossible"},
+		{dat("10 0 0 0"), dat("10 0 0 0"), "", "no request succeeded in either run"},
 	} {
 		comparison := stats.Compare(c.a, c.b)
-		verdict := CheckComparison(comparison, Tolerance{Percent: 5, SuccessPoints: 0.1})
+		verdict := CheckComparison(&comparison, Tolerance{Percent: 5, SuccessPoints: 0.1})
 		found := strings.Join(verdict.Failures, "; ")
 		if got := comparison.Levels[0].QPS.Verdict; got != c.verdict || !strings.Contains(found, c.regression) || (c.regression == "") != (verdict.Err == nil) {
 			t.Errorf("%q against %q: got %s and %q, want %s and %q", wrkfile.FormatDat(c.a), wrkfile.FormatDat(c.b), got, found, c.verdict, c.regression)
@@ -76,16 +82,91 @@ func TestWhatFailsALoadTest(t *testing.T) {
 		failures int
 		want     string
 	}{
-		{result.Run{Levels: []result.Level{good, {Skipped: "no ports"}}}, 0, "<nil>"},
-		{result.Run{Levels: []result.Level{good, slow}}, 1, "1 threshold was missed"},
-		{result.Run{Levels: []result.Level{slow, slow}}, 2, "2 thresholds were missed"},
-		{result.Run{Levels: []result.Level{slow}, Interrupted: true}, 1, "interrupted"},
-		{result.Run{Levels: []result.Level{{Skipped: "no ports"}}}, 0, "no request succeeded"},
+		{result.Run{Levels: []result.Level{good, {Skipped: "no ports"}}}, 1, "1 check failed"},
+		{result.Run{Levels: []result.Level{good, slow}}, 1, "1 check failed"},
+		{result.Run{Levels: []result.Level{slow, slow}}, 2, "2 checks failed"},
+		{result.Run{Levels: []result.Level{slow}, Interrupted: true}, 2, "interrupted"},
+		{result.Run{Levels: []result.Level{{Skipped: "no ports"}}}, 1, "no request succeeded"},
 		{result.Run{Levels: []result.Level{good}, Capacity: &result.Capacity{FailedRate: 1}}, 0, "no rate met the goal"},
 	} {
 		got := CheckLoad(&c.run, testenv.Must(ParseGoal("qps>=50")))
 		if len(got.Failures) != c.failures || !strings.HasPrefix(fmt.Sprint(got.Err), c.want) {
 			t.Errorf("got %+v, want %d failures and %s", got, c.failures, c.want)
+		}
+	}
+}
+
+func TestACapacityGoalAlwaysCoversSuccess(t *testing.T) {
+	for text, want := range map[string]string{
+		"p99<800ms": "p99<800ms,success>=99.9%", "p99<800ms,success>=90": "p99<800ms,success>=90%", "success>=99": "success>=99%",
+	} {
+		if got := testenv.Must(ParseGoal(text)).ForCapacity().String(); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func defaultSweep() *result.Run {
+	run := new(result.Run)
+	for _, connections := range result.DefaultConnections {
+		run.Levels = append(run.Levels, result.Level{Load: result.Load{Connections: connections}, OK: 1, QPS: 100, SuccessPercent: 100, Latency: result.Latency{Mean: 1}})
+	}
+	return run
+}
+
+func TestNoGatePassesOnWhatWasNotMeasured(t *testing.T) {
+	skip := func(l *result.Level) { *l = result.Level{Load: l.Load, Skipped: "no ports"} }
+	for name, c := range map[string]struct {
+		change func(*result.Run)
+		want   string
+	}{
+		"whole":                    {func(*result.Run) {}, ""},
+		"a default level skipped":  {func(r *result.Run) { skip(&r.Levels[9]) }, ""},
+		"a chosen level skipped":   {func(r *result.Run) { skip(&r.Levels[9]); r.LevelsGiven = true }, "skipped: no ports"},
+		"chosen, in an older file": {func(r *result.Run) { r.Levels = r.Levels[:2]; skip(&r.Levels[1]) }, "skipped: no ports"},
+		"every level skipped": {func(r *result.Run) {
+			for i := range r.Levels {
+				skip(&r.Levels[i])
+			}
+		}, "skipped: no ports"},
+		"interrupted":     {func(r *result.Run) { r.Interrupted = true }, "interrupted"},
+		"impossible":      {func(r *result.Run) { r.Rejected = []string{"line 2"} }, "impossible result at line 2"},
+		"unknown success": {func(r *result.Run) { r.Levels[0].SuccessUnknown = true }, "at 200 connections, success is unknown"},
+		"an outage":       {func(r *result.Run) { r.Levels[0].Outages = []result.Outage{{Seconds: 5}} }, "no request succeeded for 5.0 s"},
+	} {
+		run := defaultSweep()
+		c.change(run)
+		comparison := stats.Compare(defaultSweep(), run)
+		for gate, verdict := range map[string]Verdict{
+			"success": CheckGoal(run, testenv.Must(ParseGoal("success>=99"))), "latency": CheckGoal(run, testenv.Must(ParseGoal("mean<1s"))),
+			"tolerance": CheckComparison(&comparison, Tolerance{}),
+		} {
+			if (verdict.Err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(verdict.Failures), c.want) {
+				t.Errorf("%s, with a %s gate: got %+v, want %q", name, gate, verdict, c.want)
+			}
+		}
+		if verdict := CheckGoal(run, nil); verdict.Err != nil {
+			t.Errorf("%s, with no gate: got %+v", name, verdict)
+		}
+	}
+}
+
+func TestWrksLatencyMissesItsThresholdIfRequestsTimedOut(t *testing.T) {
+	level := &result.Level{Latency: result.Latency{P99: 5}, Errors: result.Errors{Timeout: 900}}
+	if misses := testenv.Must(ParseGoal("p99<1s")).Misses(&result.Run{Source: result.FromWrk}, level); len(misses) != 1 {
+		t.Errorf("got %q", misses)
+	}
+}
+
+func TestSearchesAreComparedByTheirCapacity(t *testing.T) {
+	search := func(rate float64) *result.Run {
+		return &result.Run{Capacity: &result.Capacity{Goal: "p99<1s", Rate: rate}, Levels: []result.Level{
+			{Load: result.Load{Rate: 10}, QPS: 10}, {Load: result.Load{Rate: rate}, QPS: rate},
+		}}
+	}
+	for rate, want := range map[float64]string{980: "[]", 500: "[capacity fell by 50.0%]"} {
+		if got := CheckComparison(new(stats.Compare(search(1000), search(rate))), Tolerance{Percent: 5}); fmt.Sprint(got.Failures) != want {
+			t.Errorf("got %q, want %s", got.Failures, want)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -78,6 +79,18 @@ func parseThreshold(text string) (t threshold, err error) {
 	return t, nil
 }
 
+// ForCapacity returns the goal of a capacity search. Failures are quick, so a goal
+// for latency alone would be met by a server that refuses most requests.
+func (g Goal) ForCapacity() Goal {
+	if len(g) == 0 {
+		g = Goal{{"p99", "<", "ms", 500}}
+	}
+	if slices.ContainsFunc(g, func(t threshold) bool { return t.metric == "success" }) {
+		return g
+	}
+	return append(slices.Clip(g), threshold{"success", ">=", "%", 99.9})
+}
+
 func (t threshold) String() string {
 	return t.metric + t.operator + result.FormatExact(t.limit) + t.unit
 }
@@ -92,18 +105,25 @@ func (g Goal) String() string {
 
 // Misses describes each threshold that a level of run does not meet. A latency misses
 // its threshold if it was not measured, or if it is only known to be longer than the timeout.
+// An outage misses every goal.
 func (g Goal) Misses(run *result.Run, level *result.Level) (misses []string) {
 	for _, t := range g {
 		value := metrics[t.metric](level)
 		met := value == t.limit && len(t.operator) == 2 || value != t.limit && value < t.limit == (t.operator[0] == '<')
 		switch {
+		case t.metric == "success" && level.SuccessUnknown: // CheckGoal reports that, whatever the goal.
 		case t.unit == "ms" && value == 0:
 			misses = append(misses, fmt.Sprintf("%s was missed: this latency was not measured", t))
 		case t.unit == "ms" && run.ReachesTimeout(level, value):
 			misses = append(misses, fmt.Sprintf("%s was missed: requests timed out", t))
+		case t.unit == "ms" && run.Source == result.FromWrk && level.Errors.Timeout > 0:
+			misses = append(misses, fmt.Sprintf("%s was missed: requests timed out, and wrk leaves them out of its latency", t))
 		case !met:
 			misses = append(misses, fmt.Sprintf("%s was missed: the result is %s%s", t, strconv.FormatFloat(value, 'f', 3, 64), t.unit))
 		}
+	}
+	if len(level.Outages) > 0 {
+		misses = append(misses, level.DescribeOutages())
 	}
 	return misses
 }

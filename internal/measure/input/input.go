@@ -2,6 +2,7 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -31,8 +32,23 @@ func Read(path, name string) (*result.Run, error) {
 	return run, nil
 }
 
+var errTooLong = fmt.Errorf("it is not a run file, and the limit for other text is %d MiB", wrkfile.MaxSize>>20)
+
+// checkSize refuses what it can before the file is turned into text, which copies it several times.
+func checkSize(data []byte) error {
+	if bytes.HasPrefix(bytes.TrimLeft(data, "\ufeff \t\r\n"), []byte("{")) {
+		return result.CheckSize(data)
+	} else if len(data) > wrkfile.MaxSize && !bytes.Contains(data, []byte("{")) {
+		return errTooLong
+	}
+	return nil
+}
+
 // Parse is [Read] on a file's content. The run has at least one level.
 func Parse(data []byte) (*result.Run, error) {
+	if err := checkSize(data); err != nil {
+		return nil, err
+	}
 	text, err := textfile.Text(data)
 	if err != nil {
 		return nil, errors.New("its text encoding was not recognised; save it as UTF-8")
@@ -47,6 +63,8 @@ func Parse(data []byte) (*result.Run, error) {
 		run, err = result.Decode(text)
 	case strings.Contains(text, `"levels"`):
 		return nil, errors.New("it looks like a run file, but has other text before its JSON")
+	case len(text) > wrkfile.MaxSize:
+		return nil, errTooLong
 	case wrkfile.IsOutput(text):
 		run, err = wrkfile.ParseOutput(text)
 	default:

@@ -36,8 +36,18 @@ func TestLimits(t *testing.T) {
 		"lines":           {func(n int) string { return strings.Repeat("1 2 3 100\n", n) }, 2000, "line 2001: a .dat file has at most 2000 lines"},
 		"line length":     {func(n int) string { return fmt.Sprintf("%*s\n", n, "1 2 3 100") }, 4096, "line 1: a .dat file has at most 2000 lines of 4096 bytes"},
 		"runs of wrk":     {func(n int) string { return strings.Repeat(sample("wrk/ok_ms_nolatency.txt"), n) }, 2000, "more than 2000 runs"},
-		"a figure":        {func(n int) string { return fmt.Sprintf("1 1e%d 3 100", n) }, 15, "1e+16 is out of range"},
-		"a small figure":  {func(n int) string { return fmt.Sprintf("1 1e-%d 3 100", n) }, 15, "1e-16 is out of range"},
+		"columns": {func(n int) string {
+			return "c qps mean success" + strings.Repeat(" x", n-4) + "\n1 2 3 100" + strings.Repeat(" 1", n-4)
+		}, 100, "at most 100 columns"},
+		"size of wrk's output": {func(n int) string {
+			return fmt.Sprintf("%s%s", strings.Repeat(" ", n-len(sample("wrk/status204.txt"))), sample("wrk/status204.txt"))
+		}, 8 << 20, "is 8 MiB"},
+		"a list": {func(n int) string {
+			return `{"format":1,"header_names":[` + numbered(n, `"a,\"%d"`, ",") + `],` + repeats(1)
+		}, 10_000, "more than 10000 items"},
+		"a string":       {func(n int) string { return `{"format":1,"name":"` + strings.Repeat("a", n) + `",` + repeats(1) }, 1 << 20, "more than 1 MiB"},
+		"a figure":       {func(n int) string { return fmt.Sprintf("1 1e%d 3 100", n) }, 15, "1e+16 is out of range"},
+		"a small figure": {func(n int) string { return fmt.Sprintf("1 1e-%d 3 100", n) }, 15, "1e-16 is out of range"},
 	} {
 		if run, err := Parse([]byte(c.file(c.most))); err != nil || run.Rejected != nil {
 			t.Errorf("%s, at the limit: %v", name, err)

@@ -124,7 +124,7 @@ func (w *worker) connectFailed(c *connection, now time.Duration, err error) step
 		c.address, c.addressesLeft = w.route.after(c.address), c.addressesLeft-1
 		return redial
 	}
-	w.tally.recordError(w.trial, connectFailure, now, c.connectError)
+	w.tally.recordError(w.trial, connectFailure, span{c.since, now}, c.connectError)
 	if w.Rate > 0 { // The rate already limits how often the server is called.
 		return c.endAttempt(now, discard)
 	}
@@ -171,7 +171,7 @@ func (b *breakdown) classify() (failureKind, error) {
 // broke ends an attempt whose socket failed, or whose reply was malformed. The request is never sent again.
 func (w *worker) broke(c *connection, now time.Duration, b breakdown) step {
 	kind, err := b.classify()
-	w.tally.recordError(w.trial, kind, now, err)
+	w.tally.recordError(w.trial, kind, span{c.since, now}, err)
 	if kind != protocolFailure && !b.replyStarted && c.replies > 0 {
 		w.keepAlive.recordLoss(c.replies, kind, now >= w.start)
 	}
@@ -197,7 +197,7 @@ func (w *worker) timedOut(c *connection, now time.Duration, sending bool) step {
 
 // interrupted ends an attempt that was in flight when the run was stopped. It has no outcome.
 func (w *worker) interrupted(c *connection, now time.Duration) step {
-	w.tally.unfinished++
+	w.tally.recordUnfinished(w.trial, span{c.since, now})
 	return c.endAttempt(now, discard)
 }
 

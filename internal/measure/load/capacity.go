@@ -72,7 +72,7 @@ func (s *Sweep) failure(level *result.Level) string {
 	blind := max(level.Latency.Min/1000-s.Warmup.Seconds(), 0)
 	served := level.QPS * 100 / max(level.SuccessPercent, 1e-9) * (1 + blind/s.Duration.Seconds())
 	if served < level.Rate*(1-searchPrecision)-1/s.Duration.Seconds() {
-		return fmt.Sprintf("the server answered only %.0f requests per second", served)
+		return fmt.Sprintf("the server answered only %.1f requests per second", served)
 	}
 	return ""
 }

@@ -305,11 +305,11 @@ func TestRequestsCarryWhatWasAsked(t *testing.T) {
 			return e.send(okReply)
 		})
 		run(setup{Load: result.Load{Rate: 150}, Spec: Spec{
-			URL: strings.Replace(server.url, "//", "//ann:p%40ss@", 1) + "路 径?q=50%25 x#part", Method: http.MethodPut,
+			URL: strings.Replace(server.url, "//", "//ann:p%40ss@", 1) + "路 径/a%2Fb|?q=50%25 x&城=é#part", Method: http.MethodPut,
 			Headers: []string{"host: api.test", "X-Twice:1", "x-twice: 2"}, Bodies: bytes.Fields([]byte(`{"a":1} {"b":22} {"c":3}`)),
 		}})
 		for _, body := range []string{`{"a":1}`, `{"b":22}`, `{"c":3}`} {
-			if want := "PUT api.test/%E8%B7%AF%20%E5%BE%84?q=50%25%20x ann:p@ss[1 2] [application/json] []" + body; seen[want] != 10 {
+			if want := "PUT api.test/%E8%B7%AF%20%E5%BE%84/a%2Fb%7C?q=50%25%20x&%E5%9F%8E=%C3%A9 ann:p@ss[1 2] [application/json] []" + body; seen[want] != 10 {
 				t.Errorf("want 10 of %s, got %v", want, seen)
 			}
 		}

@@ -33,11 +33,28 @@ func (t *trial) level(stopped time.Duration) result.Level {
 	l.Total()
 	l.Latency, l.Histograms.Latency = total.latency.Summary()
 	l.FailedLatency, l.Histograms.Failed = total.failedLatency.Summary()
-	// Both are rates that the server did reach. The first misses work that is half
-	// done when the level ends, and one slow last reply lowers the second.
-	l.QPS = max(float64(total.goodInWindow)/window.Seconds(), float64(l.OK)/max(window, total.lastGood-t.start).Seconds())
+	l.QPS = total.qps(t.start, window)
+	if l.Errors.Total() > 0 {
+		for _, outage := range total.timeline.outages(t.start+window, l.OK) {
+			l.Outages = append(l.Outages, result.Outage{Started: t.epoch.Add(outage.from).UTC(), Seconds: outage.length().Seconds()})
+		}
+		l.Outages = result.JoinOutages(l.Outages)
+	}
 	t.addWarnings(&l, total, stopped)
 	return l
+}
+
+// qps counts each good reply for the share of its latency that lay within the level,
+// so it does not matter on which side of the level's edges a bunch of replies lands.
+//
+// That takes waiting for progress, which is wrong while a queue fills. So the result is
+// capped at the rate at which replies did arrive, until the level's end or until the last of them.
+func (y *tally) qps(start, window time.Duration) float64 {
+	arrived := max(float64(y.goodInWindow)/window.Seconds(), float64(y.good.Load())/max(window, y.lastGood-start).Seconds())
+	if y.goodShares == 0 { // The level was over before its first good attempt began.
+		return arrived
+	}
+	return min(y.goodShares/window.Seconds(), arrived)
 }
 
 // addWarnings adds what a reader must know before trusting the figures.
@@ -55,7 +72,7 @@ func (t *trial) addWarnings(l *result.Level, total *tally, stopped time.Duration
 	growth := total.fastestLate - total.fastestEarly
 	l.FallingBehind = total.fastestEarly > 0 && growth > max(total.fastestEarly/2, (t.end-t.start)/200)
 	if stopped < t.end || total.unfinished > 0 {
-		note("interrupted after %.1f s, with %d requests unfinished and not counted", l.Seconds, total.unfinished)
+		note("interrupted after %.1f s, with %s unfinished and not counted", l.Seconds, result.Count(total.unfinished, "request"))
 	}
 	if replies := t.keepAlive.confirmed.Load(); replies > 0 {
 		note("the server closes each connection after reply %d without announcing it; requests that were sent just before such a close are not counted", replies)

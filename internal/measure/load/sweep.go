@@ -20,10 +20,12 @@ const slotGap = time.Second
 // A Sweep is a whole run: every load, some number of times.
 type Sweep struct {
 	Options
-	Name    string
-	Target  *Target
-	Loads   []result.Load // totals over all shards
-	Repeats int
+	Name   string
+	Target *Target
+	Loads  []result.Load // totals over all shards
+	// LevelsGiven says that the user chose Loads.
+	LevelsGiven bool
+	Repeats     int
 	// Baseline, if set, is measured in turn with Target.
 	Baseline *Target
 	// Goal, if set, makes the run a search for the highest rate that meets it, starting from Loads[0].
@@ -88,7 +90,8 @@ func (s *Sweep) Prepare() error {
 func (s *Sweep) Run(ctx context.Context) (*result.Run, error) {
 	s.run = &result.Run{
 		Format: result.Format, Name: s.Name, Engine: string(s.Engine), Threads: s.Threads, Shard: s.Shard, Started: time.Now().UTC(),
-		Warmup: s.Warmup.Seconds(), Duration: s.Duration.Seconds(), Timeout: s.Timeout.Seconds(),
+		Warmup: s.Warmup.Seconds(), Duration: s.Duration.Seconds(), Timeout: s.Timeout.Seconds(), LevelsGiven: s.LevelsGiven,
+		Interrupted: true, // If the process is killed, the last file that it saved must not pass for a whole run.
 	}
 	s.Target.describe(s.run)
 	var err error

@@ -83,7 +83,7 @@ func TestAnInterruptionKeepsWhatWasMeasured(t *testing.T) {
 		run := runSweep(ctx, t, s)
 		level := run.Levels[0]
 		expect(t, level, run.Interrupted && len(run.Levels) == 1 && level.OK == 20 && level.Attempts == 20, "20 replies in one level")
-		expect(t, level, strings.Contains(level.Notes[0], "1 requests unfinished"), "a note")
+		expect(t, level, strings.Contains(level.Notes[0], "1 request unfinished"), "a note")
 	}
 }
 
@@ -142,5 +142,17 @@ func TestLoopbackConnectionsAreSpreadOverAddresses(t *testing.T) {
 	elsewhere := &Target{route: &route{addresses: []netip.AddrPort{netip.MustParseAddrPort("[::1]:80")}}}
 	if why := elsewhere.shortage(9, 1); !strings.Contains(why, "needs 9 ports and has 8") {
 		t.Errorf("with one source address: %q", why)
+	}
+}
+
+func TestOnlyAWholeRunIsNotMarkedInterrupted(t *testing.T) {
+	s, _ := newSweep(t, startMock(t, always(okReply)).url, result.Load{Connections: 1}, result.Load{Connections: 2})
+	var saved []bool
+	s.Save = func(run *result.Run, _ *result.Level) error {
+		saved = append(saved, run.Interrupted)
+		return nil
+	}
+	if run := runSweep(t.Context(), t, s); run.Interrupted || !slices.Equal(saved, []bool{true, true}) {
+		t.Errorf("saved as %v, and returned as %v", saved, run.Interrupted)
 	}
 }

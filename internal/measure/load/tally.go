@@ -23,10 +23,13 @@ const (
 	failureKinds
 )
 
-// A tally counts outcomes in constant memory. One goroutine at a time writes it.
-// Any goroutine may read the atomic counts, to show progress.
+// A tally counts outcomes in memory that does not grow with their number. One goroutine at
+// a time writes it. Any goroutine may read the atomic counts, to show progress.
 type tally struct {
 	good, failed atomic.Int64
+	timeline     timeline
+	// goodShares adds up, for each good reply, the share of its latency that lay within the level.
+	goodShares   float64
 	goodInWindow int64
 	lastGood     time.Duration
 
@@ -83,6 +86,8 @@ func (y *tally) recordReply(t *trial, planned, now time.Duration, status int, b 
 	case good:
 		y.good.Add(1)
 		y.latency.Record(now-planned, 1)
+		y.timeline.at(now).good.cover(span{planned, now})
+		y.goodShares += t.shareWithin(span{planned, now})
 		if y.lastGood = max(y.lastGood, now); now < t.end {
 			y.goodInWindow++
 		}
@@ -94,7 +99,7 @@ func (y *tally) recordReply(t *trial, planned, now time.Duration, status int, b 
 		if t.goodStatus[status] {
 			y.wrongBody++
 		}
-		if y.count(t, statusFailure, now) {
+		if y.count(t, statusFailure, span{planned, now}) {
 			y.examples[statusFailure] = describeReply(t.Target, status, b)
 		}
 	}
@@ -113,7 +118,7 @@ func describeReply(target *Target, status int, b *bodyCheck) string {
 }
 
 func (y *tally) recordTimeout(t *trial, now time.Duration, doing string) {
-	if y.count(t, timeoutFailure, now) {
+	if y.count(t, timeoutFailure, span{now - t.timeout, now}) {
 		y.examples[timeoutFailure] = doing
 	}
 	if now >= t.start {
@@ -122,18 +127,26 @@ func (y *tally) recordTimeout(t *trial, now time.Duration, doing string) {
 }
 
 // recordError records an attempt whose connection failed.
-func (y *tally) recordError(t *trial, k failureKind, now time.Duration, err error) {
-	if y.count(t, k, now) {
+func (y *tally) recordError(t *trial, k failureKind, attempt span, err error) {
+	if y.count(t, k, attempt) {
 		y.examples[k] = err.Error()
 	}
 }
 
+// recordUnfinished records an attempt that the run's end cut short. It might have succeeded, so it is no part of an outage.
+func (y *tally) recordUnfinished(t *trial, attempt span) {
+	if y.unfinished++; attempt.to >= t.start {
+		y.timeline.at(attempt.to).good.cover(attempt)
+	}
+}
+
 // count adds a failure, and reports whether it is the first of its kind.
-func (y *tally) count(t *trial, k failureKind, now time.Duration) bool {
-	if now < t.start {
+func (y *tally) count(t *trial, k failureKind, attempt span) bool {
+	if attempt.to < t.start {
 		y.failedInWarmup++
 		return false
 	}
+	y.timeline.at(attempt.to).failed.cover(attempt)
 	y.failed.Add(1)
 	y.failures[k]++
 	return y.failures[k] == 1
@@ -141,6 +154,8 @@ func (y *tally) count(t *trial, k failureKind, now time.Duration) bool {
 
 func (y *tally) add(other *tally) {
 	y.good.Add(other.good.Load())
+	y.timeline.add(&other.timeline)
+	y.goodShares += other.goodShares
 	y.goodInWindow += other.goodInWindow
 	y.lastGood = max(y.lastGood, other.lastGood)
 	for k, count := range other.failures {

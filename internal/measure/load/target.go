@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
@@ -85,9 +86,22 @@ func parseURL(text string) (*url.URL, error) {
 	case address.Hostname() == "":
 		return nil, errors.New("the URL has no host")
 	}
-	// net/http sends the query as it is, where a space would end the request line.
-	address.RawQuery = strings.ReplaceAll(address.RawQuery, " ", "%20")
+	// net/http sends the query as it is. It escapes a path that needs it, but then turns %2F into a slash.
+	address.RawQuery, address.RawPath = escape(address.RawQuery, " "), escape(address.RawPath, " \"<>\\^`{|}")
 	return address, nil
+}
+
+// escape percent-encodes the bytes that are not ASCII or are in also. It keeps existing escapes.
+func escape(text, also string) string {
+	var escaped []byte
+	for _, b := range []byte(text) {
+		if b >= utf8.RuneSelf || strings.IndexByte(also, b) >= 0 {
+			escaped = fmt.Appendf(escaped, "%%%02X", b)
+		} else {
+			escaped = append(escaped, b)
+		}
+	}
+	return string(escaped)
 }
 
 func (t *Target) expectStatuses(list string) error {

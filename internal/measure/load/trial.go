@@ -25,11 +25,23 @@ type trial struct {
 }
 
 func (t *Target) newTrial(load result.Load, o Options, abort context.CancelCauseFunc) *trial {
-	return &trial{
+	measured := &trial{
 		Target: t, Load: load, shard: o.Shard, abort: abort, tallies: make([]tally, min(o.Threads, load.Connections)),
 		epoch: time.Now(), start: o.Warmup, end: o.Warmup + o.Duration, timeout: o.Timeout,
 		keepAlive: keepAliveLimit{losses: map[int64]*[failureKinds]int64{}},
 	}
+	for i := range measured.tallies {
+		measured.tallies[i].timeline = newTimeline(measured.start, measured.end)
+	}
+	return measured
+}
+
+// shareWithin returns the fraction of an attempt's time that lay between the level's start and its end.
+func (t *trial) shareWithin(attempt span) float64 {
+	if attempt.from >= t.start && attempt.to <= t.end {
+		return 1
+	}
+	return float64(max(min(attempt.to, t.end)-max(attempt.from, t.start), 0)) / float64(max(attempt.length(), 1))
 }
 
 func (t *trial) now() time.Duration { return time.Since(t.epoch) }

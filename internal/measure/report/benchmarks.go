@@ -12,7 +12,7 @@ import (
 // OfBenchmarks returns the page of `hotpath bench`: a table for each unit of each comparison.
 func OfBenchmarks(outcome *result.Benchmarks) *Page {
 	page := &Page{Notes: outcome.Notes}
-	var later, improvements []string
+	var later, doubts, improvements []string
 	for _, c := range outcome.Comparisons {
 		name := benchmarkNamer(c)
 		section := Section{Tables: unitTables(c, name)}
@@ -24,15 +24,25 @@ func OfBenchmarks(outcome *result.Benchmarks) *Page {
 			improvements = append(improvements, describeVerdict("Improvement in "+c.New, name(b), b, result.Improved)...)
 			page.Summary = append(page.Summary, describeVerdict("Regression in "+c.New, name(b), b, result.Regressed)...)
 			page.Summary = append(page.Summary, describeSites(b)...)
+			for _, m := range b.Metrics {
+				if m.Inconclusive {
+					doubts = append(doubts, sentence("Inconclusive in %s: %s went from %s to %s %s, but the runs are too few or vary too much to confirm it",
+						c.New, name(b), measurement(m.Old.Median), measurement(m.New.Median), m.Unit))
+				}
+			}
 		}
 	}
 	if page.Title = strings.Join(later, ", "); outcome.Comparisons[0].Old != "" {
 		page.Title = outcome.Comparisons[0].Old + " against " + page.Title
 		if outcome.Regressions == 0 {
-			page.Summary = []string{sentence("No regression: no benchmark is significantly slower by more than %s%%, and none consistently allocates more", result.FormatExact(outcome.TolerancePercent))}
+			lead := "No regression"
+			if len(doubts) > 0 {
+				lead += " is confirmed"
+			}
+			page.Summary = []string{sentence("%s: no benchmark is significantly slower by more than %s%%, and none consistently allocates more", lead, result.FormatExact(outcome.TolerancePercent))}
 		}
 	}
-	page.Summary = append(page.Summary, improvements...)
+	page.Summary = slices.Concat(page.Summary, doubts, improvements)
 	return page
 }
 
@@ -65,6 +75,9 @@ func unitTables(c result.BenchmarkComparison, name func(result.Benchmark) string
 				}
 				verdict := map[string]string{result.Regressed: "REGRESSION", result.Improved: "better", result.Unchanged: "~", result.Changed: "changed", result.TooFewRuns: "untested"}
 				row = []string{describeEstimate(m.Old), row[0], describeShift(m), p, verdict[m.Verdict], row[1]}
+				if m.Inconclusive {
+					row[4] = "inconclusive"
+				}
 			}
 			tables[places[m.Unit]].Rows = append(tables[places[m.Unit]].Rows, row)
 		}

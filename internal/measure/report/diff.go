@@ -35,6 +35,11 @@ func OfComparison(c stats.Comparison) *Page {
 		for _, fact := range facts(run) {
 			page.Facts = append(page.Facts, "   "+fact)
 		}
+		for _, level := range run.Levels {
+			if len(level.Outages) > 0 {
+				page.Notes = append(page.Notes, sentence("%s: At %s, %s", letter, level.Label(), level.DescribeOutages()))
+			}
+		}
 		for _, note := range notes(run) {
 			page.Notes = append(page.Notes, letter+": "+note)
 		}
@@ -85,6 +90,8 @@ func describeChange(change result.Change) string {
 		return text + " significant, p<0.001"
 	case change.Verdict == result.Significant:
 		return fmt.Sprintf("%s significant, p=%.3f", text, *change.P)
+	case change.Inconclusive:
+		return fmt.Sprintf("%s inconclusive, p=%.3f", text, *change.P)
 	case change.Verdict == result.NotSignificant:
 		return fmt.Sprintf("%s within noise, p=%.3f", text, *change.P)
 	}
@@ -94,7 +101,7 @@ func describeChange(change result.Change) string {
 func summariseComparison(c stats.Comparison) (lines []string) {
 	// faster and slower hold the factors by which B differs significantly, so all are above 1.
 	var ratios, faster, slower []float64
-	var shared, tested int
+	var shared, tested, inconclusive int
 	for _, pair := range c.Levels {
 		if pair.A != nil && pair.B != nil {
 			shared++
@@ -107,7 +114,9 @@ func summariseComparison(c stats.Comparison) (lines []string) {
 		if pair.QPS.Verdict != result.Untested {
 			tested++
 		}
-		if pair.QPS.Verdict == result.Significant && ratio > 1 {
+		if pair.QPS.Inconclusive {
+			inconclusive++
+		} else if pair.QPS.Verdict == result.Significant && ratio > 1 {
 			faster = append(faster, ratio)
 		} else if pair.QPS.Verdict == result.Significant {
 			slower = append(slower, 1/ratio)
@@ -130,8 +139,13 @@ func summariseComparison(c stats.Comparison) (lines []string) {
 	if tested == 0 {
 		return append(lines, "The difference may be noise. To test that, make both runs with --repeats.")
 	}
-	lines = append(lines, sentence("%s is faster at %s, and slower at %s", b, describeFactors(faster, tested), describeFactors(slower, tested)))
-	if noise := tested - len(faster) - len(slower); noise > 0 {
+	if inconclusive < tested {
+		lines = append(lines, sentence("%s is faster at %s, and slower at %s", b, describeFactors(faster, tested), describeFactors(slower, tested)))
+	}
+	if inconclusive > 0 {
+		lines = append(lines, sentence("The drop is inconclusive at %s", someLevels(inconclusive, tested)))
+	}
+	if noise := tested - len(faster) - len(slower) - inconclusive; noise > 0 {
 		lines = append(lines, sentence("The difference is within noise at %s", someLevels(noise, tested)))
 	}
 	if untested := len(ratios) - tested; untested > 0 {

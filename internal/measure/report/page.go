@@ -10,6 +10,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
 // A Page is the content of a report on a run, a profile or a comparison. It can be written in any output format.
@@ -110,11 +112,6 @@ func figure(value float64) string {
 
 func integer(count int64) string { return strconv.FormatInt(count, 10) }
 
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(count, " ", noun)
-}
+func plural(count int, noun string) string { return result.Count(count, noun) }
 
 func sentence(format string, arguments ...any) string { return fmt.Sprintf(format, arguments...) + "." }

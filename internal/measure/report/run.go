@@ -57,6 +57,8 @@ func remark(level *result.Level) string {
 		return "not run"
 	case level.Skipped != "":
 		return "skipped"
+	case len(level.Outages) > 0 && level.OK > 0:
+		return "outage"
 	case level.ClientBound:
 		return "client-bound"
 	}

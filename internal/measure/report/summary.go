@@ -34,6 +34,11 @@ func summarise(run *result.Run) (lines []string) {
 		lines = append(lines, describeKnee(levels))
 	}
 	lines = append(lines, describeSuccess(levels)...)
+	for _, level := range levels {
+		if len(level.Outages) > 0 {
+			lines = append(lines, sentence("At %s, %s", level.Label(), level.DescribeOutages()))
+		}
+	}
 	if peak.BaselinePercent > 0 {
 		lines = append(lines, sentence("At its peak, the target reaches %s%% of the QPS of a bare net/http server", figure(peak.BaselinePercent)))
 	}
@@ -126,6 +131,9 @@ func notes(run *result.Run) (lines []string) {
 		}
 		if level.ClientBound {
 			add(level, "the test was client-bound: the load generator ran out of CPU, so the server may be faster than shown. Give the load generator its own cores and raise --threads, or use --shard")
+		}
+		if len(level.Outages) > 0 && level.OK > 0 {
+			add(level, "the success rate may understate the outage, because a server that is down can receive far fewer requests")
 		}
 		if level.FallingBehind {
 			add(level, "latency kept rising, so the server cannot sustain this rate and a longer test would show higher latency")

@@ -25,8 +25,10 @@ type Benchmarks struct {
 	// Comparisons compares each later side with the first. If only one side was measured, there is one entry and its Old is empty.
 	Comparisons []BenchmarkComparison `json:"comparisons"`
 	// Regressions counts the benchmarks that have a metric with that verdict.
-	Regressions int      `json:"regressions"`
-	Notes       []string `json:"notes,omitempty"`
+	Regressions int `json:"regressions"`
+	// Inconclusive counts the other benchmarks that have an inconclusive metric.
+	Inconclusive int      `json:"inconclusive,omitempty"`
+	Notes        []string `json:"notes,omitempty"`
 }
 
 // A BenchmarkComparison holds the benchmarks that two sides share.
@@ -54,6 +56,8 @@ type Metric struct {
 	ChangePercent *float64 `json:"change_percent,omitempty"`
 	P             *float64 `json:"p,omitempty"`
 	Verdict       string   `json:"verdict,omitempty"`
+	// Inconclusive marks a time that rose by more than the tolerance, but not significantly.
+	Inconclusive bool `json:"inconclusive,omitempty"`
 }
 
 // An Estimate summarises the runs of one side.

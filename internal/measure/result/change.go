@@ -13,4 +13,6 @@ type Change struct {
 	Verdict string   `json:"verdict,omitempty"`
 	// P is from Welch's t-test on the repeats. A rank test could never reach 0.05 with three repeats per run.
 	P *float64 `json:"p,omitempty"`
+	// Inconclusive marks a change for the worse that is past a gate's tolerance, but is not significant.
+	Inconclusive bool `json:"inconclusive,omitempty"`
 }

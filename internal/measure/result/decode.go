@@ -22,13 +22,13 @@ var ErrTooManyLevels = fmt.Errorf("it has more than %d levels", MaxLevels)
 
 // Decode reads the text of a run file. It moves impossible levels to Rejected, so the run may have none left.
 func Decode(text string) (*Run, error) {
-	var outline struct {
-		Format           int
-		Source           string
-		Levels, Baseline []struct{ Repeats []struct{} }
+	data := []byte(text)
+	if err := CheckSize(data); err != nil {
+		return nil, err
 	}
-	// Empty structs take no memory, so a file over the limits is refused before its levels are allocated.
-	err := json.Unmarshal([]byte(text), &outline)
+	// The format is read first, because a later one may give other types to the other fields.
+	var outline struct{ Format int }
+	err := json.Unmarshal(data, &outline)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("line %d: the JSON is damaged: %w", 1+strings.Count(text[:syntax.Offset], "\n"), err)
 	}
@@ -40,24 +40,25 @@ func Decode(text string) (*Run, error) {
 		return nil, fmt.Errorf("it has format %d, but this version of hotpath reads only up to format %d; upgrade hotpath", outline.Format, Format)
 	case outline.Format < 1:
 		return nil, errors.New(`it is not a hotpath run file, because it lacks "format": 1`)
-	case max(len(outline.Levels), len(outline.Baseline)) > MaxLevels:
-		return nil, ErrTooManyLevels
-	}
-	mostRepeats := MaxRepeats
-	if outline.Source != FromHotpath {
-		mostRepeats = MaxImportedRepeats
-	}
-	for _, level := range slices.Concat(outline.Levels, outline.Baseline) {
-		if len(level.Repeats) > mostRepeats {
-			return nil, fmt.Errorf("a level has more than %d repeats", mostRepeats)
-		}
 	}
 	run := new(Run)
-	if err := json.Unmarshal([]byte(text), run); err != nil {
+	if err := json.Unmarshal(data, run); err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			return nil, fmt.Errorf("%s cannot be a %s", wrong.Field, wrong.Value)
 		}
 		return nil, err
+	}
+	if max(len(run.Levels), len(run.Baseline)) > MaxLevels {
+		return nil, ErrTooManyLevels
+	}
+	mostRepeats := MaxRepeats
+	if run.Source != FromHotpath {
+		mostRepeats = MaxImportedRepeats
+	}
+	for _, level := range slices.Concat(run.Levels, run.Baseline) {
+		if len(level.Repeats) > mostRepeats {
+			return nil, fmt.Errorf("a level has more than %d repeats", mostRepeats)
+		}
 	}
 	if s := run.Shard; s != (Shard{}) && (s.Index < 0 || s.Index >= s.Count) {
 		return nil, fmt.Errorf("there is no shard %d/%d", s.Index, s.Count)

@@ -23,3 +23,11 @@ func FormatDecimal(number float64) string {
 
 // FormatExact writes a number with no rounding and no exponent.
 func FormatExact(number float64) string { return strconv.FormatFloat(number, 'f', -1, 64) }
+
+// Count writes a number with a regular noun, as in "1 request" and "2 requests".
+func Count[N int | int64](number N, noun string) string {
+	if number != 1 {
+		noun += "s"
+	}
+	return strconv.FormatInt(int64(number), 10) + " " + noun
+}

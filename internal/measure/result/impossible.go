@@ -15,6 +15,9 @@ func (l *Level) Impossible() string {
 	for _, r := range l.Repeats {
 		figures = append(figures, r.Seconds, r.QPS, r.Mean, r.P99, r.SuccessPercent)
 	}
+	for _, outage := range l.Outages {
+		figures = append(figures, outage.Seconds)
+	}
 	for _, figure := range figures {
 		if figure != 0 && !(figure >= 1/MaxFigure && figure <= MaxFigure) {
 			return fmt.Sprintf("the value %v is out of range", figure)
@@ -28,7 +31,7 @@ func (l *Level) Impossible() string {
 	case l.Attempts != l.OK+l.Errors.Total():
 		return "its attempts do not equal its successes plus its errors"
 	case l.Attempts > 0 && math.Abs(l.SuccessPercent-100*float64(l.OK)/float64(l.Attempts)) > 0.1:
-		return fmt.Sprintf("success is %v%%, but %d of %d attempts succeeded", l.SuccessPercent, l.OK, l.Attempts)
+		return fmt.Sprintf("success is %v%%, but %d of %s succeeded", l.SuccessPercent, l.OK, Count(l.Attempts, "attempt"))
 	case (l.QPS > 0) != (l.SuccessPercent > 0):
 		return fmt.Sprintf("success is %v%% at %v QPS", l.SuccessPercent, l.QPS)
 	}

@@ -5,7 +5,6 @@ package result
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"time"
 )
 
@@ -36,11 +35,27 @@ type Run struct {
 	Timeout     float64   `json:"timeout_seconds,omitempty"`
 	Shard       Shard     `json:"shard,omitzero"`
 	Interrupted bool      `json:"interrupted,omitempty"`
+	// LevelsGiven says that the user chose the levels. See [Run.HasDefaultLevels].
+	LevelsGiven bool      `json:"levels_given,omitempty"`
 	Levels      []Level   `json:"levels"`
 	Baseline    []Level   `json:"baseline,omitempty"`
 	Capacity    *Capacity `json:"capacity,omitempty"`
 	// Rejected describes the impossible rows that were left out when the file was read.
 	Rejected []string `json:"rejected,omitempty"`
+}
+
+// DefaultConnections are the levels of a run for which the user chose none.
+var DefaultConnections = []int{200, 500, 1000, 3000, 5000, 10000, 15000, 20000, 25000, 50000}
+
+// HasDefaultLevels reports whether hotpath chose the levels. It also looks at
+// the levels themselves, because not every run file has LevelsGiven.
+func (r *Run) HasDefaultLevels() bool {
+	for i, level := range r.Levels {
+		if i >= len(DefaultConnections) || level.Load != (Load{Connections: r.Shard.Share(DefaultConnections[i])}) {
+			return false
+		}
+	}
+	return !r.LevelsGiven && (len(r.Levels) == len(DefaultConnections) || r.Interrupted)
 }
 
 // A Shard is one of Count processes that share a run's load. The zero Shard is the whole run.
@@ -74,10 +89,7 @@ type Load struct {
 
 // Label describes the load in words. It is not called String, as that would hide the other fields of a printed Level.
 func (l Load) Label() string {
-	connections := strconv.Itoa(l.Connections) + " connections"
-	if l.Connections == 1 {
-		connections = "1 connection"
-	}
+	connections := Count(l.Connections, "connection")
 	switch {
 	case l.Rate == 0:
 		return connections
@@ -119,6 +131,8 @@ type Level struct {
 	ClientBound       bool    `json:"client_bound,omitempty"`
 	// FallingBehind marks a fixed rate at which latency grew from the level's start to its end.
 	FallingBehind bool `json:"falling_behind,omitempty"`
+	// Outages are in the order of [JoinOutages].
+	Outages []Outage `json:"outages,omitempty"`
 	// BaselinePercent is QPS as a percentage of the QPS of the same level in Run.Baseline.
 	BaselinePercent float64 `json:"baseline_percent,omitempty"`
 	// Skipped says why the client could not generate this load, and how to fix that.

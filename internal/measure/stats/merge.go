@@ -20,6 +20,7 @@ func Merge(name string, runs []*result.Run) (*result.Run, error) {
 	for _, run := range runs {
 		longest = max(longest, len(run.Levels))
 		merged.Interrupted = merged.Interrupted || run.Interrupted
+		merged.LevelsGiven = merged.LevelsGiven || run.LevelsGiven
 	}
 	for i := range longest {
 		level, err := mergeLevel(runs, i)

@@ -43,11 +43,13 @@ func addCounts(l, part *result.Level) {
 			l.Examples[kind] = example
 		}
 	}
-	for _, note := range part.Notes {
-		if !slices.Contains(l.Notes, note) {
-			l.Notes = append(l.Notes, note)
-		}
-	}
+	noted := map[string]bool{}
+	l.Notes = slices.DeleteFunc(append(l.Notes, part.Notes...), func(note string) bool {
+		repeated := noted[note]
+		noted[note] = true
+		return repeated
+	})
+	l.Outages = result.JoinOutages(append(l.Outages, part.Outages...))
 	// Shards profile one server, so only one profile is kept.
 	l.CPU, l.Allocations = cmp.Or(l.CPU, part.CPU), cmp.Or(l.Allocations, part.Allocations)
 	l.ClientBusyPercent = max(l.ClientBusyPercent, part.ClientBusyPercent)

@@ -71,6 +71,9 @@ type datTable struct {
 
 // ParseDat reads a .dat file. It lists impossible rows in Rejected, so the run may have no levels.
 func ParseDat(text string) (*result.Run, error) {
+	if len(text) > maxDatSize {
+		return nil, fmt.Errorf("it is neither a run file nor wrk's output, and the limit for a .dat file is %d MiB", maxDatSize>>20)
+	}
 	table, err := splitDat(text)
 	if err != nil {
 		return nil, err
@@ -104,6 +107,9 @@ func splitDat(text string) (table datTable, err error) {
 		row := splitRow(uncommented)
 		row.line, row.text = number, line
 		switch {
+		case max(len(row.fields), len(row.cells)) > maxColumns && slices.ContainsFunc(row.fields[:min(len(row.fields), columns)], isFigure):
+			return table, fmt.Errorf("line %d: a .dat file has at most %d columns", number, maxColumns)
+		case max(len(row.fields), len(row.cells)) > maxColumns: // A paragraph of text.
 		case len(row.fields) == 0 && len(table.rows) == 0:
 			table.readHeader(splitRow(strings.TrimLeft(line, "# ")))
 		case countFigures(row.fields) == 0:
@@ -132,7 +138,7 @@ func (t *datTable) readHeader(row datRow) {
 		fields = row.fields
 	}
 	order := []int{-1, -1, -1, -1}
-	for i, field := range fields {
+	for i, field := range fields[:min(len(fields), maxColumns)] {
 		for column, name := range slices.Backward(columnNames[:]) {
 			if order[column] < 0 && name.MatchString(strings.ToLower(field)) {
 				order[column] = i
@@ -194,7 +200,7 @@ func (t *datTable) level(row datRow, mark byte) (level result.Level, why string,
 	case len(fields) == columns && t.header.cells == nil && slices.IsSorted(order): // A header whose names contain spaces has more fields than its rows.
 		order = []int{columnLoad, columnQPS, columnMean, columnSuccess}
 	default:
-		return level, fmt.Sprintf("it has %d columns, but the expected columns are connections, QPS, latency and success", len(fields)), nil
+		return level, fmt.Sprintf("it has %s, but the expected columns are connections, QPS, latency and success", result.Count(len(fields), "column")), nil
 	}
 	var values [columns]float64
 	for column, i := range order {

@@ -8,9 +8,15 @@ import (
 )
 
 var (
-	figureForm = regexp.MustCompile(`(?i)^([-+]?(?:nan|inf|[.,]?\d[\d.,' ]*(?:e[-+]?\d+)?))(%|k|us|μs|ms|s|m|h)?$`)
+	// A comma after a figure is a stray separator, and no part of the number.
+	figureForm = regexp.MustCompile(`(?i)^([-+]?(?:nan|inf|[.,]?\d[\d.,' ]*?(?:e[-+]?\d+)?))(%|k|us|μs|ms|s|m|h)?,*$`)
+	// Once the decimal mark is a point, any other mark must group the whole part: in threes, or in twos as in India.
+	wellGrouped = regexp.MustCompile(`(?i)^[-+]?(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{2,3})*[,' ]\d{3})(?:\.\d*)? *(?:e[-+]?\d+)?$`)
 	// A mark before three digits may group thousands.
 	groupedForm = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:[.,]\d{3})+$`)
+
+	withoutSpacing = strings.NewReplacer("'", "", " ", "")
+	swapMarks      = strings.NewReplacer(".", ",", ",", ".")
 
 	milliseconds = map[string]float64{"": 1, "us": 1e-3, "μs": 1e-3, "ms": 1, "s": 1e3, "m": 60e3, "h": 3600e3}
 	columnUnits  = [columns]map[string]float64{{"": 1, "k": 1000}, {"": 1, "k": 1000}, milliseconds, {"": 1, "%": 1}}
@@ -50,7 +56,7 @@ func parseFigure(field string, column int, mark byte) (value float64, why string
 	if match == nil {
 		return 0, why, nil
 	}
-	digits, scale := strings.NewReplacer("'", "", " ", "").Replace(match[1]), columnUnits[column][strings.ToLower(match[2])]
+	digits, scale := withoutSpacing.Replace(match[1]), columnUnits[column][strings.ToLower(match[2])]
 	switch own := ownMark(digits); {
 	case own != 0:
 		mark = own
@@ -62,11 +68,13 @@ func parseFigure(field string, column int, mark byte) (value float64, why string
 	default:
 		mark = digits[strings.IndexAny(digits, ".,")]
 	}
-	if mark == ',' {
-		digits = strings.NewReplacer(".", "", ",", ".").Replace(digits)
-	} else {
-		digits = strings.ReplaceAll(digits, ",", "")
+	if digits = match[1]; mark == ',' {
+		digits = swapMarks.Replace(digits)
 	}
+	if !wellGrouped.MatchString(digits) {
+		return 0, why, nil
+	}
+	digits = strings.ReplaceAll(withoutSpacing.Replace(digits), ",", "")
 	if value, err = strconv.ParseFloat(digits, 64); err != nil || scale == 0 || !strings.ContainsAny(digits, "0123456789") {
 		return 0, why, nil
 	}

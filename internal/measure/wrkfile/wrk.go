@@ -22,6 +22,8 @@ var (
 	wrkErrors      = regexp.MustCompile(`Socket\s+errors:\s+connect\s+(\d+),\s+read\s+(\d+),\s+write\s+(\d+),\s+timeout\s+(\d+)`)
 	wrkStatus      = regexp.MustCompile(`Non-2xx\s+or\s+3xx\s+responses:\s+(\d+)`)
 	wrkRate        = regexp.MustCompile(`Requests/sec:\s+(\d+[.,]\d\d)\b`)
+	// Only wrk2 has no samples of Req/Sec in a run that is too short for its calibration.
+	wrk2Uncalibrated = regexp.MustCompile(`Req/Sec\s+-?nan\s`)
 )
 
 // IsOutput reports whether text contains the output of wrk.
@@ -58,8 +60,19 @@ func ParseOutput(text string) (*result.Run, error) {
 }
 
 func parseWrkRun(text string) (level result.Level, why string) {
-	setup, latency := wrkConnections.FindStringSubmatch(text), wrkLatency.FindStringSubmatch(text)
-	requests, rate := wrkRequests.FindStringSubmatch(text), wrkRate.FindStringSubmatch(text)
+	// Each part is sought after the one before it, so that long text is read only once.
+	rest := text
+	next := func(part *regexp.Regexp) []string {
+		at := part.FindStringIndex(rest)
+		if at == nil {
+			rest = ""
+			return nil
+		}
+		found := rest[at[0]:at[1]]
+		rest = rest[at[1]:]
+		return part.FindStringSubmatch(found)
+	}
+	setup, latency, requests, rate := next(wrkConnections), next(wrkLatency), next(wrkRequests), next(wrkRate)
 	if setup == nil || latency == nil || requests == nil || rate == nil {
 		return level, "wrk's output is incomplete"
 	}
@@ -67,7 +80,9 @@ func parseWrkRun(text string) (level result.Level, why string) {
 	level.Latency.Mean, level.Latency.Max = wrkMilliseconds(latency[1:]), wrkMilliseconds(latency[3:])
 	l := &level.Latency
 	percentiles := map[string]*float64{"50": &l.P50, "75": &l.P75, "90": &l.P90, "99": &l.P99, "99.9": &l.P999}
-	for _, match := range wrkPercentile.FindAllStringSubmatch(text, len(percentiles)) {
+	// wrk2's -U adds percentiles that leave out the wait to be sent.
+	corrected, _, _ := strings.Cut(text, "Uncorrected Latency")
+	for _, match := range wrkPercentile.FindAllStringSubmatch(corrected, len(percentiles)) {
 		*percentiles[match[1]] = wrkMilliseconds(match[2:])
 	}
 	if match := wrkErrors.FindStringSubmatch(text); match != nil {
@@ -75,10 +90,15 @@ func parseWrkRun(text string) (level result.Level, why string) {
 	}
 	replies := wrkCount(requests[1])
 	// wrk counts late replies and bad statuses among its requests, and one reply may be both.
-	if match := wrkStatus.FindStringSubmatch(text); match != nil {
-		level.Errors.Status = min(wrkCount(match[1]), max(replies-level.Errors.Timeout, 0))
+	// wrk2's timeouts are not replies.
+	isWrk2, late := isFromWrk2(text), level.Errors.Timeout
+	if isWrk2 {
+		late = 0
 	}
-	level.OK = max(replies-level.Errors.Timeout-level.Errors.Status, 0)
+	if match := wrkStatus.FindStringSubmatch(text); match != nil {
+		level.Errors.Status = min(wrkCount(match[1]), max(replies-late, 0))
+	}
+	level.OK = max(replies-late-level.Errors.Status, 0)
 	if level.Total(); level.Attempts == 0 {
 		return level, "wrk counted no reply and no error, which happens when the server hangs, and with HEAD requests or 304 replies"
 	}
@@ -86,20 +106,25 @@ func parseWrkRun(text string) (level result.Level, why string) {
 	if replies > 0 {
 		level.QPS = replyRate * float64(level.OK) / float64(replies)
 	}
-	noteWrkFaults(&level, wrkCount(setup[1]), replies, replyRate)
+	noteWrkFaults(&level, wrkCount(setup[1]), replies, replyRate, isWrk2)
 	if level.OK == 0 {
 		level.Latency = result.Latency{}
 	}
 	return level, impossibleRow(&level)
 }
 
+// isFromWrk2 recognises wrk2, which sends at a fixed rate and otherwise prints what wrk does.
+func isFromWrk2(text string) bool {
+	return strings.Contains(text, "HdrHistogram") || strings.Contains(text, "Thread calibration") || wrk2Uncalibrated.MatchString(text)
+}
+
 // noteWrkFaults names the ways in which wrk's figures are known to mislead.
-func noteWrkFaults(l *result.Level, threads, replies int64, replyRate float64) {
+func noteWrkFaults(l *result.Level, threads, replies int64, replyRate float64, isWrk2 bool) {
 	note := func(format string, arguments ...any) { l.Notes = append(l.Notes, fmt.Sprintf(format, arguments...)) }
 	opened := int64(l.Connections)
 	if threads > 0 && opened%threads != 0 {
 		opened -= opened % threads
-		note("wrk opened only %d connections, because it rounds down to a multiple of its thread count", opened)
+		note("wrk opened only %s, because it rounds down to a multiple of its thread count", result.Count(opened, "connection"))
 	}
 	if l.Errors.Connect > 0 {
 		note("the connect errors may mean that wrk itself ran out of file descriptors")
@@ -111,6 +136,13 @@ func noteWrkFaults(l *result.Level, threads, replies int64, replyRate float64) {
 	if l.OK > 0 && l.Errors.Status > 0 {
 		note("wrk's latency includes the failed replies")
 	}
+	if isWrk2 { // Its connections are idle by design, and it counts those that hang.
+		if l.OK > 0 && l.Errors.Timeout > 0 {
+			l.SuccessUnknown = true
+			note("success is unknown: wrk2 counts a timeout every 2 s for each connection that has sent nothing lately, whether it is hung or idle")
+		}
+		return
+	}
 	if l.OK > 0 && l.Errors.Timeout > 0 {
 		note("wrk's latency does not include timeouts, so the real percentiles are higher")
 	}
@@ -118,7 +150,7 @@ func noteWrkFaults(l *result.Level, threads, replies int64, replyRate float64) {
 	// where wrk's own time between requests would distort it.
 	if busy := replyRate * l.Latency.Mean / 1000; l.Errors.Total() == 0 && l.Latency.Mean >= 1 && busy < float64(opened)/2 {
 		l.SuccessUnknown = true
-		note("success is unknown: replies account for only %.0f of the %d connections, and wrk does not count requests that hang", busy, opened)
+		note("success is unknown: replies account for only %.0f of the %s, and wrk does not count requests that hang", busy, result.Count(opened, "connection"))
 	}
 }
 

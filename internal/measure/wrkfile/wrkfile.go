@@ -3,8 +3,13 @@ package wrkfile
 
 import "github.com/hotpath/hotpath/internal/measure/result"
 
+// MaxSize is the length in bytes of the longest text that callers may give to this package.
+const MaxSize = 8 << 20
+
 // Limits on what is read.
 const (
+	maxDatSize   = 1 << 20
+	maxColumns   = 100
 	maxRows      = result.MaxImportedRepeats
 	maxLineBytes = 4096
 )

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
@@ -33,6 +32,8 @@ func TestWrkOutput(t *testing.T) {
 		"ok_s_latency":                {"4 1.99 1210.00 100.00", ""},
 		"url_with_50pct":              {"2 363.44 5.47 100.00", ""},
 		"redirect_all302":             {"4 716.83 5.55 100.00", ""},
+		"wrk2_success":                {"20 500.13 1.42 100.00", ""},
+		"idle_connections":            {"40 196.41 20.31 100.00", "success is unknown"},
 		"non2xx_all500":               {"4 0.00 0.00 0.00", ""},
 		"read_errors_all":             {"4 0.00 0.00 0.00", ""},
 		"timeout_all":                 {"4 0.00 0.00 0.00", ""},
@@ -75,23 +76,25 @@ func TestDatAsPeopleSaveIt(t *testing.T) {
 	const clean = "50 1591.26 29.31 100.00\n1000 3008.87 1030.55 99.50\n"
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	for name, text := range map[string]string{
-		"clean":           clean,
-		"CRLF and a BOM":  "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"UTF-16":          testenv.Must(utf16.String(clean)),
-		"padded":          "\n  50   1591.26  29.31 100.00  \n\n1000 3008.87 1030.55 99.5 # slow",
-		"reversed":        "1000 3008.87 1030.55 99.50\n50 1591.26 29.31 100.00\n",
-		"title":           "Load test 2024\n# by CI\nConnections QPS Latency (ms) Success rate\n-----\n" + clean,
-		"GBK header":      testenv.Must(simplifiedchinese.GBK.NewEncoder().String("并发数 吞吐量 平均延迟 成功率\n" + clean)),
-		"tabs":            "c\tqps\tlatency ms\tsuccess %\n" + strings.ReplaceAll(clean, " ", "\t"),
-		"decimal commas":  strings.ReplaceAll(clean, ".", ","),
-		"semicolons":      "50;1.591,26;29,31;100,00;\n1.000;3\u00a0008,87;1 030,55;99,50;\n;;;;\n",
-		"CSV":             "50,1591.26,29.31,100\n1000, 3008.87, 1030.55, 99.5\n",
-		"quoted CSV":      `"50","1,591.26","29.31","100.00"` + "\n" + `"1,000","3,008.87","1,030.55","99.50"`,
-		"units":           "50 1591.26 29310us 100%\n1k 3008.87 1.03055 s 99.5 %\n",
-		"other columns":   "note,success,QPS,connections,latency\nfine,100,1591.26,50,29.31\nslow,99.5,3008.87,1000,1030.55\n",
-		"empty cells":     "connections;note;qps;mean;success;day\n50;;1591.26;29.31;100;\n1000;slow;3008.87;1030.55;99.5;2\n",
-		"aligned by tabs": "connections\tqps\t\tmean\tsuccess\n50\t\t1591.26\t29.31\t100\n1000\t\t3008.87\t1030.55\t99.5\n",
-		"Markdown":        "| connections | qps | mean | success |\n|---|---|---|---|\n| 50 | 1591.26 | 29.31 | 100 |\n| 1000 | 3008.87 | 1030.55 | 99.5 |\n",
+		"clean":                    clean,
+		"CRLF and a BOM":           "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":                   testenv.Must(utf16.String(clean)),
+		"padded":                   "\n  50   1591.26  29.31 100.00  \n\n1000 3008.87 1030.55 99.5 # slow",
+		"reversed":                 "1000 3008.87 1030.55 99.50\n50 1591.26 29.31 100.00\n",
+		"title":                    "Load test 2024\n# by CI\nConnections QPS Latency (ms) Success rate\n-----\n" + clean,
+		"stray commas":             "50 1591.26, 29.31 100.00,\n1000, 3008.87 1030.55ms, 99.5\n",
+		"stray and decimal commas": "50 1591,26, 29,31 100\n1000 3.008,87, 1030,55 99,5\n",
+		"Chinese header":           "并发数 吞吐量 平均延迟 成功率\n" + clean,
+		"tabs":                     "c\tqps\tlatency ms\tsuccess %\n" + strings.ReplaceAll(clean, " ", "\t"),
+		"decimal commas":           strings.ReplaceAll(clean, ".", ","),
+		"semicolons":               "50;1.591,26;29,31;100,00;\n1.000;3\u00a0008,87;1 030,55;99,50;\n;;;;\n",
+		"CSV":                      "50,1591.26,29.31,100\n1000, 3008.87, 1030.55, 99.5\n",
+		"quoted CSV":               `"50","1,591.26","29.31","100.00"` + "\n" + `"1,000","3,008.87","1,030.55","99.50"`,
+		"units":                    "50 1591.26 29310us 100%\n1k 3008.87 1.03055 s 99.5 %\n",
+		"other columns":            "note,success,QPS,connections,latency\nfine,100,1591.26,50,29.31\nslow,99.5,3008.87,1000,1030.55\n",
+		"empty cells":              "connections;note;qps;mean;success;day\n50;;1591.26;29.31;100;\n1000;slow;3008.87;1030.55;99.5;2\n",
+		"aligned by tabs":          "connections\tqps\t\tmean\tsuccess\n50\t\t1591.26\t29.31\t100\n1000\t\t3008.87\t1030.55\t99.5\n",
+		"Markdown":                 "| connections | qps | mean | success |\n|---|---|---|---|\n| 50 | 1591.26 | 29.31 | 100 |\n| 1000 | 3008.87 | 1030.55 | 99.5 |\n",
 	} {
 		if run, err := input.Parse([]byte(text)); err != nil {
 			t.Errorf("%s: %v", name, err)
@@ -116,6 +119,13 @@ func TestImpossibleRowsAreNamedAndLeftOut(t *testing.T) {
 		"6.5 10 1 100":                 "6.5 connections",
 		"6 10 1":                       "3 columns",
 		"6 10 1 100 7":                 "5 columns",
+		"6 2,27.37 1 100":              "not a number",
+		"6 227.3,7 1 100":              "not a number",
+		"6 227.37. 1 100":              "not a number",
+		"6 22'7.37 1 100":              "not a number",
+		"6;22 7.37;1;100":              "not a number",
+		"6 227.37 ,26.03 100":          "not a number",
+		"6":                            "1 column,",
 		"6 10 fast 100":                "not a number",
 	} {
 		run := testenv.Must(input.Parse([]byte("1 2.5 3 100\n" + row)))
@@ -145,4 +155,26 @@ func TestOurDatReadsBackAndRoundsNoFailureAway(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestWrk2(t *testing.T) {
+	level := func(text string) result.Level { return testenv.Must(input.Parse([]byte(text))).Levels[0] }
+	whole := sample("wrk/wrk2_success.txt")
+	short := whole[:strings.Index(whole, "  Latency Distribution")] + whole[strings.Index(whole, "  4002 requests"):]
+	calibrated := strings.NewReplacer("-nan", "250.0", "  Thread Stats", "  Thread calibration: mean lat.: 1.402ms, rate sampling interval: 10ms\n  Thread Stats").Replace(short)
+	for _, text := range []string{whole, short, calibrated} {
+		if l := level(text); l.SuccessUnknown || l.SuccessPercent != 100 {
+			t.Errorf("got %+v from %s", l, text)
+		}
+	}
+	if l := level(whole); l.Latency.P99 != 3.12 || l.Latency.P999 != 6.4 {
+		t.Errorf("got %+v", l.Latency)
+	}
+	if l := level(strings.Replace(whole, "Recorded Latency", "Uncorrected Latency", 1)); l.Latency.P99 != 0 {
+		t.Errorf("the uncorrected percentiles were read: %+v", l.Latency)
+	}
+	timeouts := strings.Replace(whole, "Requests/sec", "  Socket errors: connect 0, read 0, write 0, timeout 60\nRequests/sec", 1)
+	if l := level(timeouts); !l.SuccessUnknown || l.OK != 4002 || l.QPS != 500.13 {
+		t.Errorf("with timeouts: %+v", l)
+	}
 }
