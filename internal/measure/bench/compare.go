@@ -179,7 +179,7 @@ func (c *comparer) benchmark(key id, old, latest *samples) result.Benchmark {
 			m.Verdict = result.Changed
 		}
 		if m.Verdict == result.TooFewRuns && m.Unit == result.TimeUnit {
-			c.note("times were not checked, because there are too few runs to tell a change from noise; use -count 10")
+			c.note("there are too few runs to tell a change in time from noise; use -count 10")
 		}
 	}
 	if slices.ContainsFunc(b.Metrics, func(m result.Metric) bool { return m.Verdict == result.Regressed }) {

@@ -114,11 +114,12 @@ func summariseComparison(c stats.Comparison) (lines []string) {
 		if pair.QPS.Verdict != result.Untested {
 			tested++
 		}
-		if pair.QPS.Inconclusive {
+		switch {
+		case pair.QPS.Inconclusive:
 			inconclusive++
-		} else if pair.QPS.Verdict == result.Significant && ratio > 1 {
+		case pair.QPS.Verdict == result.Significant && ratio > 1:
 			faster = append(faster, ratio)
-		} else if pair.QPS.Verdict == result.Significant {
+		case pair.QPS.Verdict == result.Significant:
 			slower = append(slower, 1/ratio)
 		}
 	}

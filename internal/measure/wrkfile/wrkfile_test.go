@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -160,7 +161,7 @@ func TestOurDatReadsBackAndRoundsNoFailureAway(t *testing.T) {
 func TestWrk2(t *testing.T) {
 	level := func(text string) result.Level { return testenv.Must(input.Parse([]byte(text))).Levels[0] }
 	whole := sample("wrk/wrk2_success.txt")
-	short := whole[:strings.Index(whole, "  Latency Distribution")] + whole[strings.Index(whole, "  4002 requests"):]
+	short := regexp.MustCompile(`(?s)  Latency Distribution.*-\n`).ReplaceAllString(whole, "")
 	calibrated := strings.NewReplacer("-nan", "250.0", "  Thread Stats", "  Thread calibration: mean lat.: 1.402ms, rate sampling interval: 10ms\n  Thread Stats").Replace(short)
 	for _, text := range []string{whole, short, calibrated} {
 		if l := level(text); l.SuccessUnknown || l.SuccessPercent != 100 {
