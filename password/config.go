@@ -2,11 +2,9 @@ package password
 
 import (
 	"cmp"
-	"crypto/fips140"
 	"errors"
 	"log/slog"
 	"math"
-	"slices"
 
 	"github.com/hotpath/hotpath/internal/crypto/arena"
 	"github.com/hotpath/hotpath/internal/crypto/lanes"
@@ -38,10 +36,11 @@ type Config struct {
 	//	argon2id:KIB:PASSES:LANES
 	//
 	// If the numbers are omitted, they are the defaults of werkzeug 3.1, Django
-	// 5.2, bcrypt or argon2-cffi. "django" alone means Django's default hasher.
+	// 6.1, bcrypt or argon2-cffi. "django" alone means Django's default hasher.
 	//
 	// The default is [DefaultMethod], which werkzeug 2.3 and later can read. With
-	// FlaskBcryptLongPasswords it is "bcrypt", and with FlaskSecurity "argon2id".
+	// FlaskBcryptLongPasswords it is "bcrypt", and with FlaskSecurity "argon2id",
+	// or "bcrypt" if its Schemes have only that.
 	Method string
 
 	// FlaskBcryptLongPasswords is Flask-Bcrypt's BCRYPT_HANDLE_LONG_PASSWORDS.
@@ -109,13 +108,12 @@ func (c Config) withDefaults() (Config, error) {
 		c.Method = cmp.Or(c.Method, DefaultMethod)
 	case c.FlaskBcryptLongPasswords:
 		return c, errors.New("password: the settings of Flask-Bcrypt and Flask-Security cannot both be used")
-	case s.Salt == "":
-		return c, errors.New("password: Flask-Security's salt is empty")
-	case fips140.Enforced() && len(s.Salt) < 112/8:
-		return c, errors.New("password: Flask-Security's salt must have at least 14 bytes in FIPS 140-only mode")
 	default:
-		c.FlaskSecurity = &FlaskSecurity{s.Salt, slices.Clone(s.SingleHash), s.Normalise}
-		c.Method = cmp.Or(c.Method, "argon2id")
+		var err error
+		if c.FlaskSecurity, err = s.withDefaults(); err != nil {
+			return c, err
+		}
+		c.Method = cmp.Or(c.Method, c.FlaskSecurity.defaultMethod())
 	}
 	c.MaxBcryptCost = cmp.Or(c.MaxBcryptCost, defaultMaxBcryptCost)
 	c.MaxArgon2Work = cmp.Or(c.MaxArgon2Work, defaultMaxArgon2Work)
@@ -126,4 +124,15 @@ func (c Config) withDefaults() (Config, error) {
 	c.MaxMemory = min(cmp.Or(c.MaxMemory, defaultMaxMemory), c.MemoryBudget)
 	c.MaxPending = cmp.Or(c.MaxPending, lanes.DefaultMaxPending())
 	return c, nil
+}
+
+// prehash returns what the application would give to m in place of password.
+func (c *Config) prehash(m method, password string) string {
+	if s := c.FlaskSecurity; s != nil && s.Normalise != nil {
+		password = s.Normalise(password)
+	}
+	if m.format.prehash == nil {
+		return password
+	}
+	return m.format.prehash(c, m.algorithm, password)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -13,6 +14,7 @@ var djangoFormat = &format{
 	name:       "django",
 	methodName: func(a algorithm) string { return "django:" + djangoScheme(a) },
 	validate:   checkOpenSSLScrypt,
+	prehash:    prehashDjango,
 	encode:     encodeDjango,
 	// Django rehashes a password whose salt is shorter. This is also the length
 	// that bcrypt requires.
@@ -31,6 +33,39 @@ func djangoScheme(a algorithm) string {
 		return name
 	}
 	return "argon2"
+}
+
+// passlibDjangoScheme returns passlib's name for Django's hasher for a, or "" if
+// passlib has none.
+func passlibDjangoScheme(a algorithm) string {
+	switch a.(type) {
+	case pbkdf2Algorithm, bcryptAlgorithm:
+		return "django_" + scheme(a)
+	case argon2Algorithm:
+		return "django_argon2"
+	case hmacAlgorithm:
+		return "django_salted_" + scheme(a)
+	case digestAlgorithm:
+		return "hex_" + scheme(a)
+	}
+	return ""
+}
+
+func prehashDjango(c *Config, a algorithm, password string) string {
+	s := c.FlaskSecurity
+	if s == nil {
+		return password
+	}
+	name := passlibDjangoScheme(a)
+	// A bare MD5 is Django's, unless the application says that it has passlib's.
+	if name == "" || name == "hex_md5" && !slices.Contains(s.Schemes, name) {
+		return password
+	}
+	text, applied := s.hmac(name, password)
+	if applied && name == "django_bcrypt" {
+		return text[:bcryptMaxPassword]
+	}
+	return text
 }
 
 func parseDjangoPBKDF2(hash string, limits caps) (record, error) {

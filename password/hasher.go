@@ -27,7 +27,8 @@ type Hasher struct {
 }
 
 // New returns a Hasher. It returns an error if config is invalid: for example,
-// if a limit is negative, or config.Method is unknown, weak or exceeds the caps.
+// if a limit is negative, or config.Method is unknown, weak, exceeds the caps
+// or is one that config.FlaskSecurity does not read.
 func New(config Config) (*Hasher, error) {
 	config, err := config.withDefaults()
 	if err != nil {
@@ -38,7 +39,10 @@ func New(config Config) (*Hasher, error) {
 		caps:      caps{int64(config.MaxIterations), config.MaxScryptWork, int64(config.MaxBcryptCost), config.MaxArgon2Work, config.MaxCryptWork, config.MaxMemory},
 		admission: newAdmission(config.MaxPending, config.MemoryBudget),
 	}
-	if h.method, err = parseWritableMethod(config.Method, h.caps); err != nil {
+	if h.method, err = parseWritableMethod(config.Method, h.caps); err == nil {
+		err = config.FlaskSecurity.checkReads(h.method)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%w (in the method for new hashes, %q)", err, config.Method)
 	}
 	if width := len(newRecord(h.method).String()); config.ColumnWidth > 0 && width > config.ColumnWidth {

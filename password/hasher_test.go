@@ -42,6 +42,18 @@ func TestDefaultForm(t *testing.T) {
 	}
 }
 
+// The numbers are from django/contrib/auth/hashers.py in Django 6.1.4.
+func TestDjangoDefaults(t *testing.T) {
+	for method, want := range map[string]string{
+		"django": "django:pbkdf2_sha256:1500000", "django:pbkdf2_sha1": "django:pbkdf2_sha1:1500000",
+		"django:scrypt": "django:scrypt:16384:8:5", "django:argon2": "django:argon2:102400:2:8",
+	} {
+		if got := newHasher(t, Config{Method: method}).method.String(); got != want {
+			t.Errorf("%s: got %s", method, got)
+		}
+	}
+}
+
 func TestBadConfigs(t *testing.T) {
 	for cause, config := range map[string]Config{
 		"too weak":         {Method: "plain"},

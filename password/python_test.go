@@ -84,7 +84,7 @@ func TestPythonAcceptsOurHashes(t *testing.T) {
 		"django:argon2:64:1:2": {"django"}, "django:bcrypt:4": {"django"}, "django:bcrypt_sha256:4": {"django"},
 		"bcrypt:4": {"bcrypt", "passlib"}, "argon2id:100:2:3": {"argon2", "passlib"},
 	}
-	defaults := []string{"django", "django:scrypt", "django:argon2", "django:bcrypt_sha256"}
+	defaults := []string{"django:pbkdf2_sha256:1000000", "django:scrypt", "django:argon2", "django:bcrypt_sha256"}
 	if !testing.Short() {
 		for _, method := range defaults {
 			readers[method] = []string{"django"}
@@ -96,7 +96,7 @@ func TestPythonAcceptsOurHashes(t *testing.T) {
 		const password = "pässwörd $ 密码🔑"
 		hash := mustHash(t, method, password)
 		for _, reader := range packages {
-			// Django must see no reason to rehash what has its own costs.
+			// Django 5.2 must see no reason to rehash what has its own costs.
 			right := vector{Package: reader, Hash: hash, Password: password, Outdated: reader == "django" && !slices.Contains(defaults, method), OK: true}
 			wrong := right
 			wrong.Password, wrong.OK = password+"x", false
@@ -150,6 +150,8 @@ func TestPrehashVectors(t *testing.T) {
 func TestPrehashAppliesOnlyToItsForms(t *testing.T) {
 	const password = "pw"
 	security := Config{FlaskSecurity: &FlaskSecurity{Salt: "pepper"}}
+	withDjango := Config{FlaskSecurity: &FlaskSecurity{Salt: "pepper", Schemes: []string{"django_bcrypt"}}}
+	replaced := Config{FlaskSecurity: &FlaskSecurity{Salt: "pepper", Schemes: []string{"django_bcrypt"}, SingleHash: []string{"argon2"}}}
 	single := Config{FlaskSecurity: &FlaskSecurity{Salt: "pepper", SingleHash: []string{"argon2"}}}
 	long := Config{FlaskBcryptLongPasswords: true}
 	for _, c := range []struct {
@@ -157,7 +159,8 @@ func TestPrehashAppliesOnlyToItsForms(t *testing.T) {
 		method  string
 		applies bool
 	}{
-		{security, "bcrypt:4", true}, {security, "argon2id:8:1:1", true}, {security, "django:bcrypt:4", false}, {security, "pbkdf2:sha256:1", false},
+		{security, "bcrypt:4", true}, {security, "argon2id:8:1:1", true},
+		{withDjango, "django:bcrypt:4", false}, {replaced, "django:bcrypt:4", true},
 		{single, "bcrypt:4", true}, {single, "argon2id:8:1:1", false},
 		{long, "bcrypt:4", true}, {long, "django:bcrypt:4", false}, {long, "argon2id:8:1:1", false},
 	} {

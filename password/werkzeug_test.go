@@ -26,8 +26,10 @@ type vector struct {
 	Costs    map[string]any `json:"costs,omitempty"`
 	Outdated bool           `json:"outdated"`
 	Config   struct {
-		LongPasswords bool   `json:"BCRYPT_HANDLE_LONG_PASSWORDS"`
-		Salt          string `json:"SECURITY_PASSWORD_SALT"`
+		LongPasswords bool     `json:"BCRYPT_HANDLE_LONG_PASSWORDS"`
+		Salt          string   `json:"SECURITY_PASSWORD_SALT"`
+		SingleHash    any      `json:"SECURITY_PASSWORD_SINGLE_HASH,omitempty"`
+		Schemes       []string `json:"SECURITY_PASSWORD_SCHEMES,omitempty"`
 	} `json:"config"`
 }
 

@@ -6,15 +6,15 @@ import (
 )
 
 // writableMethods are the methods that Config.Method can name, apart from
-// werkzeug's. Their default costs are those of Django 5.2, bcrypt 4.0 and
+// werkzeug's. Their default costs are those of Django 6.1, bcrypt 4.0 and
 // argon2-cffi 25.1.
 var writableMethods = []struct {
 	format    *format
 	algorithm slowAlgorithm
 	defaults  costs
 }{
-	{djangoFormat, pbkdf2Algorithm{digest: digestSHA256}, costs{1_000_000}},
-	{djangoFormat, pbkdf2Algorithm{digest: digestSHA1}, costs{1_000_000}},
+	{djangoFormat, pbkdf2Algorithm{digest: digestSHA256}, costs{1_500_000}},
+	{djangoFormat, pbkdf2Algorithm{digest: digestSHA1}, costs{1_500_000}},
 	{djangoFormat, hashlibScrypt, costs{16384, 8, 5}},
 	{djangoFormat, argon2Algorithm{variant: argon2id}, costs{102400, 2, 8}},
 	{djangoFormat, bcryptAlgorithm{}, costs{12}},

@@ -27,23 +27,26 @@ func prehashFlags(cmd *cobra.Command) func(password.Config) (*password.Hasher, e
 	long := flags.Bool("flask-bcrypt-long-passwords", false, "set this if the application sets Flask-Bcrypt's BCRYPT_HANDLE_LONG_PASSWORDS")
 	security := flags.Bool("flask-security", false, "set this if the application uses Flask-Security, and put its salt in $"+saltVariable)
 	form := flags.String("flask-security-normalise", "NFKD", "the Unicode `form` in the application's SECURITY_PASSWORD_NORMALIZE_FORM: NFKD, NFKC, NFD, NFC or none")
-	single := flags.StringSlice("flask-security-single-hash", nil, "the `schemes` in the application's SECURITY_PASSWORD_SINGLE_HASH, which do not use Flask-Security's salt")
+	single := flags.StringSlice("flask-security-single-hash", nil, "the `schemes` in the application's SECURITY_PASSWORD_SINGLE_HASH, which do not use Flask-Security's salt; or True or False (default: Django's schemes)")
+	schemes := flags.StringSlice("flask-security-schemes", nil, "the `schemes` in the application's SECURITY_PASSWORD_SCHEMES, of which --method must be one (default: Flask-Security's)")
 
 	return func(config password.Config) (*password.Hasher, error) {
 		if config.FlaskBcryptLongPasswords = *long; !flags.Changed("method") {
 			config.Method = "" // The default depends on the extension.
 		}
 		normalise, known := normalForms[strings.ToUpper(*form)]
+		singleHash := trimItems(*single)
+		usesSalt := len(singleHash) != 1 || !strings.EqualFold(singleHash[0], "True")
 		switch salt := os.Getenv(saltVariable); {
-		case !*security && (flags.Changed("flask-security-normalise") || *single != nil):
-			return nil, errors.New("--flask-security-normalise and --flask-security-single-hash need --flask-security")
+		case !*security && (flags.Changed("flask-security-normalise") || *single != nil || *schemes != nil):
+			return nil, errors.New("--flask-security-normalise, --flask-security-schemes and --flask-security-single-hash need --flask-security")
 		case !*security:
 		case !known:
 			return nil, fmt.Errorf("unknown normalisation form %q; use NFKD, NFKC, NFD, NFC or none", *form)
-		case salt == "":
+		case salt == "" && usesSalt:
 			return nil, errors.New("--flask-security needs the application's salt in the environment variable " + saltVariable)
 		default:
-			config.FlaskSecurity = &password.FlaskSecurity{Salt: salt, SingleHash: *single, Normalise: normalise}
+			config.FlaskSecurity = &password.FlaskSecurity{Salt: salt, SingleHash: singleHash, Normalise: normalise, Schemes: trimItems(*schemes)}
 		}
 		return password.New(config)
 	}
