@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"hash"
+	"math"
 	"reflect"
 	"slices"
 
@@ -80,13 +81,18 @@ func (k sharedKernel[W]) key(ctx context.Context, h hash.Hash, password string, 
 	if blocks > 1 {
 		atOnce = min(blocks, k.pool.Lanes())
 	}
+	task, err := k.pool.Begin(ctx, int64(blocks)*int64(min(iter, math.MaxInt32)))
+	if err != nil {
+		return nil, err
+	}
+	defer task.End()
 	derived, chains := make([]byte, keyLength), make([]pbkdf2sha.Chain[W], atOnce)
 	for first := 0; first < blocks; first += len(chains) {
 		chains = chains[:min(atOnce, blocks-first)]
 		for i := range chains {
 			k.Start(&chains[i], h, key, salt, uint32(first+i+1))
 		}
-		err := k.pool.RunAll(ctx, chains, iter-1)
+		err := task.Run(ctx, chains, iter-1, 1)
 		for i := range chains {
 			k.Finish(derived[(first+i)*size:], &chains[i])
 		}

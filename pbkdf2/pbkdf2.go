@@ -7,7 +7,7 @@
 // idle cores. Callers do nothing to get this, and a lone call never waits for others.
 //
 // Any other hash or CPU, the purego build tag and FIPS 140 mode use the
-// standard library. To check stored passwords, use package password.
+// standard library's hashes. To check stored passwords, use package password.
 package pbkdf2
 
 import (
@@ -16,6 +16,8 @@ import (
 	stdpbkdf2 "crypto/pbkdf2"
 	"hash"
 	"math"
+
+	"github.com/hotpath/hotpath/internal/crypto/lanes"
 )
 
 // Key derives keyLength bytes from password and salt with PBKDF2 (RFC 8018),
@@ -33,19 +35,32 @@ func KeyContext[H hash.Hash](ctx context.Context, h func() H, password string, s
 		return nil, err
 	}
 	mayFuse := len(fusedHashes) > 0 && iter >= minFusedIterations
-	cancellable := ctx.Done() != nil && !fips140.Enabled()
-	if mayFuse || cancellable {
+	sliced := (ctx.Done() != nil || iter > portableSlice) && !fips140.Enabled()
+	if mayFuse || sliced {
 		// The standard library words the error for a bad length.
 		if instance := h(); validLength(keyLength, instance.Size()) {
 			if f := findFused(instance); f != nil && mayFuse {
 				return f.key(ctx, instance, password, salt, iter, keyLength)
 			}
-			if cancellable {
-				return portableKey(ctx, func() hash.Hash { return h() }, password, salt, iter, keyLength)
+			if sliced {
+				return portableKey(ctx, runnerFor(instance), func() hash.Hash { return h() }, password, salt, iter, keyLength)
 			}
 		}
 	}
+	if fips140.Enabled() && lanes.MaxWait(ctx) > 0 {
+		return inTurn(ctx, iter, func() ([]byte, error) { return stdpbkdf2.Key(h, password, salt, iter, keyLength) })
+	}
 	return stdpbkdf2.Key(h, password, salt, iter, keyLength)
+}
+
+// unsliced lets a password.Hasher with a MaxWait queue and refuse hashes in FIPS 140 mode too.
+var unsliced = lanes.NewPool(lanes.Kernel[func()]{Width: 1, Slice: portableSlice, Whole: true, Advance: func(do []*func(), _ int) { (*do[0])() }})
+
+func inTurn(ctx context.Context, iter int, derive func() ([]byte, error)) (key []byte, err error) {
+	if err := unsliced.Run(ctx, []func(){func() { key, err = derive() }}, max(iter, 1)); err != nil {
+		return nil, err
+	}
+	return key, err
 }
 
 func validLength(keyLength, hashSize int) bool {

@@ -260,8 +260,8 @@ func TestAllocationsDoNotGrowWithIterations(t *testing.T) {
 		allocations := func(iter int) float64 {
 			return testing.AllocsPerRun(3, func() { _, _ = KeyContext(t.Context(), hashes[name], "password", nil, iter, 16) })
 		}
-		if few, many := allocations(100), allocations(13_000); many > few {
-			t.Errorf("%s: %v allocations at 100 iterations, %v at 13,000", name, few, many)
+		if few, many := allocations(1000), allocations(26_000); many > few {
+			t.Errorf("%s: %v allocations at 1,000 iterations, %v at 26,000", name, few, many)
 		}
 	}
 }

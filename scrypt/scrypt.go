@@ -17,7 +17,7 @@ import (
 	"github.com/hotpath/hotpath/internal/crypto/scryptcore"
 )
 
-var memory = arena.New(0)
+var memory arena.Setting
 
 // Key derives keyLen bytes from password and salt with scrypt (RFC 7914). N must
 // be a power of two above 1, and r*p must be below 2^30. Where
@@ -31,13 +31,14 @@ func Key(password, salt []byte, N, r, p, keyLen int) ([]byte, error) { //nolint:
 // KeyContext is [Key], but stops and returns ctx.Err() soon after ctx ends: at
 // once if it is waiting for memory, and otherwise when it has wiped its table.
 func KeyContext(ctx context.Context, password, salt []byte, N, r, p, keyLen int) ([]byte, error) { //nolint:gocritic // RFC 7914 and x/crypto call it N.
-	return scryptcore.Shared.Key(ctx, memory, string(password), salt, N, r, p, keyLen)
+	return scryptcore.Shared.Key(ctx, memory.Arena(), string(password), salt, N, r, p, keyLen)
 }
 
 // SetMemoryBudget caps the bytes of all the tables that this package holds, in
 // use or idle, and returns the cap before. A call that needs more than the whole
-// budget runs alone. A budget of 0 or less restores the default, which is
-// 128 MiB per core and at least 512 MiB.
+// budget runs alone. A budget of 0 or less restores the default, which is one
+// budget shared with packages argon2 and password: 128 MiB per core and at least
+// 512 MiB, but at most half of GOMEMLIMIT.
 //
-// On Linux the tables are outside the Go heap, so GOMEMLIMIT does not count them.
-func SetMemoryBudget(bytes int64) (previous int64) { return memory.SetBudget(max(bytes, 0)) }
+// The tables are outside the Go heap, so the runtime does not count them.
+func SetMemoryBudget(bytes int64) (previous int64) { return memory.SetBudget(bytes) }

@@ -1,93 +1,83 @@
-// Package arena holds the memory of password hashes under a budget. It lends
-// out scrypt's tables and keeps them for reuse, and it counts what other hashes
-// take from the Go heap.
+// Package arena holds the memory of password hashes under a budget. It lends out
+// the tables of scrypt and argon2, and keeps them for reuse.
 package arena
 
 import (
+	"cmp"
 	"container/list"
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/hotpath/hotpath/internal/crypto/lanes"
 )
 
 // IdleTime is how long an unused table is kept.
 const IdleTime = 10 * time.Second
 
-// DefaultBudget has room on each core for four of werkzeug's 32 MiB tables.
-func DefaultBudget() int64 { return max(512<<20, int64(lanes.Cores())*(128<<20)) }
-
-// An Arena serves requests in the order they came. One that is larger than the
-// whole budget runs alone. It is safe for concurrent use.
+// An Arena shares its budget equally among the sizes of table that are wanted, so
+// a small hash does not wait behind large ones. Requests of one size are served in
+// order. One that is larger than the whole budget runs alone. It is safe for
+// concurrent use.
 type Arena struct {
-	idleTime time.Duration
+	budget   atomic.Int64  // 0 for DefaultBudget, which follows GOMAXPROCS and the memory limit
+	idleTime time.Duration // 0 for IdleTime
 
 	mu      sync.Mutex
-	budget  int64 // 0 for DefaultBudget, which follows GOMAXPROCS
-	used    int64 // by tables on loan and by reservations
-	onHeap  int64 // by the reservations that have started
-	garbage int64 // left on the Go heap since the arena last had it collected
-	onLoan  int
+	used    int64    // by tables on loan
+	groups  []*group // those with a loan or a request
+	tickets uint64
 	idle    []*Table // wiped, oldest first
 	expiry  *time.Timer
+}
+
+// A group is the loans and requests of one size.
+type group struct {
+	size    int64
+	loans   int
 	waiting list.List // of *request
 }
 
+func (g *group) held() int64     { return int64(g.loans) * g.size }
+func (g *group) first() *request { return g.waiting.Front().Value.(*request) }
+
 type request struct {
-	size      int64
-	mostLoans int    // 0 for a reservation
+	ticket    uint64
+	mostLoans int    // of its size
 	table     *Table // set if there is one to reuse
 	granted   chan struct{}
 }
 
 // New returns an empty arena. A budget of 0 is [DefaultBudget].
-func New(budget int64) *Arena { return &Arena{budget: budget, idleTime: IdleTime} }
-
-// SetBudget changes the budget and returns the one before.
-func (a *Arena) SetBudget(budget int64) (previous int64) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	previous, a.budget = a.limit(), budget
-	a.serve()
-	return previous
+func New(budget int64) *Arena {
+	a := new(Arena)
+	a.budget.Store(budget)
+	return a
 }
 
 func (a *Arena) limit() int64 {
-	if a.budget == 0 {
-		return DefaultBudget()
+	if budget := a.budget.Load(); budget > 0 {
+		return budget
 	}
-	return a.budget
+	return DefaultBudget()
 }
 
-// Reserve waits until size bytes are free, for work that allocates them itself.
-// It is not for use in a synctest bubble.
-func (a *Arena) Reserve(ctx context.Context, size int64) (release func(), err error) {
-	if size == 0 {
-		return func() {}, nil
+func (a *Arena) group(size int64) *group {
+	if i := slices.IndexFunc(a.groups, func(g *group) bool { return g.size == size }); i >= 0 {
+		return a.groups[i]
 	}
-	if err := a.await(ctx, &request{size: size}); err != nil {
-		return nil, err
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.onHeap += size
-	return func() {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		a.used -= size
-		a.onHeap -= size
-		a.garbage += size
-		a.serve()
-	}, nil
+	a.groups = append(a.groups, &group{size: size})
+	return a.groups[len(a.groups)-1]
 }
 
 // await returns nil if r was granted, even if ctx ended at the same time.
-func (a *Arena) await(ctx context.Context, r *request) error {
+func (a *Arena) await(ctx context.Context, size int64, r *request) error {
 	r.granted = make(chan struct{})
 	a.mu.Lock()
-	place := a.waiting.PushBack(r)
+	a.tickets++
+	r.ticket = a.tickets
+	g := a.group(size)
+	place := g.waiting.PushBack(r)
 	a.serve()
 	a.mu.Unlock()
 	select {
@@ -101,96 +91,123 @@ func (a *Arena) await(ctx context.Context, r *request) error {
 	case <-r.granted:
 		return nil
 	default:
-		a.waiting.Remove(place)
+		g.waiting.Remove(place)
 		a.serve()
 		return ctx.Err()
 	}
 }
 
-func (a *Arena) next() *request {
-	if first := a.waiting.Front(); first != nil {
-		return first.Value.(*request)
+// next returns the group whose first request may go ahead now, or nil. The group
+// that holds the least has the first claim. While it waits for room, only smaller
+// tables may pass it, and only if they leave that room.
+func (a *Arena) next(limit int64) *group {
+	claims := make([]*group, 0, 8)
+	for _, g := range a.groups {
+		if g.waiting.Len() > 0 && g.loans < g.first().mostLoans {
+			claims = append(claims, g)
+		}
+	}
+	slices.SortFunc(claims, func(x, y *group) int {
+		return cmp.Or(cmp.Compare(x.held(), y.held()), cmp.Compare(x.first().ticket, y.first().ticket))
+	})
+	for i, g := range claims {
+		fits := a.used == 0 || g.size <= limit-a.used-a.keptForSmaller(g)
+		if first := claims[0]; fits && (i == 0 || g.size < first.size && g.size <= limit-first.size-a.heldBelow(first.size)) {
+			return g
+		}
 	}
 	return nil
 }
 
-// grant lets the first request go ahead.
-func (a *Arena) grant() { close(a.waiting.Remove(a.waiting.Front()).(*request).granted) }
+// keptForSmaller is the room that g must leave, once it has a table, for a smaller
+// size that was used lately. Otherwise its next hash would wait for one of g's to end.
+func (a *Arena) keptForSmaller(g *group) int64 {
+	for _, t := range slices.Backward(a.idle) {
+		if g.loans > 0 && t.size() < g.size {
+			return t.size()
+		}
+	}
+	return 0
+}
+
+func (a *Arena) heldBelow(size int64) (held int64) {
+	for _, g := range a.groups {
+		if g.size < size {
+			held += g.held()
+		}
+	}
+	return held
+}
+
+// grant lets g's first request go ahead, with t if that is not nil.
+func (a *Arena) grant(g *group, t *Table) {
+	r := g.waiting.Remove(g.waiting.Front()).(*request)
+	r.table = t
+	g.loans++
+	a.used += g.size
+	close(r.granted)
+}
 
 // serve grants what now fits, and frees what no longer does.
 func (a *Arena) serve() {
 	limit := a.limit()
-	for r := a.next(); r != nil; r = a.next() {
-		if a.used > 0 && r.size > limit-a.used || r.mostLoans > 0 && a.onLoan >= r.mostLoans {
-			break
-		}
-		a.used += r.size
-		if r.mostLoans > 0 {
-			a.onLoan++
-			r.table = a.reuse(r)
-		}
-		a.shrink(limit)
-		a.grant()
+	for g := a.next(limit); g != nil; g = a.next(limit) {
+		t := a.reuse(g)
+		a.shrink(limit - g.size)
+		a.grant(g, t)
 	}
 	a.shrink(limit)
+	a.groups = slices.DeleteFunc(a.groups, func(g *group) bool { return g.loans == 0 && g.waiting.Len() == 0 })
 }
 
-// reuse takes the newest idle table that fits r, so that surplus ones expire.
-func (a *Arena) reuse(r *request) *Table {
+// reuse takes the newest idle table that fits g, so that surplus ones expire.
+func (a *Arena) reuse(g *group) *Table {
 	for i, t := range slices.Backward(a.idle) {
-		if t.size() == r.size {
+		if t.size() == g.size {
 			a.idle = slices.Delete(a.idle, i, i+1)
 			return t
 		}
 	}
 	// Without this, small tables of ever new sizes would pile up.
-	if len(a.idle) >= 2*r.mostLoans {
+	if len(a.idle) >= max(minIdleTables, 2*g.first().mostLoans) {
 		a.freeOldest()
 	}
 	return nil
 }
 
-// shrink gives up garbage and idle tables until all is within limit.
+// minIdleTables keeps a size that needs few tables from pushing out those of another.
+const minIdleTables = 32
+
+// shrink gives up idle tables until all is within limit.
 func (a *Arena) shrink(limit int64) {
-	for {
-		held := a.used
-		for _, t := range a.idle {
-			held += t.size()
-		}
-		switch {
-		case a.garbage <= limit-held:
-			return
-		// The collector may have reused the garbage unasked. That is much quicker
-		// than to give memory back and fault it in again.
-		case held <= limit && residentHeap()-a.onHeap <= limit-held:
-			return
-		case a.garbage > 0:
-			collectGarbage()
-			a.garbage = 0
-		case len(a.idle) > 0:
-			a.freeOldest()
-		default:
-			return
-		}
+	held := a.used
+	for _, t := range a.idle {
+		held += t.size()
+	}
+	for held > limit && len(a.idle) > 0 {
+		held -= a.idle[0].size()
+		a.freeOldest()
 	}
 }
 
 func (a *Arena) freeOldest() {
-	a.garbage += a.idle[0].free()
+	a.idle[0].free()
 	a.idle = slices.Delete(a.idle, 0, 1)
 }
 
 // expire frees the tables that have been idle too long, and times the next.
 func (a *Arena) expire() {
-	for len(a.idle) > 0 && time.Since(a.idle[0].idleSince) >= a.idleTime {
+	idleTime := cmp.Or(a.idleTime, IdleTime)
+	for len(a.idle) > 0 && time.Since(a.idle[0].idleSince) >= idleTime {
 		a.freeOldest()
 	}
 	if len(a.idle) > 0 && a.expiry == nil {
-		a.expiry = time.AfterFunc(a.idleTime-time.Since(a.idle[0].idleSince), func() {
+		a.expiry = time.AfterFunc(idleTime-time.Since(a.idle[0].idleSince), func() {
 			a.mu.Lock()
 			defer a.mu.Unlock()
 			a.expiry = nil
 			a.expire()
+			a.serve()
 		})
 	}
 }

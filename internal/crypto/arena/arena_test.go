@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,7 +29,15 @@ func (a *Arena) locked(read func() int) int {
 	return read()
 }
 
-func (a *Arena) waiters() int    { return a.locked(a.waiting.Len) }
+func (a *Arena) waiters() int {
+	return a.locked(func() (count int) {
+		for _, g := range a.groups {
+			count += g.waiting.Len()
+		}
+		return count
+	})
+}
+
 func (a *Arena) idleTables() int { return a.locked(func() int { return len(a.idle) }) }
 
 func borrow(t *testing.T, a *Arena, size int) *Table {
@@ -62,14 +71,56 @@ func TestRequestsWaitInOrder(t *testing.T) {
 	a := New(units(4))
 	held := borrow(t, a, 3)
 	ctx, hangUp := context.WithCancel(t.Context())
-	large, small := queue(ctx, t, a, 2, plenty), queue(t.Context(), t, a, 1, plenty)
+	// The small one would fit now, but would not leave room for the large one.
+	large, small := queue(ctx, t, a, 4, plenty), queue(t.Context(), t, a, 1, plenty)
 	if hangUp(); <-large != nil {
 		t.Error("the budget was overrun")
 	}
 	(<-small).Return(0)
-	limited := queue(t.Context(), t, a, 1, 1)
 	held.Return(0)
-	(<-limited).Return(0)
+
+	held = borrow(t, a, 1)
+	first, second := queue(t.Context(), t, a, 1, 1), queue(t.Context(), t, a, 1, 1)
+	held.Return(0)
+	(<-first).Return(0)
+	(<-second).Return(0)
+}
+
+// borrow would wait for ever in these, if the small table were behind the large ones.
+func TestSmallTableDoesNotWaitBehindLargeOnes(t *testing.T) {
+	a := New(units(17))
+	held := []*Table{borrow(t, a, 8), borrow(t, a, 8)}
+	waiting := queue(t.Context(), t, a, 8, plenty)
+	borrow(t, a, 1).Return(0)
+	held[0].Return(0)
+	(<-waiting).Return(0)
+}
+
+func TestLargeTablesLeaveRoomForASmallSizeInUse(t *testing.T) {
+	a := New(units(16))
+	borrow(t, a, 1).Return(0)
+	held, waiting := borrow(t, a, 8), queue(t.Context(), t, a, 8, plenty)
+	borrow(t, a, 1).Return(0)
+	held.Return(0)
+	(<-waiting).Return(0)
+}
+
+func TestSizesShareTheBudget(t *testing.T) {
+	a := New(units(12))
+	held := []*Table{borrow(t, a, 4), borrow(t, a, 4), borrow(t, a, 4)}
+	queue(t.Context(), t, a, 4, plenty)
+	other := queue(t.Context(), t, a, 3, plenty)
+	held[0].Return(0)
+	(<-other).Return(0)
+}
+
+func TestDefaultBudgetFitsTheMemoryLimit(t *testing.T) {
+	var setting Setting
+	usual := DefaultBudget()
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(200 << 20))
+	if limited := setting.SetBudget(0); usual < 512<<20 || limited != 100<<20 {
+		t.Errorf("the default is %d, and %d under a limit of 200 MiB", usual, limited)
+	}
 }
 
 func TestOversizedRequestRunsAloneAndIsNotKept(t *testing.T) {
@@ -98,15 +149,17 @@ func TestLastBorrowerWipesWhatAnyWrote(t *testing.T) {
 }
 
 func TestIdleTablesAreFreed(t *testing.T) {
-	a := New(units(1000))
-	for size := 1; size < 20; size++ {
+	var setting Setting
+	setting.SetBudget(units(1000))
+	a := setting.Arena()
+	for size := 1; size < 3*minIdleTables; size++ {
 		table, _ := a.Borrow(t.Context(), size, 2)
 		table.Return(0)
 	}
-	if a.idleTables() > 4 {
+	if a.idleTables() > minIdleTables {
 		t.Errorf("%d tables are kept for two borrowers", a.idleTables())
 	}
-	if previous := a.SetBudget(1); previous != units(1000) || a.idleTables() != 0 {
+	if previous := setting.SetBudget(1); previous != units(1000) || a.idleTables() != 0 {
 		t.Errorf("the budget was %d, and %d tables outlast its cut", previous, a.idleTables())
 	}
 
@@ -118,29 +171,11 @@ func TestIdleTablesAreFreed(t *testing.T) {
 	testenv.Eventually(t, "the idle tables are freed", func() bool { return a.idleTables() == 0 })
 }
 
-func TestGarbageIsCollectedOnlyToMakeRoom(t *testing.T) {
-	// This test's own heap is far above the first size, and far below the second.
-	for size, collections := range map[int64][]uint32{1000: {0, 0, 0, 1, 0}, 1 << 40: {0, 0, 0, 0, 0}} {
-		a := New(3 * size)
-		var before, after runtime.MemStats
-		for i, want := range collections {
-			runtime.ReadMemStats(&before)
-			release, err := a.Reserve(t.Context(), size)
-			if err != nil {
-				t.Fatal(err)
-			}
-			release()
-			if runtime.ReadMemStats(&after); after.NumForcedGC-before.NumForcedGC != want {
-				t.Errorf("reservation %d of %d bytes: want %d collections", i, size, want)
-			}
-		}
-	}
-}
-
 func TestBudgetHoldsUnderContention(t *testing.T) {
-	const budget, most = 12, 5
+	const budget, most = 12, 3
 	a := New(units(budget))
-	var used, loans atomic.Int64
+	var used atomic.Int64
+	var loans [5]atomic.Int64 // by size
 	var callers sync.WaitGroup
 	for caller := range 24 {
 		callers.Go(func() {
@@ -152,14 +187,14 @@ func TestBudgetHoldsUnderContention(t *testing.T) {
 				if cancel(); errors.Is(err, context.DeadlineExceeded) {
 					continue
 				}
-				if inUse, onLoan := used.Add(int64(size)), loans.Add(1); inUse > budget || onLoan > most || len(table.Blocks) != size*unit {
+				if inUse, onLoan := used.Add(int64(size)), loans[size].Add(1); inUse > budget || onLoan > most || len(table.Blocks) != size*unit {
 					t.Errorf("%d units in %d tables", inUse, onLoan)
 				}
 				last := random.IntN(len(table.Blocks))
 				table.Blocks[last][0] = 1
 				runtime.Gosched()
 				used.Add(-int64(size))
-				loans.Add(-1)
+				loans[size].Add(-1)
 				table.Return(last + 1)
 			}
 		})
@@ -173,7 +208,7 @@ func TestBudgetHoldsUnderContention(t *testing.T) {
 			t.Error("an idle table is not wiped")
 		}
 	}
-	if a.used != 0 || a.onLoan != 0 || a.waiting.Len() != 0 || held > units(budget) {
-		t.Errorf("left behind: %d bytes used, %d idle, %d loans, %d waiting", a.used, held, a.onLoan, a.waiting.Len())
+	if a.used != 0 || len(a.groups) != 0 || held > units(budget) {
+		t.Errorf("left behind: %d bytes used, %d idle, %d groups", a.used, held, len(a.groups))
 	}
 }

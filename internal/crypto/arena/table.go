@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"time"
+	"unsafe"
 
 	"github.com/hotpath/hotpath/internal/crypto/lanes"
 	"github.com/hotpath/hotpath/internal/crypto/romix"
@@ -14,39 +15,39 @@ type Table struct {
 	Blocks []romix.Block
 
 	arena     *Arena // nil if the table is not shared
-	unmap     func() // nil if it is on the Go heap
-	dirty     int    // blocks at the start that may not be zero
+	unmap     func()
+	dirty     int // blocks at the start that may not be zero
 	idleSince time.Time
+}
+
+// View returns t's memory as blocks of another type, which must have no pointers.
+func View[B any](t *Table) []B {
+	return unsafe.Slice((*B)(unsafe.Pointer(&t.Blocks[0])), t.size()/int64(unsafe.Sizeof(*new(B)))) //nolint:gosec // They lie within t.
 }
 
 func (t *Table) size() int64 { return int64(len(t.Blocks)) * romix.BlockSize }
 
-// free returns how much garbage it leaves on the Go heap.
-func (t *Table) free() int64 {
-	size := t.size()
-	if t.Blocks = nil; t.unmap == nil {
-		return size
-	}
+func (t *Table) free() {
+	t.Blocks = nil
 	t.unmap()
-	return 0
 }
 
 // Borrow waits until a table of so many blocks fits the budget and fewer than
-// most are on loan. The caller must Return it.
+// most of that size are on loan. The caller must Return it.
 func (a *Arena) Borrow(ctx context.Context, blocks, most int) (*Table, error) {
-	r := &request{size: int64(blocks) * romix.BlockSize, mostLoans: most}
+	size, r := int64(blocks)*romix.BlockSize, &request{mostLoans: most}
 	// A bubble's channels and timers must not be touched from outside it.
 	if lanes.InSynctestBubble() {
 		a = nil
-	} else if err := a.await(ctx, r); err != nil || r.table != nil {
+	} else if err := a.await(ctx, size, r); err != nil || r.table != nil {
 		return r.table, err
 	}
 	t, err := allocate(blocks)
 	if err != nil {
 		if a != nil {
-			a.endLoan(r.size, nil)
+			a.endLoan(size, nil)
 		}
-		return nil, fmt.Errorf("scrypt: no room for a table of %d bytes: %w", r.size, err)
+		return nil, fmt.Errorf("hotpath: no room for a table of %d bytes: %w", size, err)
 	}
 	t.arena = a
 	return t, nil
@@ -69,15 +70,19 @@ func (t *Table) Return(dirty int) {
 	}
 }
 
+// passOn gives t to the next borrower, if that one wants its size.
 func (a *Arena) passOn(t *Table) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	r := a.next()
-	if r == nil || r.size != t.size() || a.onLoan > r.mostLoans || a.used > max(a.limit(), r.size) {
+	g := a.group(t.size())
+	g.loans--
+	a.used -= g.size
+	if a.next(a.limit()) != g {
+		g.loans++
+		a.used += g.size
 		return false
 	}
-	r.table = t
-	a.grant()
+	a.grant(g, t)
 	a.serve()
 	return true
 }
@@ -86,8 +91,8 @@ func (a *Arena) passOn(t *Table) bool {
 func (a *Arena) endLoan(size int64, t *Table) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.group(size).loans--
 	a.used -= size
-	a.onLoan--
 	if t != nil {
 		t.idleSince = time.Now()
 		a.idle = append(a.idle, t)

@@ -1,15 +1,14 @@
 package lanes
 
 import (
+	"os"
 	"runtime"
+	"strconv"
 	"sync/atomic"
 	"time"
 )
 
-var (
-	spareProcs atomic.Int64
-	hashing    atomic.Int64 // goroutines that lead, in any pool, or run solo
-)
+var spareProcs atomic.Int64
 
 // Cores is how many goroutines should hash at once.
 func Cores() int { return max(1, runtime.GOMAXPROCS(0)-int(spareProcs.Load())) }
@@ -18,7 +17,8 @@ func Cores() int { return max(1, runtime.GOMAXPROCS(0)-int(spareProcs.Load())) }
 func DefaultMaxPending() int { return max(1024, 64*Cores()) }
 
 // AddSpareProc raises GOMAXPROCS by one that is kept from hashing, until undo
-// is called. It is for a server, not a library.
+// is called. It is for a server, not a library. Until then GOMAXPROCS does not
+// follow the CPU limit, so a busy server should undo and add it now and then.
 //
 // While every P is busy the runtime polls the network only every 10 to 20 ms,
 // however often goroutines yield. A spare P waits in the poller instead, and
@@ -27,14 +27,14 @@ func AddSpareProc() (undo func()) {
 	spareProcs.Add(1)
 	before := runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 	return func() {
-		runtime.GOMAXPROCS(before)
+		if fixed, _ := strconv.Atoi(os.Getenv("GOMAXPROCS")); fixed > 0 {
+			runtime.GOMAXPROCS(before)
+		} else {
+			runtime.SetDefaultGOMAXPROCS()
+		}
 		spareProcs.Add(-1)
 	}
 }
-
-// crowded reports whether so many goroutines hash that they must yield for
-// others to run. With a P idle, a yield only wakes a thread for nothing.
-func crowded() bool { return hashing.Load() >= int64(runtime.GOMAXPROCS(0)) }
 
 // InSynctestBubble reports whether the caller runs under testing/synctest,
 // whose clock has no monotonic reading. The runtime stops a program that uses

@@ -1,21 +1,23 @@
-// Package lanes lets concurrent callers share the lanes of a core. It knows
-// no algorithm: a job is a state and a number of steps to advance it by.
+// Package lanes shares the cores, and the lanes of each core, among all the
+// password hashes of a process. It knows no algorithm: a job is a state and a
+// number of steps to advance it by.
 //
-// There are no worker goroutines. One caller per core, the leader, runs a batch:
-// its own job, and in its other lanes the jobs of later callers, who wait. When a
-// leader's job ends, a waiting caller takes over its core.
+// One worker per core runs batches of jobs. The workers are the callers
+// themselves, so a lone call never changes goroutine. The other callers sleep,
+// and one of them takes over when a worker's own call ends.
 package lanes
 
 import (
 	"context"
-	"runtime"
+	"math/bits"
+	"slices"
 	"sync"
-	"sync/atomic"
+	"time"
 )
 
-// slicesPerTurn is how long a leader may keep the same jobs. Going back to the
-// queue after every slice would make its lock the limit on a large machine.
-const slicesPerTurn = 16
+// sliceTime is how long kernels aim to spend in one call. A slice is therefore
+// a unit of work that all algorithms have in common.
+const sliceTime = 90 * time.Microsecond
 
 // A Kernel advances several states for little more than the price of one.
 type Kernel[S any] struct {
@@ -24,180 +26,145 @@ type Kernel[S any] struct {
 	// Wide, if set, is a larger batch that Advance takes only whole, and
 	// WideSlice is its Slice.
 	Wide, WideSlice int
+	// Whole is for code that cannot be stopped part way. Advance then gets all
+	// the steps of one state, and Slice only says how many take a slice's time.
+	Whole bool
 	// Advance runs on any caller's goroutine. It must not block or panic.
 	Advance func(states []*S, steps int)
 }
 
 // A Pool shares one kernel among its callers. It is safe for concurrent use.
 type Pool[S any] struct {
+	pool
 	kernel  Kernel[S]
-	arrived atomic.Bool // a job has joined the queue and no leader has looked
-
-	mu      sync.Mutex
-	queue   queue[S]
-	jobs    int // leading, in a lane or queued
-	leaders int
+	batches sync.Pool // of *[]*S
 }
 
-// A job belongs to the leader that has it in a lane, and otherwise to whoever
-// holds the pool's lock.
-type job[S any] struct {
-	state     S
-	left      int
-	cancelled <-chan struct{}
-	// wake gets one message: true to lead, false when the job is over.
-	wake chan bool
-	place[S]
-}
+// pool is what the scheduler knows of a Pool. Its lock guards the fields that change.
+type pool struct {
+	scheduler                     *scheduler
+	width, slice, wide, wideSlice int
+	whole                         bool
+	advance                       func(batch []*job, steps int)
 
-func (j *job[S]) over() bool {
-	select {
-	case <-j.cancelled:
-		return true
-	default:
-		return j.left <= 0
-	}
+	classes      [65]*class // by the number of bits in a task's steps
+	jobs, queued int
+	pace         pace
 }
 
 // NewPool returns an idle pool.
-func NewPool[S any](kernel Kernel[S]) *Pool[S] { return &Pool[S]{kernel: kernel} }
-
-// Run advances *state by steps. If ctx ends first, it returns ctx.Err() within
-// a slice and leaves *state as it was. The work is done on a copy, which is
-// wiped before Run returns.
-func (p *Pool[S]) Run(ctx context.Context, state *S, steps int) error {
-	j := &job[S]{state: *state, left: steps, cancelled: ctx.Done()}
-	switch {
-	case j.over():
-	case p.kernel.Width == 1 || InSynctestBubble():
-		states := []*S{&j.state}
-		j.left = Solo(ctx, steps, p.kernel.Slice, func(n int) { p.kernel.Advance(states, n) })
-	case p.enter(j) || p.sleep(j):
-		p.lead(j)
+func NewPool[S any](kernel Kernel[S]) *Pool[S] {
+	p := &Pool[S]{kernel: kernel}
+	p.pool = pool{
+		scheduler: &shared, width: kernel.Width, slice: kernel.Slice, wide: kernel.Wide, wideSlice: kernel.WideSlice,
+		whole: kernel.Whole, advance: p.advanceBatch, pace: nominalPace(kernel.Slice, kernel.Width),
 	}
-	var err error
-	if j.left > 0 {
-		err = ctx.Err()
-	} else {
-		*state = j.state
-	}
-	j.state = *new(S)
-	return err
+	p.batches.New = func() any { return new(make([]*S, max(kernel.Width, kernel.Wide))) }
+	return p
 }
 
-// enter reports whether j's caller has a core to lead. If not, j is queued.
-func (p *Pool[S]) enter(j *job[S]) bool {
-	cores := Cores()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.jobs++
-	if p.leaders < cores {
-		p.leaders++
-		return true
+func (p *Pool[S]) advanceBatch(batch []*job, steps int) {
+	spare := p.batches.Get().(*[]*S)
+	states := (*spare)[:len(batch)]
+	for i, j := range batch {
+		states[i] = j.state.(*S)
 	}
-	j.wake = make(chan bool, 1)
-	p.queue.push(j)
-	p.arrived.Store(true)
-	return false
+	p.kernel.Advance(states, steps)
+	clear(states)
+	p.batches.Put(spare)
 }
 
-// sleep waits until j is over, or reports true if its caller must lead.
-func (p *Pool[S]) sleep(j *job[S]) bool {
-	select {
-	case lead := <-j.wake:
-		return lead
-	case <-j.cancelled:
-	}
-	p.mu.Lock()
-	queued := p.queue.remove(j)
-	if queued {
-		p.jobs--
-	}
-	p.mu.Unlock()
-	// A leader that has j sees the cancellation before it could queue j again.
-	return !queued && <-j.wake
+// Lanes is how many jobs the pool can advance at once, on all cores.
+func (p *Pool[S]) Lanes() int { return max(Cores(), p.scheduler.rivals.count()) * max(p.width, p.wide) }
+
+// A Task is one hash, from before it has its memory until it ends.
+type Task[S any] struct {
+	task
+	pool *Pool[S]
 }
 
-// lead runs a core until own is over.
-func (p *Pool[S]) lead(own *job[S]) {
-	hashing.Add(1)
-	defer hashing.Add(-1)
-	most := max(p.kernel.Width, p.kernel.Wide)
-	batch, states := append(make([]*job[S], 0, most), own), make([]*S, 0, most)
-	for {
-		if batch = p.exchange(batch); batch == nil {
-			return
-		}
-		states = states[:0]
-		for _, j := range batch {
-			states = append(states, &j.state)
-		}
-		p.turn(batch, states, crowded())
+// task is what the scheduler knows of a Task.
+type task struct {
+	class   *class // nil if the task runs outside the scheduler
+	ticket  uint64 // its place in its class
+	left    int64  // steps
+	started bool
+}
+
+// Begin announces a hash of so many steps in all. It returns ctx.Err() if ctx
+// has ended, and [ErrOverloaded] if ctx is from [WithMaxWait] and the hash would
+// wait too long. Otherwise the caller must End the task.
+func (p *Pool[S]) Begin(ctx context.Context, steps int64) (*Task[S], error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	t := &Task[S]{task{left: steps}, p}
+	// So little work costs less than waiting for company would.
+	if steps <= int64(max(1, p.slice/8)) || InSynctestBubble() {
+		return t, nil
+	}
+	if err := p.scheduler.begin(&p.pool, bits.Len64(uint64(steps)), &t.task, MaxWait(ctx)); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// End gives up the task's place.
+func (t *Task[S]) End() {
+	if t.class != nil {
+		t.pool.scheduler.end(&t.task)
 	}
 }
 
-// turn advances batch until there is a reason to go back to the queue.
-func (p *Pool[S]) turn(batch []*job[S], states []*S, yield bool) {
-	slice := p.kernel.Slice
-	if len(batch) == p.kernel.Wide {
-		slice = p.kernel.WideSlice
-	}
-	slices := 0
-	defer func() { countSlices(slices, len(batch), p.kernel.Width) }()
-	for range slicesPerTurn {
-		steps := slice
-		for _, j := range batch {
-			if j.over() {
-				return
-			}
-			steps = min(steps, j.left)
-		}
-		p.kernel.Advance(states, steps)
-		slices++
-		for _, j := range batch {
-			j.left -= steps
-		}
-		if yield {
-			runtime.Gosched()
-		}
-		hasRoom := len(batch) < p.kernel.Width && p.queue.size.Load() > 0
-		if hasRoom || p.arrived.Load() && p.arrived.Swap(false) {
-			return
-		}
-	}
-}
-
-// exchange gives back the jobs that a leader borrowed, and returns its next
-// batch, which is nil once the leader's own job, batch[0], is over.
-func (p *Pool[S]) exchange(batch []*job[S]) []*job[S] {
-	cores := Cores()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, j := range batch[1:] {
-		if j.over() {
-			p.jobs--
-			j.wake <- false
-		} else {
-			p.queue.push(j)
-		}
-	}
-	leaving := batch[0].over()
-	if leaving {
-		p.jobs--
-		p.leaders--
-	}
-	// An idle core is faster than a second lane.
-	for p.leaders < cores && p.queue.size.Load() > 0 {
-		p.leaders++
-		p.queue.popCheapest().wake <- true
-	}
-	if leaving {
+// Run advances every state by steps, rounds times. No state starts a round
+// before all have finished the one before. If ctx ends first, it returns
+// ctx.Err() within a slice. Calls for one task may be concurrent.
+func (t *Task[S]) Run(ctx context.Context, states []S, steps int, rounds int64) error {
+	if len(states) == 0 || steps < 1 || rounds < 1 {
 		return nil
 	}
-	share := min((p.jobs+p.leaders-1)/p.leaders, 1+int(p.queue.size.Load()))
-	size := min(share, p.kernel.Width)
-	if share >= p.kernel.Wide {
-		size = max(size, p.kernel.Wide)
+	// One slice would be over before another core had woken.
+	if t.class == nil || len(states) > 1 && rounds <= int64(t.pool.slice/steps) {
+		return t.pool.runAlone(ctx, states, steps, rounds)
 	}
-	return p.queue.fill(batch[:1], size)
+	c := &call{task: &t.task, jobs: make([]job, len(states)), steps: steps, rounds: rounds, cancelled: ctx.Done()}
+	for i := range states {
+		c.jobs[i] = job{call: c, state: &states[i], index: notQueued}
+	}
+	if t.pool.scheduler.run(c); c.rounds > 0 {
+		return ctx.Err()
+	}
+	return nil
+}
+
+// runAlone is Run on the caller's goroutine, without the scheduler.
+func (p *Pool[S]) runAlone(ctx context.Context, states []S, steps int, rounds int64) error {
+	batch, slice := make([]*S, p.width), p.slice
+	if p.whole {
+		slice = steps
+	}
+	for range rounds {
+		for chunk := range slices.Chunk(states, p.width) {
+			for i := range chunk {
+				batch[i] = &chunk[i]
+			}
+			for left := steps; left > 0; left -= slice {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				p.kernel.Advance(batch[:len(chunk)], min(left, slice))
+			}
+		}
+	}
+	return nil
+}
+
+// Run is a whole task of one round.
+func (p *Pool[S]) Run(ctx context.Context, states []S, steps int) error {
+	t, err := p.Begin(ctx, int64(len(states))*int64(steps))
+	if err != nil {
+		return err
+	}
+	defer t.End()
+	return t.Run(ctx, states, steps, 1)
 }

@@ -4,18 +4,18 @@ import (
 	"context"
 	"errors"
 	"math"
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/hotpath/hotpath/internal/testenv"
 )
 
 const (
 	testSlice = 10
-	forever   = math.MaxInt
+	forever   = math.MaxInt32
 )
 
 type counter struct{ id, steps int }
@@ -31,21 +31,35 @@ func count(states []*counter, steps int) {
 type rig struct {
 	*Pool[counter]
 	t       *testing.T
-	calls   chan call
-	callers sync.WaitGroup
+	calls   chan kernelCall
+	callers *sync.WaitGroup
 }
 
-type call struct {
+type kernelCall struct {
 	ids    []int
 	resume chan struct{}
 }
 
+// apart gives p a scheduler of its own, which sees no rivals however slow the machine is.
+func apart(p *Pool[counter]) *Pool[counter] {
+	p.scheduler = new(scheduler)
+	p.scheduler.rivals.seen.Store(&sighting{0, time.Now().Add(time.Hour)})
+	return p
+}
+
+// otherPool returns a rig for another algorithm on the same cores.
+func (r *rig) otherPool() *rig {
+	other := &rig{Pool: NewPool(r.kernel), t: r.t, calls: r.calls, callers: r.callers}
+	other.scheduler = r.scheduler
+	return other
+}
+
 func newRig(t *testing.T, cores, width int) *rig {
 	before := runtime.GOMAXPROCS(cores)
-	r := &rig{t: t, calls: make(chan call)}
+	r := &rig{t: t, calls: make(chan kernelCall), callers: new(sync.WaitGroup)}
 	ended := t.Context().Done()
-	r.Pool = NewPool(Kernel[counter]{Width: width, Slice: testSlice, Advance: func(states []*counter, steps int) {
-		c := call{resume: make(chan struct{})}
+	r.Pool = apart(NewPool(Kernel[counter]{Width: width, Slice: testSlice, Advance: func(states []*counter, steps int) {
+		c := kernelCall{resume: make(chan struct{})}
 		for _, s := range states {
 			c.ids = append(c.ids, s.id)
 		}
@@ -58,7 +72,7 @@ func newRig(t *testing.T, cores, width int) *rig {
 			}
 		case <-ended:
 		}
-	}})
+	}}))
 	t.Cleanup(func() {
 		r.callers.Wait()
 		checkIdle(t, r.Pool)
@@ -69,38 +83,49 @@ func newRig(t *testing.T, cores, width int) *rig {
 
 func checkIdle(t *testing.T, p *Pool[counter]) {
 	t.Helper()
-	if p.jobs != 0 || p.leaders != 0 || p.queue.size.Load() != 0 || p.queue.oldest != nil || p.queue.newest != nil {
-		t.Errorf("left behind: %d jobs, %d leaders, %d queued", p.jobs, p.leaders, p.queue.size.Load())
+	s := p.scheduler
+	testenv.Eventually(t, "the helpers end", func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.workers == 0
+	})
+	if s.jobs|s.queued|s.between|p.jobs|p.queued|len(s.classes)|s.sleepers.Len() != 0 {
+		t.Errorf("left behind: %+v", s)
+	}
+	for _, c := range p.classes {
+		if c != nil && (c.backlog != 0 || c.tasks|c.unstarted|len(c.queue) != 0) {
+			t.Errorf("left behind: %+v", c)
+		}
 	}
 }
 
-// start returns once the job is in the pool. Every leader must be held in a call.
+// start returns once the job is in the pool. Every worker must be held in a call.
 func (r *rig) start(ctx context.Context, id, steps int) <-chan error {
 	jobs := func() int {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return r.jobs
+		r.scheduler.mu.Lock()
+		defer r.scheduler.mu.Unlock()
+		return r.scheduler.jobs
 	}
 	before, result := jobs(), make(chan error, 1)
-	r.callers.Go(func() { result <- r.Run(ctx, &counter{id: id}, steps) })
+	r.callers.Go(func() { result <- r.Run(ctx, []counter{{id: id}}, steps) })
 	for jobs() == before {
 		runtime.Gosched()
 	}
 	return result
 }
 
-func (r *rig) next() call {
+func (r *rig) next() kernelCall {
 	r.t.Helper()
 	select {
 	case c := <-r.calls:
 		return c
 	case <-time.After(time.Minute):
 		r.t.Fatal("the pool is stuck")
-		return call{}
+		return kernelCall{}
 	}
 }
 
-func (r *rig) step(c call) call {
+func (r *rig) step(c kernelCall) kernelCall {
 	close(c.resume)
 	return r.next()
 }
@@ -115,9 +140,9 @@ func TestLoneCallRunsOnItsOwnGoroutine(t *testing.T) {
 		sizes = append(sizes, steps)
 		count(states, steps)
 	}})
-	var c counter
-	if err := p.Run(t.Context(), &c, 25); err != nil || c.steps != 25 || !slices.Equal(sizes, []int{10, 10, 5}) {
-		t.Errorf("%d steps in slices of %v, %v", c.steps, sizes, err)
+	c := make([]counter, 1)
+	if err := p.Run(t.Context(), c, 25); err != nil || c[0].steps != 25 || !slices.Equal(sizes, []int{10, 10, 5}) {
+		t.Errorf("%d steps in slices of %v, %v", c[0].steps, sizes, err)
 	}
 	checkIdle(t, p)
 }
@@ -136,7 +161,8 @@ func TestCallersShareLanesFromTheNextSlice(t *testing.T) {
 
 func TestWideBatchIsTakenOnlyWhole(t *testing.T) {
 	r := newRig(t, 1, 2)
-	r.kernel.Wide, r.kernel.WideSlice = 5, 1
+	r.wide, r.wideSlice = 5, 1
+	r.batches.New = func() any { return new(make([]*counter, 5)) }
 	r.start(t.Context(), 0, forever)
 	c := r.next()
 	for id, want := range []int{2, 2, 2, 5, 5} {
@@ -173,7 +199,7 @@ func TestIdleCoreComesBeforeSecondLane(t *testing.T) {
 }
 
 func TestCancellationStopsWithinASlice(t *testing.T) {
-	for id, role := range []string{"leading", "in a lane", "queued"} {
+	for id, role := range []string{"working", "in a lane", "queued"} {
 		t.Run(role, func(t *testing.T) {
 			r := newRig(t, 1, 2)
 			ctx, cancel := context.WithCancel(t.Context())
@@ -184,7 +210,7 @@ func TestCancellationStopsWithinASlice(t *testing.T) {
 			results = append(results, r.start(contexts[1], 1, forever), r.start(contexts[2], 2, forever))
 			c = r.step(c)
 			cancel()
-			if role != "queued" { // a queued job leaves without the leader's help
+			if role != "queued" { // a queued job leaves without the worker's help
 				if c = r.step(c); slices.Contains(c.ids, id) || len(c.ids) != 2 {
 					t.Errorf("after job %d was cancelled the lanes hold %v", id, c.ids)
 				}
@@ -196,107 +222,56 @@ func TestCancellationStopsWithinASlice(t *testing.T) {
 	}
 }
 
-func TestCheapJobPassesDearOnes(t *testing.T) {
-	const cheap = -1
-	r := newRig(t, 1, 4)
-	r.start(t.Context(), 0, forever)
-	c := r.next()
-	for id := 1; id < 100; id++ {
-		r.start(t.Context(), id, forever)
-	}
-	// It waits one round-robin turn at worst, wherever in the cycle it comes.
-	waitedAtAll := 0
-	for range 2 * fairShare {
-		result, waited := r.start(t.Context(), cheap, 3*testSlice), 0
-		for ran := 0; ran < 3; {
-			if c = r.step(c); slices.Contains(c.ids, cheap) {
-				ran++
-			} else if waited++; waited > slicesPerTurn {
-				t.Fatalf("after %d slices the lanes hold %v", waited, c.ids)
-			}
+func TestOneCallersStatesShareLanes(t *testing.T) {
+	for _, steps := range []int{testSlice, forever} {
+		r := newRig(t, 1, 4)
+		ctx, cancel := context.WithCancel(t.Context())
+		result := make(chan error, 1)
+		r.callers.Go(func() { result <- r.Run(ctx, make([]counter, 9), steps) })
+		c := r.next()
+		if cancel(); len(c.ids) != 4 {
+			t.Errorf("the lanes hold %v", c.ids)
 		}
-		c = r.step(c)
-		if err := <-result; err != nil {
+		close(c.resume)
+		if err := <-result; !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestOneCallersStatesTakeIdleCores(t *testing.T) {
+	r := newRig(t, 3, 4)
+	r.callers.Go(func() { _ = r.Run(t.Context(), make([]counter, 6), forever) })
+	for range 3 {
+		if c := r.next(); len(c.ids) != 2 {
+			t.Errorf("a core holds %v", c.ids)
+		}
+	}
+}
+
+func TestWholeKernelGetsAllItsSteps(t *testing.T) {
+	var calls []int
+	p := NewPool(Kernel[counter]{Width: 1, Slice: 100, Whole: true, Advance: func(_ []*counter, steps int) { calls = append(calls, steps) }})
+	for _, steps := range []int{5, 12345} {
+		if err := p.Run(t.Context(), make([]counter, 1), steps); err != nil {
 			t.Fatal(err)
 		}
-		waitedAtAll += min(waited, 1)
 	}
-	if waitedAtAll > fairShare {
-		t.Errorf("%d of %d cheap jobs waited", waitedAtAll, 2*fairShare)
+	if !slices.Equal(calls, []int{5, 12345}) {
+		t.Errorf("got calls of %v steps", calls)
 	}
 }
 
-func TestDearJobIsNotStarved(t *testing.T) {
-	const expensive = -1
-	r := newRig(t, 1, 2)
-	r.start(t.Context(), 0, forever)
-	c := r.next()
-	r.start(t.Context(), expensive, forever)
-	r.start(t.Context(), 1, 1)
-	turns := 0
-	for id := 2; id < 102; id++ { // there is always a cheaper job waiting
-		r.start(t.Context(), id, 1)
-		if c = r.step(c); slices.Contains(c.ids, expensive) {
-			turns++
+func TestSoloDoesEveryStepAndStopsWithinASlice(t *testing.T) {
+	for steps := range 4 * testSlice {
+		done := 0
+		if err := Solo(t.Context(), steps, testSlice, func(n int) { done += min(n, testSlice) }); err != nil || done != steps {
+			t.Errorf("did %d of %d steps: %v", done, steps, err)
 		}
 	}
-	if turns < 5 || turns > 100/fairShare {
-		t.Errorf("the expensive job had %d turns in 100", turns)
-	}
-}
-
-func TestEveryJobGetsExactlyItsSteps(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for _, cores := range []int{1, 2, 5} {
-		runtime.GOMAXPROCS(cores)
-		var running atomic.Int64
-		p := NewPool(Kernel[counter]{Width: 3, Slice: testSlice, Wide: 8, WideSlice: 4, Advance: func(states []*counter, steps int) {
-			fits := len(states) <= 3 && steps <= testSlice || len(states) == 8 && steps <= 4
-			if n := running.Add(1); int(n) > cores || !fits || steps < 1 {
-				t.Errorf("%d calls at once; %d states by %d steps", n, len(states), steps)
-			}
-			count(states, steps)
-			running.Add(-1)
-		}})
-		var callers sync.WaitGroup
-		for id := range 40 {
-			callers.Go(func() {
-				random := rand.New(rand.NewPCG(uint64(cores), uint64(id)))
-				for range 100 {
-					ctx, cancel := context.WithCancel(t.Context())
-					if random.IntN(3) == 0 {
-						time.AfterFunc(time.Duration(random.IntN(200))*time.Microsecond, cancel)
-					}
-					got, want := counter{id: id}, counter{id, random.IntN(1 << random.IntN(11))}
-					if err := p.Run(ctx, &got, want.steps); err != nil && ctx.Err() != nil {
-						want.steps = 0
-					}
-					cancel()
-					if got != want {
-						t.Errorf("got %+v, want %+v", got, want)
-					}
-				}
-			})
-		}
-		callers.Wait()
-		checkIdle(t, p)
-	}
-}
-
-func TestSoloStopsWithinASlice(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	if left := Solo(ctx, 100, testSlice, func(int) { cancel() }); left != 100-testSlice {
-		t.Errorf("%d steps left", left)
-	}
-}
-
-func TestSpareProcIsKeptFromHashing(t *testing.T) {
-	before := runtime.GOMAXPROCS(0)
-	undo := AddSpareProc()
-	procs, cores := runtime.GOMAXPROCS(0), Cores()
-	undo()
-	if procs != before+1 || cores != before || runtime.GOMAXPROCS(0) != before || Cores() != before {
-		t.Errorf("from %d: GOMAXPROCS %d with %d cores, then %d with %d", before, procs, cores, runtime.GOMAXPROCS(0), Cores())
+	calls := 0
+	if err := Solo(ctx, 100, testSlice, func(int) { calls++; cancel() }); !errors.Is(err, context.Canceled) || calls != 1 {
+		t.Errorf("%d calls, %v", calls, err)
 	}
 }

@@ -1,24 +1,19 @@
 package lanes
 
-import (
-	"context"
-	"runtime"
-)
+import "context"
 
-// Solo is for work that gains nothing from lanes. It calls advance on the
-// caller's goroutine, at most slice steps at a time, and stops early if ctx
-// ends. It returns the number of steps left undone.
-func Solo(ctx context.Context, steps, slice int, advance func(steps int)) (left int) {
-	hashing.Add(1)
-	defer hashing.Add(-1)
-	enough := int64(Cores())
-	for steps > 0 && ctx.Err() == nil {
+// In this pool a state is a function that does its job's next slice.
+var solo = NewPool(Kernel[func()]{Width: 1, Slice: 1, Advance: func(next []*func(), _ int) { (*next[0])() }})
+
+// Solo is [Pool.Run] for work that gains nothing from lanes. It calls advance
+// with at most slice steps at a time, on any caller's goroutine.
+func Solo(ctx context.Context, steps, slice int, advance func(steps int)) error {
+	if steps < 1 {
+		return ctx.Err()
+	}
+	return solo.Run(ctx, []func(){func() {
 		n := min(steps, slice)
 		advance(n)
 		steps -= n
-		if steps > 0 && hashing.Load() >= enough {
-			runtime.Gosched()
-		}
-	}
-	return steps
+	}}, (steps-1)/slice+1)
 }

@@ -1,5 +1,5 @@
 // Package scryptcore is scrypt with the memory of its caller's choice. Packages
-// scrypt and password each have their own budget, and share the lanes.
+// scrypt and password can each have their own budget, and share the lanes.
 package scryptcore
 
 import (
@@ -55,13 +55,18 @@ func (d *Deriver) Key(ctx context.Context, memory *arena.Arena, password string,
 	case keyLength <= 0 || int64(keyLength) > math.MaxUint32*sha256.Size:
 		return nil, errors.New("scrypt: keyLen must be from 1 to (2^32 - 1) * 32")
 	}
+	pool := d.pool(r)
+	task, err := pool.Begin(ctx, 2*min(int64(n), math.MaxInt32)*int64(p))
+	if err != nil {
+		return nil, err
+	}
+	defer task.End()
 	row := 2 * r * romix.BlockSize
 	data, err := pbkdf2.KeyContext(ctx, sha256.New, password, salt, 1, p*row)
 	if err != nil {
 		return nil, err
 	}
 	defer clear(data)
-	pool := d.pool(r)
 	// More tables than lanes would use more memory and end no sooner.
 	most := pool.Lanes()
 	err = lanes.Each(p, most, func(i int) error {
@@ -71,7 +76,7 @@ func (d *Deriver) Key(ctx context.Context, memory *arena.Arena, password string,
 		}
 		block := data[i*row:][:row]
 		mix := romix.NewMix(block, table.Blocks)
-		err = pool.Run(ctx, &mix, 2*n)
+		err = task.Run(ctx, []*romix.Mix{mix}, 2*n, 1)
 		table.Return(mix.Finish(block))
 		return err
 	})

@@ -25,12 +25,11 @@ const (
 // step hashes about stepBytes of the password.
 func iterate(ctx context.Context, steps, stepBytes int, step func(i int)) error {
 	done := 0
-	lanes.Solo(ctx, steps, max(sliceBytes/(stepBytes+stepOverhead), 1), func(n int) {
+	return lanes.Solo(ctx, steps, max(sliceBytes/(stepBytes+stepOverhead), 1), func(n int) {
 		for end := done + n; done < end; done++ {
 			step(done)
 		}
 	})
-	return ctx.Err()
 }
 
 // sumOf appends the hash of parts to dst, which may overlap them.

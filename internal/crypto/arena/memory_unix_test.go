@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build unix && !purego
 
 package arena
 
@@ -15,7 +15,7 @@ import (
 func TestRefusedMappingIsAnError(t *testing.T) {
 	a := New(0)
 	_, err := a.Borrow(t.Context(), math.MaxInt/romix.BlockSize-1, 1)
-	if _, ok := errors.AsType[unix.Errno](err); !ok || a.used != 0 || a.onLoan != 0 {
-		t.Errorf("got %v, with %d bytes in %d loans", err, a.used, a.onLoan)
+	if _, ok := errors.AsType[unix.Errno](err); !ok || a.used != 0 || len(a.groups) != 0 {
+		t.Errorf("got %v, with %d bytes in %d groups", err, a.used, len(a.groups))
 	}
 }

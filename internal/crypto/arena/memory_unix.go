@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build unix && !purego
 
 package arena
 
@@ -23,13 +23,11 @@ func allocate(blocks int) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Advice may be refused, and the table works without it.
-	_ = unix.Madvise(mapping, unix.MADV_DONTDUMP)
 	table := mapping
 	if slack > 0 {
 		table = mapping[-uintptr(unsafe.Pointer(&mapping[0]))%hugePage:][:size] //nolint:gosec // Only the alignment is read.
-		_ = unix.Madvise(table, unix.MADV_HUGEPAGE)
 	}
+	advise(table)
 	return &Table{
 		Blocks: unsafe.Slice((*romix.Block)(unsafe.Pointer(&table[0])), blocks), //nolint:gosec // table has that size.
 		unmap:  func() { _ = unix.Munmap(mapping) },                             // it fails only for a range that was never mapped

@@ -1,0 +1,5 @@
+//go:build unix && !linux && !purego
+
+package arena
+
+func advise([]byte) {}

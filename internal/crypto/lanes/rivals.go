@@ -1,0 +1,108 @@
+package lanes
+
+import (
+	"runtime"
+	"runtime/metrics"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// quantum is how long the runtime lets a goroutine run before it preempts it.
+	quantum = 10 * time.Millisecond
+	// A slow yield is not repeated for probeFactor times as long as it took,
+	// which limits the loss to about 1%, or for longestPause.
+	probeFactor  = 100
+	longestPause = 5 * time.Second
+	// With so many workers for each rival, hashing gets four fifths of the CPU.
+	workersPerRival = 4
+)
+
+// rivals counts the program's other goroutines that keep a core busy.
+//
+// The runtime shares the CPU equally among goroutines, and one that yields to a
+// rival loses a whole quantum. So while there are rivals, workers do not yield,
+// and there are more workers than cores, to make up for the callers that sleep.
+type rivals struct{ seen atomic.Pointer[sighting] }
+
+type sighting struct {
+	count int
+	until time.Time
+}
+
+// current returns the sighting that still holds, or nil.
+func (r *rivals) current() *sighting {
+	seen := r.seen.Load()
+	if seen != nil && time.Until(seen.until) <= 0 {
+		r.seen.CompareAndSwap(seen, nil)
+		return nil
+	}
+	return seen
+}
+
+func (r *rivals) count() int {
+	if seen := r.current(); seen != nil {
+		return seen.count
+	}
+	return 0
+}
+
+// yield lets other goroutines run, unless rivals are known. It is also how they are found.
+func (r *rivals) yield(workers int) {
+	if r.current() != nil {
+		return
+	}
+	start := time.Now()
+	runtime.Gosched()
+	if took := time.Since(start); took >= quantum {
+		r.note(took, busyGoroutines()-workers, workers)
+	}
+}
+
+// note records a slow yield. It needs both kinds of evidence: the operating
+// system can cause a long wait, and a burst of short requests many busy goroutines.
+func (r *rivals) note(took time.Duration, others, workers int) {
+	if count := min(others, workers*int(took/quantum)); count > 0 {
+		r.seen.Store(&sighting{count, time.Now().Add(min(probeFactor*took, longestPause))})
+	}
+}
+
+func busyGoroutines() (sum int) {
+	samples := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
+	metrics.Read(samples)
+	for _, sample := range samples {
+		if sample.Value.Kind() == metrics.KindUint64 {
+			sum += int(sample.Value.Uint64()) //nolint:gosec // It is a count.
+		}
+	}
+	return sum
+}
+
+// mostWorkers is how many workers there may be.
+func (s *scheduler) mostWorkers(cores int) int {
+	rivals := s.rivals.count()
+	if rivals == 0 {
+		return cores
+	}
+	// Work without lanes has no gain that could pay for a smaller share of the CPU.
+	var batches, single int
+	for i, c := range s.classes {
+		switch p := c.pool; {
+		case s.poolOccursBefore(i):
+		case p.width == 1:
+			single += p.jobs
+		default:
+			batches += (p.jobs + p.width - 1) / p.width
+		}
+	}
+	return max(cores, single+min(batches, workersPerRival*rivals), min(s.jobs, rivals))
+}
+
+func (s *scheduler) poolOccursBefore(i int) bool {
+	for _, c := range s.classes[:i] {
+		if c.pool == s.classes[i].pool {
+			return true
+		}
+	}
+	return false
+}

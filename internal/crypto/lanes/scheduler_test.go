@@ -1,0 +1,170 @@
+package lanes
+
+import (
+	"context"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+const cheap, expensive = -1, -2
+
+func TestCheapJobPassesExpensiveOnesOfAnyPool(t *testing.T) {
+	r := newRig(t, 1, 4)
+	r.start(t.Context(), 0, forever)
+	c := r.next()
+	for id := 1; id < 100; id++ {
+		r.start(t.Context(), id, forever)
+	}
+	for _, pool := range []*rig{r, r.otherPool()} {
+		for range 10 * slicesPerTurn {
+			c = r.step(c)
+		}
+		result := pool.start(t.Context(), cheap, 50*testSlice)
+		for ran := range 50 {
+			if c = r.step(c); !slices.Contains(c.ids, cheap) {
+				t.Fatalf("after %d of its slices the lanes hold %v", ran, c.ids)
+			}
+		}
+		if c = r.step(c); <-result != nil {
+			t.Error("the cheap job failed")
+		}
+	}
+}
+
+func TestExpensiveJobGetsItsShareBesideAFlood(t *testing.T) {
+	r := newRig(t, 1, 1)
+	r.start(t.Context(), expensive, forever)
+	c := r.next()
+	flood := r.otherPool()
+	for id := range 200 {
+		flood.start(t.Context(), id, 20*testSlice)
+	}
+	const total = 3000
+	had := 0
+	for range total {
+		if c = r.step(c); c.ids[0] == expensive {
+			had++
+		}
+	}
+	if fair := total / (maxStride + 1); had < fair*9/10 || had > fair*11/10 {
+		t.Errorf("the expensive job had %d slices of %d, want about %d", had, total, fair)
+	}
+}
+
+func TestStartedJobsFinishBeforeOthersStart(t *testing.T) {
+	const steps = 5 * slicesPerTurn * testSlice
+	r := newRig(t, 1, 2)
+	r.start(t.Context(), 0, steps)
+	c := r.next()
+	for id := 1; id < 10; id++ {
+		r.start(t.Context(), id, steps)
+	}
+	done := map[int]int{0: testSlice}
+	for done[9] == 0 {
+		c = r.step(c)
+		for _, id := range c.ids {
+			if done[id] += testSlice; id >= 2 && done[id-2] < steps {
+				t.Fatalf("job %d ran when job %d had done %d steps", id, id-2, done[id-2])
+			}
+		}
+	}
+}
+
+func TestRivalsBringMoreWorkers(t *testing.T) {
+	for _, c := range []struct{ rivals, width, jobs, want int }{
+		{0, 4, 64, 2}, {2, 4, 2, 2}, {1, 4, 64, 4}, {2, 4, 16, 4}, {2, 4, 64, 8}, {50, 4, 32, 32}, {1, 1, 32, 32},
+	} {
+		p := &pool{width: c.width, jobs: c.jobs}
+		s := &scheduler{jobs: c.jobs, classes: []*class{{pool: p}, {pool: p}}}
+		s.rivals.note(time.Second, c.rivals, 2)
+		if got := s.mostWorkers(2); got != c.want {
+			t.Errorf("%+v: got %d", c, got)
+		}
+	}
+}
+
+func TestRivalsAreFoundAndForgotten(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	var r rivals
+	var stop atomic.Bool
+	var rival sync.WaitGroup
+	rival.Go(func() {
+		for !stop.Load() { //nolint:revive // It keeps the core busy.
+		}
+	})
+	for deadline := time.Now().Add(time.Minute); r.count() == 0 && time.Now().Before(deadline); {
+		r.yield(1)
+	}
+	found := r.count()
+	stop.Store(true)
+	rival.Wait()
+	if r.seen.Store(&sighting{1, time.Now()}); found == 0 || r.count() != 0 {
+		t.Errorf("found %d rivals, and then %d", found, r.count())
+	}
+}
+
+func TestEveryJobGetsExactlyItsSteps(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, machine := range []struct{ cores, rivals int }{{1, 0}, {2, 0}, {5, 0}, {2, 3}} {
+		runtime.GOMAXPROCS(machine.cores)
+		// A state's id is the place of its call's progress.
+		var steps [40]int
+		var progress [40][4]atomic.Int64
+		advance := func(states []*counter, n int) {
+			if fits := len(states) <= 3 && n <= testSlice || len(states) == 8 && n <= 4; !fits || n < 1 {
+				t.Errorf("%d states by %d steps", len(states), n)
+			}
+			for _, s := range states {
+				caller := s.id / 4
+				for i := range progress[caller] {
+					if other := int(progress[caller][i].Load()); other >= 0 && other/steps[caller] < s.steps/steps[caller] {
+						t.Errorf("a state at step %d began a round while another was at %d", s.steps, other)
+					}
+				}
+				s.steps += n
+				progress[caller][s.id%4].Store(int64(s.steps))
+			}
+		}
+		wide := apart(NewPool(Kernel[counter]{Width: 3, Slice: testSlice, Wide: 8, WideSlice: 4, Advance: advance}))
+		narrow := NewPool(Kernel[counter]{Width: 1, Slice: testSlice, Advance: advance})
+		narrow.scheduler = wide.scheduler
+		wide.scheduler.rivals.seen.Load().count = machine.rivals
+		var callers sync.WaitGroup
+		for caller := range len(steps) {
+			callers.Go(func() {
+				random := rand.New(rand.NewPCG(uint64(machine.cores), uint64(caller)))
+				for range 60 {
+					ctx, cancel := context.WithCancel(t.Context())
+					if random.IntN(3) == 0 {
+						time.AfterFunc(time.Duration(random.IntN(200))*time.Microsecond, cancel)
+					}
+					states, rounds := make([]counter, 1+random.IntN(4)), random.IntN(4)
+					steps[caller] = random.IntN(1 << random.IntN(10))
+					for i := range progress[caller] {
+						if progress[caller][i].Store(-1); i < len(states) {
+							states[i].id = 4*caller + i
+							progress[caller][i].Store(0)
+						}
+					}
+					task, err := []*Pool[counter]{wide, wide, narrow}[random.IntN(3)].Begin(ctx, int64(len(states)*steps[caller]*rounds))
+					if err == nil {
+						err = task.Run(ctx, states, steps[caller], int64(rounds))
+						task.End()
+					}
+					if wrong := func(c counter) bool { return c.steps != steps[caller]*rounds }; err == nil && slices.ContainsFunc(states, wrong) || err != nil && ctx.Err() == nil {
+						t.Errorf("%d rounds of %d steps gave %v, %v", rounds, steps[caller], states, err)
+					}
+					cancel()
+				}
+			})
+		}
+		callers.Wait()
+		checkIdle(t, wide)
+		checkIdle(t, narrow)
+	}
+}

@@ -1,0 +1,160 @@
+package lanes
+
+import (
+	"runtime"
+	"time"
+)
+
+// slicesPerTurn is how long a worker may keep the same jobs. Going back to the
+// queue after every slice would make its lock the limit on a large machine.
+const slicesPerTurn = 16
+
+func (s *scheduler) addWorker() {
+	s.workers++
+	s.between++
+}
+
+// work runs turns until own is over or cancelled, or the worker is not needed.
+// own is nil for a goroutine that only helps. The lock is held on entry and on return.
+func (s *scheduler) work(own *call) {
+	var batch []*job
+	cores, procs := Cores(), runtime.GOMAXPROCS(0)
+	needed := func() bool {
+		return s.queued > 0 && s.workers <= s.mostWorkers(cores) && (own == nil || !own.over.Load() && !own.isCancelled())
+	}
+	for needed() {
+		// With every P hashing, new callers could not reach the queue, nor
+		// finished ones return, until the runtime preempted a worker.
+		if workers := s.workers; workers >= procs && workers <= cores {
+			s.mu.Unlock()
+			s.rivals.yield(workers)
+			if s.mu.Lock(); !needed() {
+				break
+			}
+		}
+		batch = s.takeBatch(batch[:0], cores)
+		s.recruit(cores)
+		s.mu.Unlock()
+
+		start := time.Now()
+		steps := s.turn(batch, own)
+		now := time.Now()
+		cores, procs = Cores(), runtime.GOMAXPROCS(0)
+
+		s.mu.Lock()
+		s.settle(batch, steps, now.Sub(start), now)
+	}
+	s.workers--
+	s.between--
+	if own != nil {
+		own.working = false
+		if own.isCancelled() {
+			s.withdraw(own)
+		}
+	}
+	s.recruit(cores)
+}
+
+// share is how many jobs a worker should take. An idle core is faster than a second lane.
+func (s *scheduler) share(cores int) int { return (s.jobs-1)/s.mostWorkers(cores) + 1 }
+
+// recruit finds workers for the queued jobs, while there are cores for them.
+func (s *scheduler) recruit(cores int) {
+	for s.workers < s.mostWorkers(cores) && s.queued > s.between*s.share(cores) {
+		s.addWorker()
+		if oldest := s.sleepers.Front(); oldest != nil {
+			c := oldest.Value.(*call)
+			c.working = true
+			s.rouse(c)
+			continue
+		}
+		// There are more jobs than callers. This goroutine ends when the queue is empty.
+		go func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.work(nil)
+		}()
+	}
+}
+
+// takeBatch takes jobs from the class whose turn it is, and fills any lanes that
+// are left from the other classes of its pool. A job must be queued.
+func (s *scheduler) takeBatch(batch []*job, cores int) []*job {
+	s.arrived.Store(false)
+	s.between--
+	c := s.nextClass(nil)
+	s.clock = max(s.clock, c.pass)
+	p := c.pool
+	share := min(s.share(cores), p.queued)
+	size := min(share, p.width)
+	if share >= p.wide {
+		size = max(size, p.wide)
+	}
+	for len(batch) < size {
+		if len(c.queue) == 0 {
+			c = s.nextClass(p)
+		}
+		j := s.take(c.queue[0])
+		j.call.task.start()
+		batch = append(batch, j)
+	}
+	return batch
+}
+
+// turn advances batch until there is a reason to go back to the queue, and returns by how many steps.
+func (s *scheduler) turn(batch []*job, own *call) (done int) {
+	p := batch[0].call.task.class.pool
+	slice, left := p.slice, batch[0].left
+	for _, j := range batch {
+		left = min(left, j.left)
+	}
+	if p.whole {
+		slice = left
+	} else if len(batch) == p.wide {
+		slice = p.wideSlice
+	}
+	slices := 0
+	for slices < slicesPerTurn && done < left && !anyCancelled(batch) {
+		steps := min(slice, left-done)
+		p.advance(batch, steps)
+		done += steps
+		slices++
+		if s.arrived.Load() && s.arrived.Swap(false) || own != nil && (own.over.Load() || own.isCancelled()) {
+			break
+		}
+	}
+	countSlices(slices, len(batch), p.width)
+	return done
+}
+
+func anyCancelled(batch []*job) bool {
+	for _, j := range batch {
+		if j.call.isCancelled() {
+			return true
+		}
+	}
+	return false
+}
+
+// settle accounts for a turn, and gives back its jobs.
+func (s *scheduler) settle(batch []*job, steps int, elapsed time.Duration, now time.Time) {
+	s.between++
+	first := batch[0].call.task.class
+	p := first.pool
+	first.pass += float64(steps) / float64(p.slice) * s.stride(first)
+	p.pace.add(elapsed, steps, max(len(batch), p.width))
+	for _, j := range batch {
+		t := j.call.task
+		j.left -= steps
+		t.left -= int64(steps)
+		t.class.backlog -= int64(steps)
+		if t.class.unstarted > 0 {
+			t.class.drain.add(steps, now)
+		}
+		if j.left == 0 || j.call.isCancelled() {
+			s.retire(j)
+		} else {
+			s.push(j)
+		}
+	}
+}
