@@ -52,7 +52,7 @@ var (
 		{"internal/users/importer", "internal/users/audit"},
 		{"internal/users/"},
 		{"password"},
-		{"scrypt", "internal/crypto/scryptcore"},
+		{"scrypt", "bcrypt", "argon2", "internal/crypto/scryptcore", "internal/crypto/argon2core"},
 		{"pbkdf2", "x/pbkdf2", "cbchmac", "cbc", "digest"},
 		{"internal/crypto/arena", "internal/crypto/kernels"},
 		{"internal/crypto/"},

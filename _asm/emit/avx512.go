@@ -68,3 +68,6 @@ func WipeAllAndReturn(frame Rows, n int) {
 	}
 	WipeAndReturn(frame, n)
 }
+
+// LowHalf is the XMM register within a wider one.
+func LowHalf(r operand.Op) operand.Op { return XMM[r.(reg.Physical).PhysicalIndex()] }

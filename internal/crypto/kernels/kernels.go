@@ -3,7 +3,9 @@ package kernels
 
 import (
 	"github.com/hotpath/hotpath/internal/crypto/aescbc"
+	"github.com/hotpath/hotpath/internal/crypto/blamka"
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
+	"github.com/hotpath/hotpath/internal/crypto/eksblowfish"
 	"github.com/hotpath/hotpath/internal/crypto/pbkdf2sha"
 	"github.com/hotpath/hotpath/internal/crypto/romix"
 	"github.com/hotpath/hotpath/internal/crypto/shortsha"
@@ -32,6 +34,8 @@ var All = []Algorithm{
 	{"scrypt", &romix.Kernels},
 	{"digest", &shortsha.Kernels},
 	{"cbc", &aescbc.Kernels},
+	{"bcrypt", &eksblowfish.Kernels},
+	{"argon2", &blamka.Kernels},
 }
 
 // For returns the name of the kernel that runs one of the works of [All]. It

@@ -45,6 +45,7 @@ static bool compute(const instruction *in, vector *out, const vector *old, const
 	case OP(MAP_0F, 0xd4): QWORDS(a->q[i] + b->q[i]); // VPADDQ
 	case OP(MAP_0F, 0xfa): DWORDS(a->d[i] - b->d[i]); // VPSUBD
 	case OP(MAP_0F, 0xfb): QWORDS(a->q[i] - b->q[i]); // VPSUBQ
+	case OP(MAP_0F, 0xf4): QWORDS((uint64_t)a->d[2 * i] * b->d[2 * i]); // VPMULUDQ
 	case OP(MAP_0F, 0xef): QWORDS(a->q[i] ^ b->q[i]); // VPXORD, VPXORQ
 	case OP(MAP_0F3A, 0x25): QWORDS(ternary(n, old->q[i], a->q[i], b->q[i])); // VPTERNLOGD, VPTERNLOGQ
 	case OP(MAP_0F38, 0x14): BY_W(rotate_right32(a->d[i], b->d[i]), rotate_right64(a->q[i], b->q[i])); // VPRORVD, VPRORVQ
