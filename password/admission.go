@@ -2,58 +2,39 @@ package password
 
 import (
 	"context"
-	"sync/atomic"
+	"crypto/fips140"
+	"errors"
 
-	"golang.org/x/sync/semaphore"
-
-	"github.com/hotpath/hotpath/internal/crypto/arena"
 	"github.com/hotpath/hotpath/internal/crypto/lanes"
 )
 
-// An admission bounds the number of pending hashes and the memory they use.
-type admission struct {
-	pending    atomic.Int64
-	maxPending int64
-	memory     *arena.Arena
-	// cores limits the algorithms that do not use lanes to one hash per core.
-	// Running more would not finish them sooner, and a hash can be cancelled
-	// only while it waits.
-	cores *semaphore.Weighted
-}
-
-func newAdmission(maxPending int, budget int64) *admission {
-	return &admission{maxPending: int64(maxPending), memory: arena.New(budget), cores: semaphore.NewWeighted(int64(lanes.Cores()))}
-}
-
-// enter waits until a hash by m may start. An algorithm that uses lanes is only
-// counted here, because it does its own waiting.
-func (a *admission) enter(ctx context.Context, m method) (release func(), err error) {
+// admit runs work, which computes one hash by m, unless too much hashing is pending.
+// The algorithms do their own waiting for memory and for a core.
+func (h *Hasher) admit(ctx context.Context, m method, work func(context.Context) error) error {
+	t := m.algorithm.traits()
+	// Without this check, the standard library would panic.
+	if fips140.Enforced() && !t.fipsApproved {
+		return unsupported("%s is not allowed in FIPS 140-only mode", m)
+	}
+	if h.config.Stdlib || t.instant {
+		return work(ctx)
+	}
 	for {
-		pending := a.pending.Load()
-		if pending >= a.maxPending {
-			return nil, ErrBusy
+		pending := h.pending.Load()
+		if pending >= int64(h.config.MaxPending) {
+			return ErrBusy
 		}
-		if a.pending.CompareAndSwap(pending, pending+1) {
+		if h.pending.CompareAndSwap(pending, pending+1) {
 			break
 		}
 	}
-	leave := func() { a.pending.Add(-1) }
-	if m.algorithm.traits().usesLanes || lanes.InSynctestBubble() {
-		return leave, nil
+	defer h.pending.Add(-1)
+	if h.config.MaxWait > 0 {
+		ctx = lanes.WithMaxWait(ctx, h.config.MaxWait)
 	}
-	if err := a.cores.Acquire(ctx, 1); err != nil {
-		leave()
-		return nil, err
+	err := work(ctx)
+	if errors.Is(err, lanes.ErrOverloaded) {
+		return ErrBusy
 	}
-	free, err := a.memory.Reserve(ctx, m.algorithm.memory())
-	if err != nil {
-		a.cores.Release(1)
-		leave()
-		return nil, err
-	}
-	return func() {
-		free()
-		a.cores.Release(1)
-		leave()
-	}, nil
+	return err
 }

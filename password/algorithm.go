@@ -37,11 +37,9 @@ type traits struct {
 	keyLength int      // the length of a record's key
 	costNames []string // what errors call each of the costs
 
-	weak         bool // too fast for passwords: never written, and not queued unless it uses lanes
+	weak         bool // too fast for passwords, so never written
+	instant      bool // at most one round of a hash function, so never queued
 	fipsApproved bool // allowed in FIPS 140-only mode
-	// usesLanes is set if the algorithm does its own waiting for a core and for
-	// memory. Otherwise admission reserves both before the hash starts.
-	usesLanes bool
 }
 
 // costs are an algorithm's numbers, in the order of Config.Method, with one for

@@ -4,21 +4,28 @@ import (
 	"context"
 
 	"golang.org/x/crypto/argon2"
+
+	"github.com/hotpath/hotpath/internal/crypto/argon2core"
+	"github.com/hotpath/hotpath/internal/crypto/blamka"
 )
 
-// The variants of argon2 that this package supports.
+// The variants of argon2.
 const (
 	argon2id = "argon2id"
 	argon2i  = "argon2i"
+	argon2d  = "argon2d"
 )
+
+var argon2Variants = map[string]blamka.Variant{argon2id: blamka.ID, argon2i: blamka.I, argon2d: blamka.D}
 
 // usualArgon2Key is the key length of a new hash. A stored hash may have another.
 const usualArgon2Key = 32
 
-// argon2Algorithm is argon2 version 1.3 (RFC 9106).
+// argon2Algorithm is argon2 (RFC 9106).
 type argon2Algorithm struct {
 	variant            string
 	kib, passes, lanes int64 // m, t and p
+	version16          bool  // version 1.0, which is weaker and is never written
 }
 
 var argon2CostNames = []string{"argon2's m", "argon2's t", "argon2's p"}
@@ -48,8 +55,8 @@ func (a argon2Algorithm) validate() error {
 
 func (a argon2Algorithm) memory() int64 { return a.kib << 10 }
 
-// checkWork counts m as at least 1,024, because each pass starts 4p goroutines,
-// however small m is.
+// checkWork counts m as at least 1,024, because the lanes wait for each other four
+// times in each pass, however small m is.
 func (a argon2Algorithm) checkWork(limits caps) error {
 	if work := max(a.kib, 1024) * a.passes; work > limits.argon2Work {
 		return tooCostly("argon2's work is %d (m*t, counting m as at least 1024), and the cap is %d", work, limits.argon2Work)
@@ -59,7 +66,7 @@ func (a argon2Algorithm) checkWork(limits caps) error {
 
 func (a argon2Algorithm) covers(target algorithm) bool {
 	t, ok := target.(argon2Algorithm)
-	return ok && a.variant == t.variant && a.kib >= t.kib && a.kib*a.passes >= t.kib*t.passes
+	return ok && a.variant == t.variant && !a.version16 && a.kib >= t.kib && a.kib*a.passes >= t.kib*t.passes
 }
 
 func (a argon2Algorithm) describe(info Info, r record) Info {
@@ -67,20 +74,29 @@ func (a argon2Algorithm) describe(info Info, r record) Info {
 	return info
 }
 
-func (a argon2Algorithm) verify(_ context.Context, _ *Hasher, r record, password string) (bool, error) {
-	return r.matchesKey(a.derive(r, password), nil)
+func (a argon2Algorithm) verify(ctx context.Context, h *Hasher, r record, password string) (bool, error) {
+	return r.matchesKey(a.derive(ctx, h, r, password))
 }
 
-func (a argon2Algorithm) hash(_ context.Context, _ *Hasher, r record, password string) (record, error) {
-	return r.withKey(a.derive(r, password), nil)
+func (a argon2Algorithm) hash(ctx context.Context, h *Hasher, r record, password string) (record, error) {
+	return r.withKey(a.derive(ctx, h, r, password))
 }
 
-func (a argon2Algorithm) derive(r record, password string) []byte {
-	key := argon2.IDKey
-	if a.variant == argon2i {
-		key = argon2.Key
-	}
-	secret := []byte(password)
+//nolint:gosec // validate bounds the costs.
+func (a argon2Algorithm) derive(ctx context.Context, h *Hasher, r record, password string) ([]byte, error) {
+	secret, salt := []byte(password), []byte(r.salt)
 	defer clear(secret)
-	return key(secret, []byte(r.salt), uint32(a.passes), uint32(a.kib), uint8(a.lanes), uint32(len(r.key))) //nolint:gosec // validate bounds them.
+	p := argon2core.Params{
+		Variant: argon2Variants[a.variant], Version: argon2core.Version19,
+		Passes: uint32(a.passes), KiB: uint32(a.kib), Lanes: uint32(a.lanes), KeyLength: uint32(len(r.key)),
+	}
+	switch { // x/crypto has neither version 16 nor argon2d.
+	case a.version16:
+		p.Version = argon2core.Version16
+	case h.config.Stdlib && a.variant == argon2id:
+		return argon2.IDKey(secret, salt, p.Passes, p.KiB, uint8(p.Lanes), p.KeyLength), nil
+	case h.config.Stdlib && a.variant == argon2i:
+		return argon2.Key(secret, salt, p.Passes, p.KiB, uint8(p.Lanes), p.KeyLength), nil
+	}
+	return argon2core.Key(ctx, h.memory, secret, salt, p)
 }

@@ -6,7 +6,9 @@ import (
 	"crypto/sha256"
 	"errors"
 
-	"golang.org/x/crypto/bcrypt"
+	xbcrypt "golang.org/x/crypto/bcrypt"
+
+	"github.com/hotpath/hotpath/bcrypt"
 )
 
 const (
@@ -16,7 +18,7 @@ const (
 )
 
 // bcryptAlgorithm is bcrypt. Its records hold the salt and key as text, not
-// decoded, because x/crypto takes them in that form.
+// decoded, because package bcrypt takes them in that form.
 type bcryptAlgorithm struct {
 	cost   int64
 	sha256 *bcryptSHA256 // nil for plain bcrypt
@@ -72,24 +74,34 @@ func (a bcryptAlgorithm) describe(info Info, _ record) Info {
 	return info
 }
 
-func (a bcryptAlgorithm) verify(_ context.Context, _ *Hasher, r record, password string) (bool, error) {
+func (a bcryptAlgorithm) verify(ctx context.Context, h *Hasher, r record, password string) (bool, error) {
 	input := a.input(r.salt, password)
 	defer clear(input)
-	err := bcrypt.CompareHashAndPassword([]byte(encodeBcrypt(r)), input[:min(len(input), bcryptMaxPassword)])
+	compare := bcrypt.CompareHashAndPasswordContext
+	if h.config.Stdlib {
+		compare = func(_ context.Context, hash, key []byte) error { return xbcrypt.CompareHashAndPassword(hash, key) }
+	}
+	err := compare(ctx, []byte(encodeBcrypt(r)), input[:min(len(input), bcryptMaxPassword)])
 	if errors.Is(err, bcrypt.ErrMismatchedHashAndPassword) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// hash replaces the salt, because x/crypto generates its own.
-func (a bcryptAlgorithm) hash(_ context.Context, _ *Hasher, r record, password string) (record, error) {
+// hash replaces the salt, because package bcrypt generates its own.
+func (a bcryptAlgorithm) hash(ctx context.Context, h *Hasher, r record, password string) (record, error) {
 	input := a.input(r.salt, password)
 	defer clear(input)
 	if len(input) > bcryptMaxPassword {
 		return r, errTooLongForBcrypt{}
 	}
-	hash, err := bcrypt.GenerateFromPassword(input, int(a.cost))
+	generate := bcrypt.GenerateFromPasswordContext
+	if h.config.Stdlib {
+		generate = func(_ context.Context, key []byte, cost int) ([]byte, error) {
+			return xbcrypt.GenerateFromPassword(key, cost)
+		}
+	}
+	hash, err := generate(ctx, input, int(a.cost))
 	if err == nil {
 		tail := string(hash[len(hash)-bcryptSaltLength-bcryptDigestLength:])
 		r.salt, r.key = tail[:bcryptSaltLength], tail[bcryptSaltLength:]

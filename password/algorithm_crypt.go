@@ -39,7 +39,7 @@ const minCryptLength = 64
 
 func (a cryptAlgorithm) traits() traits {
 	v := a.variant
-	return traits{name: v.name, keyLength: v.digest.size, costNames: v.costNames, weak: v.digest == digestMD5, usesLanes: true}
+	return traits{name: v.name, keyLength: v.digest.size, costNames: v.costNames, weak: v.digest == digestMD5}
 }
 
 func (a cryptAlgorithm) costs() costs        { return costs{a.rounds} }

@@ -10,7 +10,7 @@ type digestAlgorithm struct {
 }
 
 func (a digestAlgorithm) traits() traits {
-	return traits{name: "digest", digest: a.digest, keyLength: a.digest.size, weak: true}
+	return traits{name: "digest", digest: a.digest, keyLength: a.digest.size, weak: true, instant: true}
 }
 
 func (a digestAlgorithm) verify(_ context.Context, _ *Hasher, r record, password string) (bool, error) {

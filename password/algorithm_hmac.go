@@ -12,7 +12,7 @@ type hmacAlgorithm struct {
 }
 
 func (a hmacAlgorithm) traits() traits {
-	return traits{name: "hmac", digest: a.digest, keyLength: a.digest.size, weak: true}
+	return traits{name: "hmac", digest: a.digest, keyLength: a.digest.size, weak: true, instant: true}
 }
 
 func (hmacAlgorithm) describe(info Info, r record) Info {

@@ -19,7 +19,7 @@ type pbkdf2Algorithm struct {
 var pbkdf2CostNames = []string{"the iteration count"}
 
 func (a pbkdf2Algorithm) traits() traits {
-	return traits{name: "pbkdf2", digest: a.digest, keyLength: a.keySize(), costNames: pbkdf2CostNames, fipsApproved: true, usesLanes: true}
+	return traits{name: "pbkdf2", digest: a.digest, keyLength: a.keySize(), costNames: pbkdf2CostNames, fipsApproved: true}
 }
 
 func (a pbkdf2Algorithm) keySize() int { return cmp.Or(a.keyLength, a.digest.size) }

@@ -9,7 +9,7 @@ import (
 // plainAlgorithm does no hashing: the record's key is the password.
 type plainAlgorithm struct{ noCosts }
 
-func (plainAlgorithm) traits() traits { return traits{name: "plain", weak: true} }
+func (plainAlgorithm) traits() traits { return traits{name: "plain", weak: true, instant: true} }
 
 // verify compares digests, because a comparison of the passwords themselves
 // would return early if their lengths differed.

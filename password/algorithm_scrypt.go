@@ -21,7 +21,7 @@ var hashlibScrypt = scryptAlgorithm{keyLength: 64}
 var scryptCostNames = []string{"scrypt's N", "scrypt's r", "scrypt's p"}
 
 func (a scryptAlgorithm) traits() traits {
-	return traits{name: "scrypt", keyLength: a.keyLength, costNames: scryptCostNames, usesLanes: true}
+	return traits{name: "scrypt", keyLength: a.keyLength, costNames: scryptCostNames}
 }
 
 func (a scryptAlgorithm) costs() costs { return costs{a.n, a.r, a.p} }
@@ -74,7 +74,7 @@ func (a scryptAlgorithm) hash(ctx context.Context, h *Hasher, r record, password
 func (a scryptAlgorithm) derive(ctx context.Context, h *Hasher, r record, password string) ([]byte, error) {
 	salt := []byte(r.salt)
 	if !h.config.Stdlib {
-		return scryptcore.Shared.Key(ctx, h.admission.memory, password, salt, int(a.n), int(a.r), int(a.p), a.keyLength)
+		return scryptcore.Shared.Key(ctx, h.memory, password, salt, int(a.n), int(a.r), int(a.p), a.keyLength)
 	}
 	secret := []byte(password)
 	defer clear(secret)

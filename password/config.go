@@ -5,8 +5,8 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"time"
 
-	"github.com/hotpath/hotpath/internal/crypto/arena"
 	"github.com/hotpath/hotpath/internal/crypto/lanes"
 )
 
@@ -67,17 +67,23 @@ type Config struct {
 	// passlib's 656,000 rounds.
 	MaxCryptWork int64
 	// MaxMemory caps the memory of one hash, in bytes. The default is 320 MiB.
-	// It is lowered to MemoryBudget if that is less.
+	// It is lowered to MemoryBudget if that is set and is less.
 	MaxMemory int64
 
-	// MemoryBudget caps the total memory of all hashes, in bytes, including the
-	// scrypt tables that are kept for reuse. A hash waits until it fits. The
-	// default is the largest of 128 MiB per core, 512 MiB and MaxMemory.
+	// MemoryBudget caps the total memory of all hashes, in bytes, including what
+	// is kept for reuse. A hash waits until it fits. The default is one budget for
+	// all Hashers and for packages scrypt and argon2: 128 MiB per core and at least
+	// 512 MiB, but at most half of GOMEMLIMIT. A hash that needs more runs alone.
 	MemoryBudget int64
 	// MaxPending caps the number of hashes that are running or waiting. Further
 	// calls return [ErrBusy] immediately. With fewer than 16 per core, PBKDF2 may
 	// not reach its full throughput. The default is 64 per core, and at least 1,024.
 	MaxPending int
+	// MaxWait, if set, makes a call return [ErrBusy] immediately if the hashing
+	// that is queued in this process is expected to delay it by more than that.
+	// Set it in a service, well below the time after which clients give up, so that
+	// an overload does not waste work on them. A second is a good value.
+	MaxWait time.Duration
 
 	// ColumnWidth is the number of characters that the database's hash column
 	// holds. If Method needs more, Hash fails, and VerifyAndUpgrade skips the
@@ -87,8 +93,8 @@ type Config struct {
 	Logger *slog.Logger
 
 	// Stdlib is for comparing speeds, not for production. If it is set, the Hasher
-	// calls crypto/pbkdf2 and golang.org/x/crypto/scrypt directly, with no queue,
-	// memory budget or cancellation. The caps on one hash still apply.
+	// calls crypto/pbkdf2 and golang.org/x/crypto directly, with no queue, memory
+	// budget or cancellation. The caps on one hash still apply.
 	Stdlib bool
 }
 
@@ -98,7 +104,7 @@ type caps struct{ iterations, scryptWork, bcryptCost, argon2Work, cryptWork, mem
 var noCaps = caps{math.MaxInt, math.MaxInt64, math.MaxInt, math.MaxInt64, math.MaxInt64, math.MaxInt64}
 
 func (c Config) withDefaults() (Config, error) {
-	if min(c.MaxIterations, c.MaxPending, c.MaxBcryptCost, c.ColumnWidth) < 0 || min(c.MaxScryptWork, c.MaxArgon2Work, c.MaxCryptWork, c.MaxMemory, c.MemoryBudget) < 0 {
+	if min(c.MaxIterations, c.MaxPending, c.MaxBcryptCost, c.ColumnWidth) < 0 || min(c.MaxScryptWork, c.MaxArgon2Work, c.MaxCryptWork, c.MaxMemory, c.MemoryBudget, int64(c.MaxWait)) < 0 {
 		return c, errors.New("password: a limit in Config is negative")
 	}
 	switch s := c.FlaskSecurity; {
@@ -120,8 +126,7 @@ func (c Config) withDefaults() (Config, error) {
 	c.MaxCryptWork = cmp.Or(c.MaxCryptWork, defaultMaxCryptWork)
 	c.MaxIterations = cmp.Or(c.MaxIterations, defaultMaxIterations)
 	c.MaxScryptWork = cmp.Or(c.MaxScryptWork, defaultMaxScryptWork)
-	c.MemoryBudget = cmp.Or(c.MemoryBudget, max(arena.DefaultBudget(), c.MaxMemory))
-	c.MaxMemory = min(cmp.Or(c.MaxMemory, defaultMaxMemory), c.MemoryBudget)
+	c.MaxMemory = min(cmp.Or(c.MaxMemory, defaultMaxMemory), cmp.Or(c.MemoryBudget, math.MaxInt64))
 	c.MaxPending = cmp.Or(c.MaxPending, lanes.DefaultMaxPending())
 	return c, nil
 }

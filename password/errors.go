@@ -14,7 +14,7 @@ var (
 	// ErrTooCostly means that a hash would exceed a limit on work or memory, so
 	// it was not computed.
 	ErrTooCostly = errors.New("password: too costly")
-	// ErrBusy means that the Hasher's queue is full. Try again later.
+	// ErrBusy means that Config.MaxPending or Config.MaxWait would be exceeded. Try again later.
 	ErrBusy = errors.New("password: too many hashes pending")
 	// ErrTooLong means that a password is longer than [MaxLength], or is too long
 	// for a new bcrypt hash or for Config.MaxCryptWork. It wraps [ErrTooCostly].

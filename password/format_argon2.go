@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -32,7 +33,7 @@ const (
 )
 
 var (
-	argon2Costs = regexp.MustCompile(`^m=([1-9]\d*),t=([1-9]\d*),p=([1-9]\d*)$`)
+	argon2Cost = regexp.MustCompile(`^[mtp]=[1-9]\d*$`)
 	// The reference decoder rejects leftover bits, which truncation usually causes.
 	strictBase64 = base64Encoding(base64.RawStdEncoding.Strict())
 )
@@ -45,37 +46,49 @@ func parseArgon2(hash string, limits caps) (record, error) {
 func parseArgon2In(f *format, text string, limits caps) (r record, err error) {
 	const form = "$argon2id$v=19$m=KiB,t=passes,p=lanes$salt$digest"
 	variant, rest, _ := strings.Cut(text[1:], "$")
-	known := variant == argon2id || variant == argon2i
-	switch {
-	case variant == "argon2d":
-		return r, unsupported("argon2d")
-	case known && (strings.HasPrefix(rest, "v=16$") || strings.HasPrefix(rest, "m=")):
-		return r, unsupported("argon2 version 1.0 (v=16)")
+	rest, version19 := strings.CutPrefix(rest, "v=19$")
+	if !version19 { // The first hashes had no version.
+		rest = strings.TrimPrefix(rest, "v=16$")
 	}
-	fields, err := splitFields(rest, 4, form)
+	fields, err := splitFields(rest, 3, form)
 	if err != nil {
 		return r, err
 	}
-	match := argon2Costs.FindStringSubmatch(fields[1])
-	if !known || fields[0] != "v=19" || match == nil {
+	costs, complete := splitArgon2Costs(fields[0])
+	if _, known := argon2Variants[variant]; !known || !complete {
 		return r, malformed("not of the form %s", form)
 	}
-	if r.method, err = parseCosts(f, argon2Algorithm{variant: variant}, limits, match[1:]...); err != nil {
+	if r.method, err = parseCosts(f, argon2Algorithm{variant: variant, version16: !version19}, limits, costs[:]...); err != nil {
 		return r, err
 	}
-	salt, err := strictBase64.decode(fields[2])
+	salt, err := strictBase64.decode(fields[1])
 	if err != nil || len(salt) < minArgon2Salt {
 		return r, malformed("the salt must be %d bytes or more, in base64", minArgon2Salt)
 	}
-	key, err := strictBase64.decode(fields[3])
+	key, err := strictBase64.decode(fields[2])
 	if err != nil || len(key) < minArgon2Key {
-		if usual := strictBase64.encodedLen(usualArgon2Key); len(fields[3]) < usual {
-			return r, malformed("truncated, as by a narrow column: the digest has %d characters, and argon2's usually has %d", len(fields[3]), usual)
+		if usual := strictBase64.encodedLen(usualArgon2Key); len(fields[2]) < usual {
+			return r, malformed("truncated, as by a narrow column: the digest has %d characters, and argon2's usually has %d", len(fields[2]), usual)
 		}
 		return r, malformed("the digest is truncated or is not base64")
 	}
 	r.salt, r.key = string(salt), string(key)
 	return r, nil
+}
+
+// splitArgon2Costs returns the texts of m, t and p, which node-argon2 writes in another order.
+func splitArgon2Costs(text string) (costs [3]string, complete bool) {
+	for cost := range strings.SplitSeq(text, ",") {
+		if !argon2Cost.MatchString(cost) {
+			return costs, false
+		}
+		i := strings.IndexByte("mtp", cost[0])
+		if costs[i] != "" {
+			return costs, false
+		}
+		costs[i] = cost[len("m="):]
+	}
+	return costs, !slices.Contains(costs[:], "")
 }
 
 func encodeArgon2(r record) string {

@@ -3,10 +3,12 @@ package password
 import (
 	"cmp"
 	"context"
-	"crypto/fips140"
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
+
+	"github.com/hotpath/hotpath/internal/crypto/arena"
 )
 
 // A Hasher writes new hashes by one method, and verifies hashes of every
@@ -14,14 +16,13 @@ import (
 // with [New] and share it. It is safe for concurrent use, and its limits apply
 // to all its callers together.
 //
-// A call returns ctx.Err() if ctx is cancelled while the call is waiting, or is
-// running PBKDF2, scrypt, SHA-crypt, md5-crypt or phpass. A bcrypt or argon2 hash
-// cannot be cancelled once it has started.
+// A call returns ctx.Err() soon after ctx ends, whether it is waiting or hashing.
 type Hasher struct {
 	config     Config
 	caps       caps
 	method     method
-	admission  *admission
+	memory     *arena.Arena
+	pending    atomic.Int64
 	tooWide    error // set if method's hashes do not fit config.ColumnWidth
 	warnNarrow sync.Once
 }
@@ -35,9 +36,12 @@ func New(config Config) (*Hasher, error) {
 		return nil, err
 	}
 	h := &Hasher{
-		config:    config,
-		caps:      caps{int64(config.MaxIterations), config.MaxScryptWork, int64(config.MaxBcryptCost), config.MaxArgon2Work, config.MaxCryptWork, config.MaxMemory},
-		admission: newAdmission(config.MaxPending, config.MemoryBudget),
+		config: config,
+		caps:   caps{int64(config.MaxIterations), config.MaxScryptWork, int64(config.MaxBcryptCost), config.MaxArgon2Work, config.MaxCryptWork, config.MaxMemory},
+		memory: arena.Default,
+	}
+	if config.MemoryBudget > 0 {
+		h.memory = arena.New(config.MemoryBudget)
 	}
 	if h.method, err = parseWritableMethod(config.Method, h.caps); err == nil {
 		err = config.FlaskSecurity.checkReads(h.method)
@@ -58,12 +62,11 @@ func (h *Hasher) Hash(ctx context.Context, password string) (string, error) {
 	if err := cmp.Or(checkRequest(ctx, password), h.tooWide); err != nil {
 		return "", err
 	}
-	release, err := h.admit(ctx, h.method)
-	if err != nil {
-		return "", err
-	}
-	defer release()
-	r, err := h.method.algorithm.(slowAlgorithm).hash(ctx, h, newRecord(h.method), h.config.prehash(h.method, password))
+	r := newRecord(h.method)
+	err := h.admit(ctx, h.method, func(ctx context.Context) (err error) {
+		r, err = h.method.algorithm.(slowAlgorithm).hash(ctx, h, r, h.config.prehash(h.method, password))
+		return err
+	})
 	if err != nil {
 		return "", err
 	}
@@ -146,26 +149,12 @@ func (h *Hasher) matches(ctx context.Context, r record, password string) (bool, 
 	if !r.hasPassword() { // The refusal must take as long as a wrong password.
 		r = newRecord(h.method)
 	}
-	release, err := h.admit(ctx, r.method)
-	if err != nil {
-		return false, err
-	}
-	defer release()
-	match, err := r.algorithm.verify(ctx, h, r, h.config.prehash(r.method, password))
+	var match bool
+	err := h.admit(ctx, r.method, func(ctx context.Context) (err error) {
+		match, err = r.algorithm.verify(ctx, h, r, h.config.prehash(r.method, password))
+		return err
+	})
 	return match && usable, err
-}
-
-// admit waits until a hash by m may start.
-func (h *Hasher) admit(ctx context.Context, m method) (release func(), err error) {
-	t := m.algorithm.traits()
-	// Without this check, the standard library would panic.
-	if fips140.Enforced() && !t.fipsApproved {
-		return nil, unsupported("%s is not allowed in FIPS 140-only mode", m)
-	}
-	if h.config.Stdlib || t.weak && !t.usesLanes {
-		return func() {}, nil
-	}
-	return h.admission.enter(ctx, m)
 }
 
 func checkRequest(ctx context.Context, password string) error {

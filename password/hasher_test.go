@@ -9,6 +9,7 @@ import (
 	"math"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -99,6 +100,7 @@ func TestNeedsRehash(t *testing.T) {
 		{"django:bcrypt_sha256", "bcrypt$$2b$12$" + bcryptTail, true},
 		{"argon2id:64:2:1", "$argon2id$v=19$m=128,t=1,p=4" + argon2Tail, false},
 		{"argon2id:64:2:1", "$argon2id$v=19$m=32,t=4,p=1" + argon2Tail, true},
+		{"argon2id:64:2:1", "$argon2id$v=16$m=64,t=2,p=1" + argon2Tail, true},
 		{"argon2id:64:2:1", "$argon2i$v=19$m=64,t=2,p=1" + argon2Tail, true},
 		{"", "!", false},
 		{"", "plain$$pw", true},
@@ -122,7 +124,7 @@ func TestVerifyAndUpgrade(t *testing.T) {
 	if ok, upgraded, err := h.VerifyAndUpgrade(t.Context(), "plain$$pw", "wrong"); ok || upgraded != "" || err != nil {
 		t.Errorf("wrong password: %v, %q, %v", ok, upgraded, err)
 	}
-	h.admission.pending.Store(1)
+	h.pending.Store(1)
 	if ok, upgraded, err := h.VerifyAndUpgrade(t.Context(), "plain$$pw", "pw"); !ok || upgraded != "" || err != nil {
 		t.Errorf("no room to upgrade: %v, %q, %v", ok, upgraded, err)
 	}
@@ -178,10 +180,59 @@ func TestFullQueueRefusesAtOnce(t *testing.T) {
 	}
 }
 
+// The hashes never end, so any estimate of the wait behind them is too long.
+func TestMaxWaitRefusesOnlyWhatWouldWait(t *testing.T) {
+	if fips140.Enabled() {
+		t.Skip("the validated module cannot be stopped")
+	}
+	h := newHasher(t, Config{
+		MaxWait: time.Millisecond, MaxIterations: math.MaxInt32, MaxBcryptCost: 31, MaxArgon2Work: 1 << 50, MaxScryptWork: 1 << 50, MaxCryptWork: 1 << 50,
+	})
+	for _, endless := range []string{
+		"pbkdf2:sha256:2147483647" + zeros32, "pbkdf2:sha3_256:2147483647" + zeros32, "scrypt:16384:8:2048" + zeros64,
+		"$2b$31$" + bcryptTail, "$argon2id$v=19$m=1024,t=2147483647,p=1" + argon2Tail, "$5$rounds=999999999$s$" + cryptDigest(43),
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		callers := 17 * runtime.GOMAXPROCS(0) // more than any kernel has lanes
+		results := make(chan error)
+		for range callers {
+			go func() {
+				_, err := h.Verify(ctx, endless, "pw")
+				results <- err
+			}()
+		}
+		if err := <-results; !errors.Is(err, ErrBusy) {
+			t.Errorf("%.24s: the first answer is %v", endless, err)
+		}
+		if _, err := h.Verify(ctx, "$2b$04$"+bcryptTail, "pw"); err != nil {
+			t.Errorf("a cheap hash behind %.24s: %v", endless, err)
+		}
+		cancel()
+		admitted := 0
+		for range callers - 1 {
+			if err := <-results; errors.Is(err, context.Canceled) {
+				admitted++
+			} else if !errors.Is(err, ErrBusy) {
+				t.Errorf("%.24s: got %v", endless, err)
+			}
+		}
+		if admitted == 0 {
+			t.Errorf("%.24s: none was admitted", endless)
+		}
+	}
+}
+
+func TestDefaultBudgetFollowsTheMemoryLimitAndRefusesNothing(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(2 << 20))
+	if _, err := newHasher(t, Config{}).Verify(t.Context(), "scrypt:2048:8:1"+zeros64, "pw"); err != nil {
+		t.Errorf("a hash that is larger than the default budget: %v", err)
+	}
+}
+
 func TestHashesWaitForMemory(t *testing.T) {
 	for _, method := range []string{"scrypt:2048:8:1", "argon2id:2048:1:1"} {
 		h := newHasher(t, Config{Method: method, MemoryBudget: 3 << 20})
-		release, err := h.admission.memory.Reserve(t.Context(), 2<<20)
+		held, err := h.memory.Borrow(t.Context(), 2<<20/64, 1)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -195,16 +246,16 @@ func TestHashesWaitForMemory(t *testing.T) {
 		if _, err := h.Verify(t.Context(), intact, "pw"); err != nil {
 			t.Errorf("PBKDF2 meanwhile: %v", err)
 		}
-		release()
-		if err := <-patient; err != nil || h.admission.pending.Load() != 0 {
-			t.Errorf("%s: got %v, with %d still pending", method, err, h.admission.pending.Load())
+		held.Return(0)
+		if err := <-patient; err != nil || h.pending.Load() != 0 {
+			t.Errorf("%s: got %v, with %d still pending", method, err, h.pending.Load())
 		}
 	}
 }
 
 func TestEverySlowHashJoinsTheQueue(t *testing.T) {
 	h := newHasher(t, Config{MaxPending: 1})
-	h.admission.pending.Store(1)
+	h.pending.Store(1)
 	for _, hash := range []string{intact, DefaultMethod + zeros64, "$2b$04$" + bcryptTail, "$argon2id$v=19$m=8,t=1,p=1" + argon2Tail, "!", "$5$s$" + cryptDigest(43), "$1$s$" + cryptDigest(22)} {
 		if _, err := h.Verify(t.Context(), hash, "pw"); !errors.Is(err, ErrBusy) {
 			t.Errorf("%.20s: got %v", hash, err)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hotpath/hotpath/internal/crypto/blamka"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
@@ -39,6 +40,24 @@ func TestOtherStacksAreUpgradedAndNeverWritten(t *testing.T) {
 			t.Errorf("%s as a decoy: got %v", v.Hash, err)
 		}
 	}
+}
+
+func TestEveryFormOfArgon2(t *testing.T) {
+	data, err := os.ReadFile("testdata/other-argon2.jsonl")
+	vectors := append(decodeVectors(t, data, err),
+		vector{Hash: "$argon2id$v=19$m=65536,p=4,t=3$sE1ahTuLXcS0/qRZJZFlOw$NVocHF8mUyGgB110CFd/tT7nqw8243NnDINvRH8ehMM", Password: "lantern-fjord-7", OK: true},
+		vector{Hash: "argon2$argon2i$m=512,t=2,p=2$YTRkMTNkZjA5MTJl$hgZKbQkL/BRTxGsYeQnTDQ", Password: "slate-heron-2", OK: true})
+	testenv.EachKernel(t, &blamka.Kernels, func(t *testing.T) {
+		for _, stdlib := range []bool{false, true} {
+			h := newHasher(t, Config{Method: "argon2id:8:1:1", Stdlib: stdlib})
+			for _, v := range vectors {
+				current := strings.HasPrefix(v.Hash, "$argon2id$v=19$")
+				if ok, err := h.Verify(t.Context(), v.Hash, v.Password); ok != v.OK || err != nil || h.NeedsRehash(v.Hash) == current {
+					t.Errorf("%s: got %v, %v; needs a rehash: %v", v.Hash, ok, err, h.NeedsRehash(v.Hash))
+				}
+			}
+		}
+	})
 }
 
 // The setup of each algorithm depends on the bits of the password's length, and
@@ -148,7 +167,7 @@ func TestCryptStopsWhenCancelled(t *testing.T) {
 			_, err := h.Verify(ctx, hash, strings.Repeat("x", 200))
 			result <- err
 		}()
-		testenv.Eventually(t, "the hash starts", func() bool { return h.admission.pending.Load() == 1 })
+		testenv.Eventually(t, "the hash starts", func() bool { return h.pending.Load() == 1 })
 		cancel()
 		testenv.Eventually(t, "the hash stops", func() bool { return len(result) == 1 })
 		if err := <-result; !errors.Is(err, context.Canceled) {

@@ -49,7 +49,7 @@ type Info struct {
 	Format string `json:"format"`
 	// Method has the syntax of Config.Method, such as "pbkdf2:sha256:260000".
 	Method string `json:"method"`
-	// Algorithm is "pbkdf2", "scrypt", "bcrypt", "argon2id", "argon2i",
+	// Algorithm is "pbkdf2", "scrypt", "bcrypt", "argon2id", "argon2i", "argon2d",
 	// "sha256_crypt", "sha512_crypt", "md5_crypt", "phpass", "hmac" (salted),
 	// "digest" (unsalted, except in LDAP's format), "plain", or "none" for a
 	// Django user who has no password.

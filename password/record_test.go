@@ -126,7 +126,10 @@ var badHashes = []struct {
 	{"$argon2id$v=19$m=64,t=1,p=9" + argon2Tail, ErrMalformed, "8 times"},
 	{"$argon2id$v=19$m=4194304,t=1,p=1" + argon2Tail, ErrTooCostly, "memory"},
 	{"$argon2id$v=19$m=4294967304,t=1,p=1" + argon2Tail, ErrTooCostly, "too large for any machine"},
-	{"argon2$argon2i$m=512,t=2,p=2" + argon2Tail, ErrUnsupported, "v=16"},
+	{"$argon2i$v=18$m=512,t=2,p=2" + argon2Tail, ErrMalformed, "form"},
+	{"$argon2i$v=19$m=512,t=2" + argon2Tail, ErrMalformed, "form"},
+	{"$argon2i$v=19$m=512,t=2,t=2" + argon2Tail, ErrMalformed, "form"},
+	{"$argon2i$v=19$m=512,t=2,p=1,data=AA" + argon2Tail, ErrMalformed, "form"},
 }
 
 func TestBadHashes(t *testing.T) {

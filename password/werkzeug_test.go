@@ -78,7 +78,7 @@ func ask(t *testing.T, cmd *exec.Cmd, requests []vector) []vector {
 }
 
 func TestStoredVectors(t *testing.T) {
-	mayBeUnsupported := regexp.MustCompile(`sm3|argon2d|v=16`)
+	mayBeUnsupported := regexp.MustCompile(`sm3`)
 	for _, h := range []*Hasher{newHasher(t, Config{}), newHasher(t, Config{Stdlib: true})} {
 		for _, v := range storedVectors(t) {
 			if info, _ := Inspect(v.Hash); testing.Short() && (info.Iterations > 5000 || info.Memory > 5<<20 || info.Cost > 4 || info.Algorithm == "none") {

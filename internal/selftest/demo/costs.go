@@ -12,9 +12,10 @@ import (
 var (
 	database = regexp.MustCompile(`^(modernc\.org/|database/sql)|/internal/users/store\.`)
 	memory   = regexp.MustCompile(`^runtime\.(mallocgc|gcBgMarkWorker|gcAssist|bgsweep|bgscavenge)|/internal/crypto/arena\.`)
-	hashing  = regexp.MustCompile(`hotpath/(password|internal/crypto/(lanes|scryptcore))\.|x/crypto/argon2\.`)
+	hashing  = regexp.MustCompile(`hotpath/(password|internal/crypto/(lanes|scryptcore|argon2core))\.|x/crypto/argon2\.`)
 	rounds   = regexp.MustCompile(`/(sha1|sha256|sha512|md5)\.block|/sha3\.keccak|scrypt\.salsaXOR|/blowfish\.|argon2\.processBlock` +
-		`|/internal/crypto/pbkdf2sha\.(iterate\d|compress)|/internal/crypto/romix\.(blockMix|salsa8)`)
+		`|/internal/crypto/pbkdf2sha\.(iterate\d|compress)|/internal/crypto/romix\.(blockMix|salsa8)` +
+		`|/internal/crypto/(eksblowfish\.expand|blamka\.compress)`)
 )
 
 // workOf names the kind of work that a stack of functions is doing.

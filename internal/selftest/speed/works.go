@@ -13,8 +13,12 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	xargon2 "golang.org/x/crypto/argon2"
+	xbcrypt "golang.org/x/crypto/bcrypt"
 	xscrypt "golang.org/x/crypto/scrypt"
 
+	"github.com/hotpath/hotpath/argon2"
+	"github.com/hotpath/hotpath/bcrypt"
 	"github.com/hotpath/hotpath/cbc"
 	"github.com/hotpath/hotpath/digest"
 	"github.com/hotpath/hotpath/internal/crypto/kernels"
@@ -23,13 +27,14 @@ import (
 )
 
 const (
-	// iterations is low so that many rounds fit. The time is in proportion to it.
+	// These costs are low so that many rounds fit. The time is in proportion to the work.
 	iterations = 10_000
-	// mostScryptCallers holds x/crypto's tables to 1 GiB.
-	mostScryptCallers = 32
+	bcryptCost = 7
+	// mostTableCallers holds x/crypto's tables to 1 GiB.
+	mostTableCallers = 32
 )
 
-// works lists what is timed. Only PBKDF2 and scrypt share a core among callers, so the others get one caller per core.
+// works lists what is timed. Only the password hashes share a core among callers, so the others get one caller per core.
 func works(cores int) []work {
 	fullLanes, perCore := kernels.MostLanes*cores, max(cores, 2)
 	overHash := func(name string, h func() hash.Hash) work {
@@ -42,7 +47,9 @@ func works(cores int) []work {
 		overHash("SHA256", sha256.New),
 		overHash("SHA1", sha1.New),
 		overHash("SHA512", sha512.New),
-		{"scrypt 32768:8:1", "x/crypto/scrypt", kernels.For("scrypt"), min(8*cores, mostScryptCallers), 10, scryptCallers},
+		{"scrypt 32768:8:1", "x/crypto/scrypt", kernels.For("scrypt"), min(8*cores, mostTableCallers), 10, scryptCallers},
+		{fmt.Sprintf("bcrypt, cost %d", bcryptCost), "x/crypto/bcrypt", kernels.For("bcrypt"), 8 * cores, 3, bcryptCallers},
+		{"argon2id 19456:2:1", "x/crypto/argon2", kernels.For("argon2"), min(4*cores, mostTableCallers), 5, argon2Callers},
 		{"digest.Sum256 of token+salt, 48 B", "crypto/sha256", kernels.For("digest"), perCore, 1, sumCallers(32, 16)},
 		{"digest.Sum256 of one part, 4 KiB", "crypto/sha256", kernels.For("digest"), perCore, 1, wholeSumCallers(4096)},
 		{"digest.MAC, 48 B", "a reused crypto/hmac", kernels.For("digest"), perCore, 1, macCallers(48)},
@@ -89,6 +96,21 @@ func scryptCallers(seed int) (ours, theirs caller, _ error) {
 	password, salt := input(16), input(16)
 	return repeat(func() ([]byte, error) { return scrypt.Key(password, salt, 32768, 8, 1, 64) }),
 		repeat(func() ([]byte, error) { return xscrypt.Key(password, salt, 32768, 8, 1, 64) }), nil
+}
+
+// bcrypt chooses its own salts, so both sides check one hash. A mismatch is an error.
+func bcryptCallers(seed int) (ours, theirs caller, _ error) {
+	password := inputs(seed)(16)
+	hash, err := xbcrypt.GenerateFromPassword(password, bcryptCost)
+	return repeat(func() ([]byte, error) { return hash, bcrypt.CompareHashAndPassword(hash, password) }),
+		repeat(func() ([]byte, error) { return hash, xbcrypt.CompareHashAndPassword(hash, password) }), err
+}
+
+func argon2Callers(seed int) (ours, theirs caller, _ error) {
+	input := inputs(seed)
+	password, salt := input(16), input(16)
+	return repeat(func() ([]byte, error) { return argon2.IDKey(password, salt, 2, 19456, 1, 32), nil }),
+		repeat(func() ([]byte, error) { return xargon2.IDKey(password, salt, 2, 19456, 1, 32), nil }), nil
 }
 
 // The short calls have a loop each, so that no indirect call is timed.

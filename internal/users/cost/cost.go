@@ -83,6 +83,8 @@ func Shortfall(info password.Info) string {
 		if s, met := nearestSetting(minScrypt, int64(info.N)*int64(info.R)/8, info.P); !met {
 			return fmt.Sprintf("N=%d, r=8, p=%d", s.kib, s.times)
 		}
+	case "argon2d": // its accesses to memory depend on the password
+		return "argon2id"
 	case "argon2id", "argon2i":
 		passes := info.Passes
 		if info.Algorithm == "argon2i" && passes < 3 { // the cheat sheet rules these out

@@ -48,13 +48,13 @@ func CoreSeconds(ctx context.Context, info password.Info) (float64, error) {
 		info.N, info.R, info.P, perCore = 1<<bits.Len(uint(max(info.N*info.R/8, 1024)/2)), 8, 1, 12
 		method = fmt.Sprintf("scrypt:%d:8:1", info.N)
 	case "bcrypt":
-		info.Cost, perCore = 8, 4
+		info.Cost, perCore = 8, 8
 		method = fmt.Sprintf("bcrypt:%d", info.Cost)
 	case "sha256_crypt", "sha512_crypt":
 		info.Iterations, perCore = 40_000, 2
 		like = blankSHACrypt(info)
 	default:
-		info.Passes, perCore = min(info.Passes, 4), 2
+		info.Passes, perCore = min(info.Passes, 4), 4
 		method = fmt.Sprintf("argon2id:%d:%d:%d", info.Memory>>10, info.Passes, info.P)
 	}
 	elapsed, err := medianTime(ctx, password.Config{Method: method}, like, perCore*lanes.Cores())
