@@ -17,8 +17,8 @@ type rival struct {
 // median cost. For every rival after the first it also reports the median, over
 // rounds, of its cost as a multiple of the first's. That ratio is more stable,
 // because other work on the host slows both turns of a round.
-func alternate(b *testing.B, unit string, rivals ...rival) {
-	costs := make([][]float64, len(rivals))
+func alternate(b *testing.B, unit string, rivals ...rival) (costs [][]float64) {
+	costs = make([][]float64, len(rivals))
 	for round := 0; b.Loop(); round++ {
 		for i := range rivals {
 			i = (i + round) % len(rivals)
@@ -37,6 +37,21 @@ func alternate(b *testing.B, unit string, rivals ...rival) {
 		}
 		b.ReportMetric(quantile(ratios, 0.5), "x-"+r.name)
 	}
+	return costs
+}
+
+// reportRatios adds each rival's cost as a multiple of the first's, with its turns summed up by another measure than the median.
+func reportRatios(b *testing.B, measure string, of func([]float64) float64, costs [][]float64, rivals []rival) {
+	for i, r := range rivals[1:] {
+		b.ReportMetric(of(costs[1+i])/of(costs[0]), measure+"-x-"+r.name)
+	}
+}
+
+func total(values []float64) (sum float64) {
+	for _, value := range values {
+		sum += value
+	}
+	return sum
 }
 
 func quantile(values []float64, q float64) float64 {
