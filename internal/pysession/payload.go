@@ -1,0 +1,108 @@
+// Package pysession holds what packages flask and django share: the payload of a
+// signed value, the JSON object of a session, and cookies as Python reads them.
+package pysession
+
+import (
+	"bytes"
+	"compress/zlib"
+	"crypto/subtle"
+	"encoding/base64"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/hotpath/hotpath/internal/pysession/inflate"
+)
+
+// MaxJSON is the most JSON in a session or token, and MaxSigned is room for that much once
+// it is encoded and signed.
+const (
+	MaxJSON   = 4 << 20
+	MaxSigned = MaxJSON/3*4 + 128
+)
+
+var (
+	// ErrTooLarge is for a session or token that is past those limits.
+	ErrTooLarge = errors.New("the data is larger than 4 MiB")
+
+	errBase64 = errors.New("the payload is not base64")
+	errZlib   = errors.New("the payload is not zlib data")
+)
+
+// A compressor takes about a megabyte to make.
+var compressors = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
+
+// Pack returns JSON in base64. If compression makes it shorter, it is compressed and starts with a dot.
+func Pack(text string) (string, error) {
+	const tooShortToGain = 64
+	if len(text) > MaxJSON {
+		return "", ErrTooLarge
+	}
+	if len(text) > tooShortToGain {
+		var compressed bytes.Buffer
+		w := compressors.Get().(*zlib.Writer)
+		defer compressors.Put(w)
+		w.Reset(&compressed)
+		_, err := io.WriteString(w, text)
+		if err := errors.Join(err, w.Close()); err != nil {
+			return "", err
+		}
+		if compressed.Len() < len(text)-1 {
+			return "." + base64.RawURLEncoding.EncodeToString(compressed.Bytes()), nil
+		}
+	}
+	return base64.RawURLEncoding.EncodeToString([]byte(text)), nil
+}
+
+type scratch struct {
+	decoded [inflate.MaxInput]byte
+	inflate.Decoder
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// Unpack reverses [Pack]. Call it only after the payload's signature has been checked.
+func Unpack(payload string) (string, error) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+
+	payload, compressed := strings.CutPrefix(payload, ".")
+	data, err := base64.RawURLEncoding.AppendDecode(s.decoded[:0], []byte(payload))
+	if err != nil {
+		return "", errBase64
+	}
+	if compressed {
+		if short, ok := s.Zlib(data); ok {
+			data = short
+		} else if data, err = decompress(data); err != nil {
+			return "", errZlib
+		}
+	}
+	if len(data) > MaxJSON {
+		return "", ErrTooLarge
+	}
+	return string(data), nil
+}
+
+// decompress stops one byte past the limit.
+func decompress(data []byte) ([]byte, error) {
+	r, err := zlib.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(r, MaxJSON+1))
+}
+
+// Equal takes a time that depends only on the lengths of its arguments.
+func Equal[T string | []byte](got string, want T) bool {
+	return subtle.ConstantTimeCompare([]byte(got), []byte(want)) == 1
+}
+
+// CutLast slices s around the last separator.
+func CutLast(s string, separator byte) (before, after string, found bool) {
+	if i := strings.LastIndexByte(s, separator); i >= 0 {
+		return s[:i], s[i+1:], true
+	}
+	return s, "", false
+}
