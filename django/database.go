@@ -102,8 +102,8 @@ func (t *storedTime) Scan(value any) (err error) {
 // loadSession returns errEnded if there is no such session now.
 func (d *database) loadSession(ctx context.Context, key string) (data string, expires time.Time, err error) {
 	stored := storedTime{zone: d.zone}
-	query := "SELECT session_data, " + d.timeColumn("expire_date") + " FROM django_session WHERE session_key = " + d.arguments(1) //nolint:gosec // Only constants are joined.
-	err = d.db.QueryRowContext(ctx, query, key).Scan(&data, &stored)
+	query := "SELECT session_data, " + d.timeColumn("expire_date") + " FROM django_session WHERE session_key = " + d.arguments(1)
+	err = d.db.QueryRowContext(ctx, query, key).Scan(&data, &stored) //nolint:gosec // The key is an argument, not part of the query.
 	if errors.Is(err, sql.ErrNoRows) || err == nil && !stored.After(time.Now()) {
 		return "", expires, errEnded
 	} else if err != nil {
@@ -135,7 +135,7 @@ func (d *database) deleteSession(ctx context.Context, key string) error {
 }
 
 func (d *database) writeSession(ctx context.Context, statement string, arguments ...any) (rows int64, err error) {
-	result, err := d.db.ExecContext(ctx, statement, arguments...)
+	result, err := d.db.ExecContext(ctx, statement, arguments...) //nolint:gosec // Statements are made of constants.
 	if err == nil {
 		rows, err = result.RowsAffected()
 	}

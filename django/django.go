@@ -116,7 +116,7 @@ func New(c Config) (*App, error) {
 	case c.DB != nil && c.Dialect != SQLite && c.Dialect != PostgreSQL && c.Dialect != MySQL:
 		return nil, errors.New("django: Dialect must be SQLite, PostgreSQL or MySQL")
 	}
-	c.SessionCookie.HttpOnly = true
+	c.SessionCookie.HttpOnly = true //nolint:gosec // Each request decides Secure.
 	session, sessionErr := pysession.NewCookie(c.SessionCookie, "sessionid", 14*day)
 	csrf, csrfErr := pysession.NewCookie(c.CSRFCookie, "csrftoken", 52*7*day)
 	if err := cmp.Or(sessionErr, csrfErr); err != nil {

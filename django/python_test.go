@@ -81,6 +81,9 @@ func expectUser(t tb, app *App, b *browser, id string, refused error) {
 }
 
 func TestWithDjango(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the time is spent in Python, and the databases may not be running")
+	}
 	type test func(*testing.T, project)
 	onEveryBackend := map[string]test{
 		"logins": testLogins, "changed users": testChangedUsers, "secrets": testSecrets,

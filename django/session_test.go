@@ -156,6 +156,14 @@ func TestBadConfig(t *testing.T) {
 	}
 }
 
+func TestAnAppCanBeShared(t *testing.T) {
+	app := withoutDatabase().app()
+	pysessiontest.Concurrently(t, func(t *testing.T, b *browser, id string) {
+		logIn(t, app, b, id, adasHash)
+		expectUser(t, app, b, id, nil)
+	})
+}
+
 func TestAllocations(t *testing.T) {
 	p, b := withoutDatabase(), newBrowser()
 	logIn(t, p.app(), b, "42", adasHash)

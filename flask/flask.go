@@ -94,7 +94,7 @@ func New(c Config) (*App, error) {
 	case c.CSRFTimeLimit < 0:
 		return nil, errors.New("flask: CSRFTimeLimit is negative")
 	}
-	c.SessionCookie.HttpOnly, c.RememberCookie.HttpOnly = true, true
+	c.SessionCookie.HttpOnly, c.RememberCookie.HttpOnly = true, true //nolint:gosec // Each request decides Secure.
 	session, sessionErr := pysession.NewCookie(c.SessionCookie, "session", 31*day)
 	remember, rememberErr := pysession.NewCookie(c.RememberCookie, "remember_token", 365*day)
 	if err := cmp.Or(sessionErr, rememberErr); err != nil {

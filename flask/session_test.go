@@ -129,6 +129,14 @@ func TestBadArguments(t *testing.T) {
 	}
 }
 
+func TestAnAppCanBeShared(t *testing.T) {
+	app := newApp(Config{})
+	pysessiontest.Concurrently(t, func(t *testing.T, b *browser, id string) {
+		logIn(t, app, b, id, true)
+		expectUser(t, app, b, id, true, nil)
+	})
+}
+
 func TestAllocations(t *testing.T) {
 	for _, protection := range []Protection{BasicProtection, StrongProtection} {
 		app, b := newApp(Config{SecretKey: "new", SecretKeyFallbacks: []string{secret}, Protection: protection}), newBrowser()

@@ -22,8 +22,8 @@ var ErrCookieTooLarge = errors.New("the cookie is larger than 4,096 bytes, which
 type Cookie struct{ http.Cookie }
 
 // NewCookie fills in the settings that are not set, and checks them.
-func NewCookie(c http.Cookie, name string, lifetime time.Duration) (Cookie, error) {
-	c = http.Cookie{ //nolint:gosec // The caller sets HttpOnly, and each request decides Secure.
+func NewCookie(c http.Cookie, name string, lifetime time.Duration) (Cookie, error) { //nolint:gosec // The caller sets HttpOnly, and each request decides Secure.
+	c = http.Cookie{
 		Name:        cmp.Or(c.Name, name),
 		Domain:      c.Domain,
 		Path:        cmp.Or(c.Path, "/"),

@@ -65,7 +65,7 @@ func (t *table) build(c *code) bool {
 			return false
 		}
 		for _, symbol := range c.symbols[length][:c.count[length]] {
-			t.entries[bits.Reverse16(next<<(16-length))%(1<<maxCodeLength)] = entry(symbol)<<6 | entry(length) //nolint:gosec // At most 12.
+			t.entries[bits.Reverse16(next<<(16-length))%(1<<maxCodeLength)] = entry(symbol)<<6 | entry(length)
 			next++
 		}
 	}

@@ -47,7 +47,7 @@ func (d *Decoder) Zlib(message []byte) ([]byte, bool) {
 		return nil, false
 	}
 	copy(d.in[:], message)
-	d.pos, d.end, d.written = 8*header, 8*(uint(len(message))-trailer), 0 //nolint:gosec // The length was checked.
+	d.pos, d.end, d.written = 8*header, 8*(uint(len(message))-trailer), 0
 
 	for last := false; !last; {
 		last = d.read(1) == 1

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -49,6 +50,9 @@ type Peer struct {
 // Start runs a script that answers each line of JSON with another.
 func Start(tb testing.TB, script string, arguments ...string) Peer {
 	tb.Helper()
+	if testing.Short() {
+		tb.Skip("the time is spent in Python")
+	}
 	cmd := Python(tb, script, arguments...)
 	requests, replies := testenv.Must(cmd.StdinPipe()), testenv.Must(cmd.StdoutPipe())
 	if err := cmd.Start(); err != nil {
@@ -174,6 +178,18 @@ func (b *Browser) Keep(lines []string) {
 		if strings.Contains(line, "; Max-Age=0") {
 			delete(b.Cookies, name)
 		}
+	}
+}
+
+// Concurrently makes many visits from several goroutines, each with a new browser and user.
+func Concurrently(t *testing.T, visit func(t *testing.T, b *Browser, userID string)) {
+	for worker := range 4 {
+		t.Run(strconv.Itoa(worker), func(t *testing.T) {
+			t.Parallel()
+			for i := range 50 {
+				visit(t, NewBrowser(), strconv.Itoa(100*worker+i))
+			}
+		})
 	}
 }
 
