@@ -46,8 +46,9 @@ func (l *loginValues) note(key, value string) {
 // findUser decides as Flask-Login does, up to the call of the app's user_loader.
 func (s *Session) findUser(login *loginValues) {
 	if s.app.protection == StrongProtection && login.hasKeys && login.permanent != "true" && !s.sameClient(login.client) {
-		// The login's keys stay, so a saved session is refused again, by Go and by Flask.
-		s.refused = errOtherClient
+		if remembered, _ := s.app.rememberCookie.Read(s.request); login.userID != "" || remembered != "" {
+			s.values, s.refused = withoutLogin(s.values).With(rememberKey, `"clear"`), errOtherClient
+		}
 		return
 	}
 	if strings.HasPrefix(login.userID, "{") { // The app's get_id returned a UUID.
@@ -106,8 +107,8 @@ func (s *Session) Login(w http.ResponseWriter, userID string, remember bool) err
 	}
 	if remember {
 		s.app.rememberCookie.Write(w, s.request, cookie, s.app.rememberCookie.MaxAge)
-	} else {
-		s.forget(w)
+	} else if old, _ := s.app.rememberCookie.Read(s.request); old != "" {
+		s.app.rememberCookie.Delete(w, s.request)
 	}
 	s.userID, s.remembered = userID, false
 	return nil
@@ -116,7 +117,7 @@ func (s *Session) Login(w http.ResponseWriter, userID string, remember bool) err
 // Logout is Flask-Login's logout_user, followed by [Session.Save]. It removes the login and
 // the remember-me cookie, and keeps the session's other keys. It cannot revoke copies of the cookies.
 func (s *Session) Logout(w http.ResponseWriter) error {
-	if err := s.save(w, s.values.Without(userIDKey, freshKey, clientKey, rememberKey, rememberSecondsKey)); err != nil {
+	if err := s.save(w, withoutLogin(s.values)); err != nil {
 		return err
 	}
 	// The request may lack the cookie because of its Path, or Login may just have set it.
@@ -125,8 +126,6 @@ func (s *Session) Logout(w http.ResponseWriter) error {
 	return nil
 }
 
-func (s *Session) forget(w http.ResponseWriter) {
-	if cookie, _ := s.app.rememberCookie.Read(s.request); cookie != "" {
-		s.app.rememberCookie.Delete(w, s.request)
-	}
+func withoutLogin(values pysession.Object) pysession.Object {
+	return values.Without(userIDKey, freshKey, clientKey, rememberKey, rememberSecondsKey)
 }

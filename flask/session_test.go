@@ -44,6 +44,20 @@ func TestTheSignatureIsCheckedFirst(t *testing.T) {
 	}
 }
 
+// Strong protection does not apply to a permanent session, so saving one must not bring a refused login back.
+func TestARefusedLoginIsNotSaved(t *testing.T) {
+	app, b := newApp(Config{Protection: StrongProtection}), newBrowser()
+	logIn(t, app, b, "1", true)
+	b.Address = "192.0.2.2"
+	expectUser(t, app, b, "", false, errOtherClient)
+	s := app.Session(b.Request())
+	b.Receive(t, func(w http.ResponseWriter) error { return errors.Join(s.Set("_permanent", true), s.Save(w)) })
+	expectUser(t, app, b, "", false, nil)
+
+	b.Cookies = map[string]string{"session": signed(app, `{"cart":1}`)}
+	expectUser(t, app, b, "", false, nil)
+}
+
 func TestSizeLimits(t *testing.T) {
 	app, b := newApp(Config{}), newBrowser()
 	noise := base64.StdEncoding.EncodeToString(testenv.RandomBytes(rand.New(rand.NewPCG(1, 1)), 4000))
