@@ -9,7 +9,7 @@ import (
 	"github.com/hotpath/hotpath/digest"
 )
 
-// An application changes its table without notifying hotpath. So each session stores a
+// Applications and operators change users without notifying hotpath. So each session stores a
 // credential, which is a fingerprint of the user's hash at login. The session ends when
 // the hash changes, because that means a new password or a new owner of the name.
 // hotpath records its own rehashes, so that they do not end sessions.
@@ -28,29 +28,24 @@ func (s *Store) origin(ctx context.Context, credential []byte) (origin []byte, e
 	return origin, err
 }
 
-// checkCredential returns ErrNotFound unless the table has an active user of this name with the same password.
-func (s *Store) checkCredential(ctx context.Context, name string, atLogin []byte) error {
-	u, err := s.table.user(ctx, name)
-	if errors.Is(err, ErrAmbiguous) {
-		return ErrNotFound
-	} else if err != nil || bytes.Equal(atLogin, s.credential(u.Hash)) {
-		return err
+// checkCredential returns ErrNotFound unless hash is of the password that the user had at login.
+func (s *Store) checkCredential(ctx context.Context, hash string, atLogin []byte) error {
+	current := s.credential(hash)
+	if bytes.Equal(atLogin, current) {
+		return nil
 	}
 	then, err1 := s.origin(ctx, atLogin)
-	now, err2 := s.origin(ctx, s.credential(u.Hash))
+	now, err2 := s.origin(ctx, current)
 	if err := errors.Join(err1, err2); err != nil || bytes.Equal(then, now) {
 		return err
 	}
 	return ErrNotFound
 }
 
-// rehashInTable records the new hash's origin first, because one transaction cannot
-// cover both databases. A crash in between leaves a row that nothing matches.
-func (s *Store) rehashInTable(ctx context.Context, u User, hash string) error {
-	if err := s.table.checkFits(ctx, hash); err != nil {
-		return err
-	}
-	origin, err := s.origin(ctx, s.credential(u.Hash))
+// recordingRehash records the new hash's origin before it calls swap, because one transaction
+// cannot cover two databases. A crash in between leaves a row that nothing matches.
+func (s *Store) recordingRehash(ctx context.Context, old, hash string, swap func() error) error {
+	origin, err := s.origin(ctx, s.credential(old))
 	if err == nil {
 		err = s.change(ctx, `INSERT INTO hotpath_rehashes (credential, origin) VALUES (?, ?)`, s.credential(hash), origin)
 	}
@@ -58,7 +53,7 @@ func (s *Store) rehashInTable(ctx context.Context, u User, hash string) error {
 		return err
 	}
 	// After any other error, the swap may still have happened.
-	if err = s.table.swapHash(ctx, u, hash); errors.Is(err, ErrNotFound) {
+	if err = swap(); errors.Is(err, ErrNotFound) {
 		_ = s.change(ctx, `DELETE FROM hotpath_rehashes WHERE credential = ?`, s.credential(hash)) // If this fails, the row is harmless.
 	}
 	return err

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"net/url"
 	"runtime"
 	"strings"
 	"time"
@@ -41,13 +40,15 @@ func openDatabase(address string, mode access, ours bool) (*database, error) {
 		return openSQLite(address, mode, ours)
 	}
 	// SQLAlchemy names the Python driver after a plus.
-	scheme, _, _ = strings.Cut(strings.ToLower(scheme), "+")
-	if scheme == "sqlite" {
-		return openSQLite(strings.TrimPrefix(rest, "/"), mode, ours)
+	scheme, pythonDriver, _ := strings.Cut(strings.ToLower(scheme), "+")
+	if strings.Contains(pythonDriver, "cipher") {
+		return nil, errors.New("SQLCipher's encryption is not supported")
+	} else if scheme == "sqlite" {
+		return openSQLite(address, mode, ours)
 	}
-	u, err := url.Parse(scheme + "://" + rest)
-	if err != nil || Label(address) == "URL" {
-		return nil, errors.New("the address is malformed; characters such as / ? # and % in a password must be percent-encoded")
+	u, err := parseURL(scheme + "://" + rest)
+	if err != nil {
+		return nil, err
 	}
 	d := new(database)
 	switch scheme {

@@ -15,14 +15,14 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
-// DecoyHash returns a stored hash to check the password against when there is no user
-// called name, so that the login takes as long as a real one. It returns "" if there are no users.
+// DecoyHash returns a stored hash to check the password against when no user has this
+// [Store.AccountKey], so that the login takes as long as a real one. It returns "" if there are no users.
 //
 // A real table mixes costs, so one fixed cost would reveal which names are unknown.
-// Instead, each name is mapped to one stored user by a secret key.
-func (s *Store) DecoyHash(ctx context.Context, name string) (hash string, err error) {
+// Instead, each account is mapped to one stored user by a secret key.
+func (s *Store) DecoyHash(ctx context.Context, account string) (hash string, err error) {
 	mac := hmac.New(sha256.New, []byte(s.decoyKey))
-	mac.Write([]byte(name))
+	mac.Write([]byte(account))
 	seed := [32]byte(mac.Sum(nil))
 	if s.table != nil {
 		return s.table.decoy(seed), nil

@@ -15,22 +15,28 @@ type dialect struct {
 	name  string // also the folder of its migrations
 	goose goose.Dialect
 	quote string
-	// lock waits until no other process is migrating or importing. The connection holds it.
+	// lock waits until no other process is importing or, on MySQL, migrating. It is held
+	// until the transaction ends on PostgreSQL, and until the connection closes on MySQL.
 	lock string
 	// shareRows ends a SELECT whose rows must not change before the statement commits.
-	shareRows    string
-	random       string
-	createStaged string
-	// indexStaged prepares the staged rows for joining.
-	indexStaged []string
-	begin       string
+	shareRows string
+	random    string
+	// beginStaging creates an import's temporary tables, and endStaging prepares their rows for joining.
+	beginStaging, endStaging []string
+	// begin starts the transaction that writes an import. It is empty if that of beginStaging continues.
+	begin string
 	// updateFromStaged takes assignments and a condition, on the users as u.
-	updateFromStaged, assignHash string
-	sweep                        string
+	updateFromStaged, assignStaged string
+	sweep                          string
 	// exactly is a format for a condition that compares a column with a value, byte for byte.
 	exactly string
+	// comparisonKey is a format, of a column and its table, for a query that takes a name. It
+	// returns a key by which the column compares that name, and any padding to trim from the key.
+	comparisonKey string
 	// cannotHold reports whether a lookup failed because no row could have such a value.
 	cannotHold func(error) bool
+	// isFull reports whether a write failed for lack of space.
+	isFull func(error) bool
 }
 
 func (d *dialect) takeLock(ctx context.Context, conn *sql.Conn) error {

@@ -21,15 +21,16 @@ type Import struct {
 }
 
 const (
-	stagedColumns = 4
+	stagedColumns = 5
 	stagedBatch   = 32
 )
 
-// A Conflict is a row whose name is taken by a different hash.
+// A Conflict is a row whose name is taken by a user with a different hash or state.
 type Conflict struct {
 	Line      int
 	Name      string
-	FirstLine int // where the import has the name already; 0 if the database has it
+	FirstLine int  // where the import has the name already; 0 if the database has it
+	SameHash  bool // only one of the two users is active
 }
 
 // Imported counts distinct users.
@@ -40,16 +41,16 @@ type Imported struct {
 }
 
 // ErrConflict means that an import was refused because of conflicts.
-var ErrConflict = errors.New("a name is taken by a user with a different hash")
+var ErrConflict = errors.New("a name is taken by a user with a different hash or state")
 
-// AddUser is an import of one user.
+// AddUser is an import of one user. It does not activate a deactivated one.
 func (s *Store) AddUser(ctx context.Context, name, hash string, replace bool) (Imported, error) {
 	i, err := s.BeginImport(ctx, replace)
 	if err != nil {
 		return Imported{}, err
 	}
 	defer i.Close()
-	if err = i.Add(ctx, 1, name, hash); err == nil {
+	if err = i.Add(ctx, 1, name, hash, sql.NullBool{}); err == nil {
 		err = i.Check(ctx, func(Conflict) {})
 	}
 	if err != nil {
@@ -58,16 +59,15 @@ func (s *Store) AddUser(ctx context.Context, name, hash string, replace bool) (I
 	return i.Commit(ctx)
 }
 
-// BeginImport starts an import. With replace, a user who has another hash gets
-// the new one and is logged out everywhere. The caller must Close it.
+// BeginImport starts an import. With replace, a user who has another hash or state
+// gets the new one and is logged out everywhere. The caller must Close it.
 func (s *Store) BeginImport(ctx context.Context, replace bool) (*Import, error) {
 	conn, err := s.writer.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
 	i := &Import{dialect: s.dialect, conn: conn, replace: replace}
-	// A transaction that touches only a temporary table locks nothing.
-	if err := i.run(ctx, s.createStaged, `BEGIN`); err != nil {
+	if err := i.run(ctx, s.beginStaging...); err != nil {
 		i.Close()
 		return nil, err
 	}
@@ -83,13 +83,14 @@ func (i *Import) run(ctx context.Context, statements ...string) error {
 	return nil
 }
 
-// Add stages a user. The line is only for reporting.
-func (i *Import) Add(ctx context.Context, line int, name, hash string) error {
+// Add stages a user. The line is only for reporting. If active is not
+// valid, a new user is active and an existing one keeps their state.
+func (i *Import) Add(ctx context.Context, line int, name, hash string, active sql.NullBool) error {
 	if i.dialect == postgres && strings.ContainsRune(hash, 0) {
 		return fmt.Errorf("line %d: PostgreSQL cannot store the NUL in this hash", line)
 	}
 	i.rows++
-	if i.batch = append(i.batch, i.rows, line, name, hash); len(i.batch) < stagedColumns*stagedBatch {
+	if i.batch = append(i.batch, i.rows, line, name, hash, active); len(i.batch) < stagedColumns*stagedBatch {
 		return ctx.Err()
 	}
 	return i.flush(ctx)
@@ -99,12 +100,12 @@ func (i *Import) flush(ctx context.Context) error {
 	if len(i.batch) == 0 {
 		return nil
 	}
-	_, err := i.conn.ExecContext(ctx, i.bind(`INSERT INTO staged VALUES (?, ?, ?, ?)`+strings.Repeat(`, (?, ?, ?, ?)`, len(i.batch)/stagedColumns-1)), i.batch...)
+	_, err := i.conn.ExecContext(ctx, i.bind(`INSERT INTO staged VALUES (?, ?, ?, ?, ?)`+strings.Repeat(`, (?, ?, ?, ?, ?)`, len(i.batch)/stagedColumns-1)), i.batch...)
 	i.batch = i.batch[:0]
 	return err
 }
 
-const differs = `u.username = staged.username AND u.password_hash <> staged.password_hash`
+const differs = `u.username = staged.username AND (u.password_hash <> staged.password_hash OR u.is_active <> staged.is_active)`
 
 // Check reports the conflicts within the import and, unless it replaces,
 // with the database. Call it once, after the last Add and before Commit.
@@ -114,26 +115,25 @@ func (i *Import) Check(ctx context.Context, report func(Conflict)) error {
 	if err := i.flush(ctx); err != nil {
 		return err
 	}
-	if err := i.run(ctx, slices.Concat([]string{`COMMIT`}, i.indexStaged, []string{
-		`CREATE TEMPORARY TABLE repeated AS SELECT username, min(place) AS first_place FROM staged GROUP BY username HAVING count(*) > 1`,
-		`CREATE INDEX repeated_by_name ON repeated (username)`,
-	})...); err != nil {
+	const findRepeats = `INSERT INTO repeated SELECT username, min(place) FROM staged GROUP BY username HAVING count(*) > 1`
+	if err := i.run(ctx, slices.Concat(i.endStaging, []string{findRepeats})...); err != nil {
 		return err
 	}
 	queries := []string{`
-		SELECT line, username, first_line FROM (
-			SELECT line, username, password_hash, first_value(line) OVER w AS first_line, first_value(password_hash) OVER w AS first_hash
+		SELECT line, username, first_line, password_hash = first_hash FROM (
+			SELECT line, username, password_hash, coalesce(is_active, TRUE) AS is_active, first_value(line) OVER w AS first_line,
+				first_value(password_hash) OVER w AS first_hash, first_value(coalesce(is_active, TRUE)) OVER w AS first_active
 			FROM staged WHERE username IN (SELECT username FROM repeated) WINDOW w AS (PARTITION BY username ORDER BY place)
-		) AS repeats WHERE password_hash <> first_hash ORDER BY line`}
+		) AS repeats WHERE password_hash <> first_hash OR is_active <> first_active ORDER BY line`}
 	if !i.replace {
-		queries = append(queries, `SELECT line, u.username, 0 FROM staged, hotpath_users AS u WHERE `+differs+` ORDER BY line`)
+		queries = append(queries, `SELECT line, u.username, 0, u.password_hash = staged.password_hash FROM staged, hotpath_users AS u WHERE `+differs+` ORDER BY line`)
 	}
 	var found error
 	for _, query := range queries {
 		rows, err := i.conn.QueryContext(ctx, query)
 		if err := eachRow(rows, err, func(rows *sql.Rows) error {
 			var c Conflict
-			if err := rows.Scan(&c.Line, &c.Name, &c.FirstLine); err != nil {
+			if err := rows.Scan(&c.Line, &c.Name, &c.FirstLine, &c.SameHash); err != nil {
 				return err
 			}
 			found = ErrConflict
@@ -155,7 +155,7 @@ func (i *Import) Commit(ctx context.Context) (Imported, error) {
 		err = i.takeLock(ctx, i.conn)
 	}
 	run := func(statement string) (changed int64) {
-		if err == nil {
+		if err == nil && statement != "" {
 			changed, err = rowsAffected(i.conn.ExecContext(ctx, statement))
 		}
 		return changed
@@ -168,11 +168,11 @@ func (i *Import) Commit(ctx context.Context) (Imported, error) {
 	}
 	if result.Replaced > 0 {
 		run(`DELETE FROM hotpath_sessions WHERE username IN (SELECT u.username FROM staged, hotpath_users AS u WHERE ` + differs + `)`)
-		run(fmt.Sprintf(i.updateFromStaged, i.assignHash, differs))
+		run(fmt.Sprintf(i.updateFromStaged, i.assignStaged, differs))
 	}
 	result.Added = run(`
-		INSERT INTO hotpath_users (username, password_hash)
-		SELECT username, password_hash FROM staged
+		INSERT INTO hotpath_users (username, password_hash, is_active)
+		SELECT username, password_hash, coalesce(is_active, TRUE) FROM staged
 		WHERE NOT EXISTS (SELECT 1 FROM hotpath_users AS u WHERE u.username = staged.username)
 		AND NOT EXISTS (SELECT 1 FROM repeated WHERE repeated.username = staged.username AND first_place <> staged.place)
 		ORDER BY place`)

@@ -12,6 +12,7 @@ import (
 )
 
 // A released migration is never edited: add another, with one number for every dialect.
+// On SQLite and PostgreSQL it must fail if it runs twice, and on MySQL it must be safe to run again.
 //
 //go:embed migrations/*/*.sql
 var migrations embed.FS
@@ -68,14 +69,16 @@ func (s *Store) migrateServer(ctx context.Context, provider *goose.Provider, mod
 	if err := s.connect(ctx); err != nil {
 		return err
 	}
-	var current int64
-	err := s.queryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM `+versionTable).Scan(&current)
+	current, err := s.version(ctx)
 	if err != nil && mode != create {
 		return fmt.Errorf("hotpath's tables cannot be read: %w", err)
 	}
-	// Take the lock only if there is something to migrate, so that start-up does not wait for an import.
+	// Take no lock unless there is something to migrate, so that start-up does not wait for an import.
 	if sources := provider.ListSources(); current >= sources[len(sources)-1].Version {
 		return nil
+	}
+	if s.dialect == postgres {
+		return s.migrateInTransactions(ctx, provider, current)
 	}
 	conn, err := s.writer.Conn(ctx)
 	if err != nil {
@@ -87,4 +90,26 @@ func (s *Store) migrateServer(ctx context.Context, provider *goose.Provider, mod
 	}
 	_, err = provider.Up(ctx)
 	return err
+}
+
+// migrateInTransactions takes no lock, because a pooler would keep it or have no second connection
+// for the work. When two processes run one migration, the loser's transaction waits for the
+// winner's and then fails, and the loser continues from the winner's version.
+func (s *Store) migrateInTransactions(ctx context.Context, provider *goose.Provider, from int64) error {
+	for {
+		_, err := provider.Up(ctx)
+		if err == nil {
+			return nil
+		}
+		current, _ := s.version(ctx) // If this fails too, the first error says more.
+		if current <= from {
+			return err
+		}
+		from = current
+	}
+}
+
+func (s *Store) version(ctx context.Context) (version int64, err error) {
+	err = s.queryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM `+versionTable).Scan(&version)
+	return version, err
 }

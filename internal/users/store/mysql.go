@@ -18,33 +18,67 @@ var mysql = &dialect{
 	lock:      `SELECT GET_LOCK(LEFT(CONCAT('hotpath ', DATABASE()), 64), 3600)`,
 	shareRows: `LOCK IN SHARE MODE`,
 	random:    `RAND()`,
-	createStaged: `CREATE TEMPORARY TABLE staged (place BIGINT PRIMARY KEY, line BIGINT NOT NULL,
-		username VARBINARY(1020) NOT NULL, password_hash VARBINARY(16000) NOT NULL) ENGINE = InnoDB`,
-	indexStaged:      []string{`CREATE INDEX staged_by_name ON staged (username)`},
+	// A server may require a primary key, even of a temporary table.
+	beginStaging: []string{
+		`CREATE TEMPORARY TABLE staged (place BIGINT PRIMARY KEY, line BIGINT NOT NULL,
+			username VARBINARY(1020) NOT NULL, password_hash VARBINARY(16000) NOT NULL, is_active BOOLEAN) ENGINE = InnoDB`,
+		`CREATE TEMPORARY TABLE repeated (username VARBINARY(1020) PRIMARY KEY, first_place BIGINT NOT NULL) ENGINE = InnoDB`,
+		`BEGIN`,
+	},
+	endStaging:       []string{`COMMIT`, `CREATE INDEX staged_by_name ON staged (username)`},
 	begin:            `BEGIN`,
 	updateFromStaged: `UPDATE staged STRAIGHT_JOIN hotpath_users AS u SET %s WHERE %s`,
-	assignHash:       `u.password_hash = staged.password_hash`,
+	assignStaged:     `u.password_hash = staged.password_hash, u.is_active = coalesce(staged.is_active, u.is_active)`,
 	sweep:            `DELETE FROM hotpath_sessions WHERE expires_at <= ? ORDER BY expires_at, token_hash LIMIT ?`,
 	exactly:          `CAST(%s AS BINARY) = ?`,
+	// The MAX of no rows is NULL, but gives COALESCE the column's collation.
+	comparisonKey: `SELECT WEIGHT_STRING(COALESCE(MAX(%[1]s), ?)),
+		IF(COALESCE(MAX(%[1]s), '') = ' ', WEIGHT_STRING(COALESCE(MAX(%[1]s), ' ')), '') FROM %[2]s WHERE false`,
 	cannotHold: func(err error) bool {
-		const mixOfCollations, impossibleConversion = 1267, 3988
-		cause, ok := errors.AsType[*driver.MySQLError](err)
-		return ok && slices.Contains([]uint16{mixOfCollations, impossibleConversion}, cause.Number)
+		const mixOfCollations, mixOfThreeCollations, impossibleConversion = 1267, 1270, 3988
+		return isMySQLError(err, mixOfCollations, mixOfThreeCollations, impossibleConversion)
+	},
+	isFull: func(err error) bool {
+		const diskFull, tableFull = 1021, 1114
+		return isMySQLError(err, diskFull, tableFull)
 	},
 }
 
-func openMySQL(address *url.URL) (*sql.DB, error) {
-	parameters := address.Query()
-	network, host := "tcp", net.JoinHostPort(cmp.Or(address.Hostname(), "localhost"), cmp.Or(address.Port(), "3306"))
-	if socket := parameters.Get("unix_socket"); socket != "" {
-		network, host = "unix", socket
-	}
-	// The connection is always utf8mb4, whatever SQLAlchemy was told.
-	parameters.Del("unix_socket")
-	parameters.Del("charset")
+func isMySQLError(err error, numbers ...uint16) bool {
+	cause, ok := errors.AsType[*driver.MySQLError](err)
+	return ok && slices.Contains(numbers, cause.Number)
+}
+
+// mysqlSession overrides the server's defaults and the URL on every connection.
+var mysqlSession = map[string]string{
+	"charset": "utf8mb4",
 	// Without a strict mode, MySQL silently truncates a value that is too long for its column.
-	parameters.Set("sql_mode", "'STRICT_ALL_TABLES'")
+	"sql_mode": "'STRICT_ALL_TABLES'",
+	// In a transaction that nothing ends, reads never see a change and writes are never stored.
+	"autocommit": "1", "completion_type": "'NO_CHAIN'",
+	// These would cut an export short, or refuse an import.
+	"sql_select_limit": "18446744073709551615", "sql_safe_updates": "0", "sql_big_selects": "1",
+}
+
+func openMySQL(address *url.URL) (*sql.DB, error) {
+	parameters, err := parseParameters(address.RawQuery)
+	if err != nil {
+		return nil, err
+	}
+	encryption, err := takeMySQLTLS(parameters)
+	if err != nil {
+		return nil, err
+	}
+	hostname := cmp.Or(address.Hostname(), "localhost")
+	network, host := "tcp", net.JoinHostPort(hostname, cmp.Or(address.Port(), "3306"))
+	if socket := parameters.Get("unix_socket"); socket != "" || strings.HasPrefix(hostname, "/") {
+		network, host, hostname = "unix", cmp.Or(socket, hostname), "localhost"
+	}
+	translateMySQLParameters(parameters)
 	config, err := driver.ParseDSN(network + "(" + host + ")/?" + parameters.Encode())
+	if err == nil && len(encryption) > 0 {
+		config.TLS, config.AllowFallbackToPlaintext, err = encryption.config(hostname)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -59,4 +93,21 @@ func openMySQL(address *url.URL) (*sql.DB, error) {
 		return nil, err
 	}
 	return sql.OpenDB(connector), nil
+}
+
+// translateMySQLParameters turns the parameters of Python's drivers into those of Go's, which sends any that it does not know as SQL.
+func translateMySQLParameters(parameters url.Values) {
+	for python, ours := range map[string]string{"connect_timeout": "timeout", "read_timeout": "readTimeout", "write_timeout": "writeTimeout"} {
+		if parameters.Has(python) {
+			parameters.Set(ours, parameters.Get(python)+"s")
+			parameters.Del(python)
+		}
+	}
+	// Go's driver panics on "strict".
+	for _, name := range []string{"unix_socket", "collation", "use_unicode", "binary_prefix", "local_infile", "strict"} {
+		parameters.Del(name)
+	}
+	for name, value := range mysqlSession {
+		parameters.Set(name, value)
+	}
 }

@@ -17,19 +17,22 @@ func (s *Store) tokenHash(token string) []byte {
 	return sum[:]
 }
 
-// StartSession returns a new token of 256 random bits. If the password was
-// replaced since u was read, it returns ErrNotFound or a token that is not valid.
-func (s *Store) StartSession(ctx context.Context, u User, expires time.Time) (token string, err error) {
+func newToken() string {
 	var random [32]byte
 	rand.Read(random[:])
-	token = base64.RawURLEncoding.EncodeToString(random[:])
+	return base64.RawURLEncoding.EncodeToString(random[:])
+}
+
+// StartSession returns a new token of 256 random bits. If the user was deactivated or the password
+// was replaced since u was read, it returns ErrNotFound or a token that is not valid.
+func (s *Store) StartSession(ctx context.Context, u User, expires time.Time) (token string, err error) {
+	token = newToken()
 	if s.table != nil {
-		err = s.change(ctx, `INSERT INTO hotpath_sessions (token_hash, username, expires_at, credential) VALUES (?, ?, ?, ?)`,
-			s.tokenHash(token), u.Name, expires.Unix(), s.credential(u.Hash))
+		err = s.insertSession(ctx, `VALUES (?, ?, ?, ?, NULL)`, s.tokenHash(token), u.Name, expires.Unix(), s.credential(u.Hash))
 	} else {
-		err = s.change(ctx, `INSERT INTO hotpath_sessions (token_hash, username, expires_at)
-			SELECT ?, username, ? FROM hotpath_users WHERE username = ? AND generation = ? `+s.shareRows,
-			s.tokenHash(token), expires.Unix(), u.Name, u.generation)
+		err = s.insertSession(ctx, `SELECT ?, username, ?, ?, id FROM hotpath_users
+			WHERE id = ? AND username = ? AND generation = ? AND is_active `+s.shareRows,
+			s.tokenHash(token), expires.Unix(), s.credential(u.Hash), u.id, u.Name, u.generation)
 	}
 	if err != nil {
 		return "", err
@@ -37,33 +40,56 @@ func (s *Store) StartSession(ctx context.Context, u User, expires time.Time) (to
 	return token, nil
 }
 
+func (s *Store) insertSession(ctx context.Context, values string, arguments ...any) error {
+	err := s.change(ctx, `INSERT INTO hotpath_sessions (token_hash, username, expires_at, credential, user_id) `+values, arguments...)
+	if err != nil && s.isFull(err) {
+		s.lastFull.Store(new(time.Now()))
+	}
+	return err
+}
+
 // SessionUser returns the name that a valid token belongs to.
 func (s *Store) SessionUser(ctx context.Context, token string, now time.Time) (string, error) {
-	name, credential, err := s.session(ctx, token, now)
-	switch {
-	case err != nil:
-	case s.table != nil:
-		err = s.checkCredential(ctx, name, credential)
-	case credential != nil: // The session was started for a user in an application's table.
-		err = ErrNotFound
+	find := s.ownSession
+	if s.table != nil {
+		find = s.tableSession
+	}
+	u, credential, err := find(ctx, token, now)
+	if err == nil && credential != nil { // Before version 3, the sessions of hotpath's own users had none.
+		err = s.checkCredential(ctx, u.Hash, credential)
 	}
 	if err != nil {
 		return "", err
 	}
-	return name, nil
+	return u.Name, nil
 }
 
-func (s *Store) session(ctx context.Context, token string, now time.Time) (name string, credential []byte, err error) {
-	err = s.queryRow(ctx, `SELECT username, credential FROM hotpath_sessions WHERE token_hash = ? AND expires_at > ?`,
-		s.tokenHash(token), now.Unix()).Scan(&name, &credential)
-	return name, credential, s.notFound(err)
+// ownSession matches the name as well as the ID, because emptying a table can make its IDs start again.
+func (s *Store) ownSession(ctx context.Context, token string, now time.Time) (u User, credential []byte, err error) {
+	err = s.queryRow(ctx, `SELECT u.id, u.username, u.password_hash, s.credential
+		FROM hotpath_sessions AS s JOIN hotpath_users AS u ON u.id = s.user_id AND u.username = s.username
+		WHERE s.token_hash = ? AND s.expires_at > ? AND u.is_active`, s.tokenHash(token), now.Unix()).Scan(&u.id, &u.Name, &u.Hash, &credential)
+	return u, credential, s.notFound(err)
+}
+
+func (s *Store) tableSession(ctx context.Context, token string, now time.Time) (u User, credential []byte, err error) {
+	err = s.queryRow(ctx, `SELECT username, credential FROM hotpath_sessions
+		WHERE token_hash = ? AND expires_at > ? AND user_id IS NULL AND credential IS NOT NULL`, s.tokenHash(token), now.Unix()).Scan(&u.Name, &credential)
+	if err == nil {
+		u, err = s.table.user(ctx, u.Name)
+	}
+	if errors.Is(err, ErrAmbiguous) {
+		err = ErrNotFound
+	}
+	return u, credential, s.notFound(err)
 }
 
 // EndSession revokes a token that has not expired, and returns once that is on the disk.
 func (s *Store) EndSession(ctx context.Context, token string, now time.Time) error {
 	// Checking first keeps made-up tokens out of the writer's queue.
-	if _, _, err := s.session(ctx, token, now); err != nil {
-		return err
+	err := s.queryRow(ctx, `SELECT 1 FROM hotpath_sessions WHERE token_hash = ? AND expires_at > ?`, s.tokenHash(token), now.Unix()).Scan(new(int))
+	if err != nil {
+		return s.notFound(err)
 	}
 	const revoke = `DELETE FROM hotpath_sessions WHERE token_hash = ?`
 	if s.dialect != sqlite {
@@ -78,16 +104,4 @@ func (s *Store) EndSession(ctx context.Context, token string, now time.Time) err
 	}
 	_, restoreErr := conn.ExecContext(context.WithoutCancel(ctx), `PRAGMA synchronous = NORMAL`)
 	return errors.Join(err, restoreErr, conn.Close())
-}
-
-// SweepSessions deletes expired sessions, in batches that let logins write
-// in between.
-func (s *Store) SweepSessions(ctx context.Context, now time.Time) error {
-	const batch = 500
-	for {
-		deleted, err := rowsAffected(s.writer.ExecContext(ctx, s.bind(s.sweep), now.Unix(), batch))
-		if err != nil || deleted < batch {
-			return err
-		}
-	}
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -11,33 +12,53 @@ import (
 	"strings"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // registers the driver
+	driver "modernc.org/sqlite"
 )
 
 var sqlite = &dialect{
 	name: "sqlite", goose: goose.DialectSQLite3,
 	quote:  "`", // In double quotes, a misspelt column would be taken as a string.
 	random: "random()",
-	// Names arrive unsorted, so in a large table most index lookups would miss the default 2 MiB cache.
-	createStaged: `PRAGMA synchronous = FULL; PRAGMA main.cache_size = -16384;
-		CREATE TEMP TABLE staged (place INTEGER PRIMARY KEY, line INTEGER NOT NULL, username TEXT NOT NULL, password_hash TEXT NOT NULL)`,
-	indexStaged:      []string{`CREATE INDEX temp.staged_by_name ON staged (username)`},
+	beginStaging: []string{
+		`PRAGMA synchronous = FULL`,
+		// Names arrive unsorted, so in a large table most index lookups would miss the default 2 MiB cache.
+		`PRAGMA main.cache_size = -16384`,
+		`CREATE TEMP TABLE staged (place INTEGER PRIMARY KEY, line INTEGER NOT NULL, username TEXT NOT NULL, password_hash TEXT NOT NULL, is_active INTEGER)`,
+		`CREATE TEMP TABLE repeated (username TEXT PRIMARY KEY, first_place INTEGER NOT NULL)`,
+		`BEGIN`, // A transaction that touches only a temporary table locks nothing.
+	},
+	endStaging:       []string{`COMMIT`, `CREATE INDEX temp.staged_by_name ON staged (username)`},
 	begin:            `BEGIN IMMEDIATE`,
 	updateFromStaged: `UPDATE hotpath_users AS u SET %s FROM staged WHERE %s`,
-	assignHash:       `password_hash = staged.password_hash`,
+	assignStaged:     `password_hash = staged.password_hash, is_active = coalesce(staged.is_active, u.is_active)`,
 	sweep:            `DELETE FROM hotpath_sessions WHERE token_hash IN (SELECT token_hash FROM hotpath_sessions WHERE expires_at <= ? LIMIT ?)`,
 	exactly:          `%s = ? COLLATE BINARY`,
-	cannotHold:       func(error) bool { return false },
+	// The union gives the name the column's collation, which is BINARY, NOCASE or RTRIM.
+	comparisonKey: `SELECT iif(name = lower(name), lower(name), name), iif(name = name || ' ', ' ', '')
+		FROM (SELECT %s AS name FROM %s WHERE 0 UNION ALL SELECT ?)`,
+	cannotHold: func(error) bool { return false },
+	isFull: func(err error) bool {
+		const full, failedWrite = 13, 778 // The second is for a quota or a limit on file size.
+		cause, ok := errors.AsType[*driver.Error](err)
+		return ok && (cause.Code() == full || cause.Code() == failedWrite)
+	},
 }
 
-func openSQLite(path string, mode access, ours bool) (*database, error) {
-	if path == "" || path == ":memory:" {
+func openSQLite(address string, mode access, ours bool) (*database, error) {
+	file, err := parseSQLiteAddress(address)
+	switch {
+	case err != nil:
+		return nil, err
+	case file.readOnly && mode != readOnly:
+		return nil, errors.New("the URL has mode=ro, and hotpath needs to write to this database")
+	case file.path == "" || file.path == ":memory:":
 		return nil, errors.New("give the path of a SQLite file")
 	}
-	uri, err := fileURI(path, mode)
+	uri, err := fileURI(file.path, mode)
 	if err != nil {
 		return nil, err
 	}
+	uri += fmt.Sprintf("&_pragma=busy_timeout(%d)", file.busyTimeout.Milliseconds())
 	d := &database{dialect: sqlite}
 	// With synchronous=NORMAL a commit to our WAL survives the process but not a
 	// power cut, which at worst makes a user log in again. Imports and logouts ask
@@ -86,6 +107,6 @@ func fileURI(path string, mode access) (string, error) {
 	if mode == readOnly {
 		rights = "ro"
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=" + rights + "&_pragma=busy_timeout(10000)"}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=" + rights}
 	return uri.String(), nil
 }

@@ -8,6 +8,8 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"sync/atomic"
+	"time"
 )
 
 // ErrNotFound means that there is no such user or valid session.
@@ -20,6 +22,8 @@ type Store struct {
 	table *Table
 
 	sessionSalt, decoyKey string
+	// lastFull is when a session last could not be stored for lack of space.
+	lastFull atomic.Pointer[time.Time]
 }
 
 // Open opens the database at a path or URL, and migrates it to the current
@@ -69,15 +73,6 @@ func (s *Store) secret(ctx context.Context, name string) (value string, err erro
 		}
 	}
 	return value, err
-}
-
-// Ready returns an error unless the sessions and the users can be read.
-func (s *Store) Ready(ctx context.Context) error {
-	_, err := s.hasRows(ctx, "hotpath_sessions")
-	if err == nil {
-		_, err = s.HasUsers(ctx)
-	}
-	return err
 }
 
 func (d *database) hasRows(ctx context.Context, table string) (exists bool, err error) {

@@ -109,36 +109,6 @@ func TestManyOpenANewDatabaseAtOnce(t *testing.T) {
 	})
 }
 
-// openFixture opens a copy of the file that a schema version wrote. Each has one.
-func openFixture(t *testing.T, name string) *Store {
-	path := filepath.Join(t.TempDir(), "test.db")
-	check(os.WriteFile(path, testenv.Must(os.ReadFile("testdata/"+name)), 0o600))
-	return openAt(t, path)
-}
-
-func TestVersion2OpensWhole(t *testing.T) {
-	s := openFixture(t, "version2.db")
-	if name, err := s.SessionUser(t.Context(), "j0Iwuwd3mChZfDU8f6LLVJjCsGMXNF_9LsbVRTXVHk8", noon); name != "demo" || !slices.Equal(contents(t, s), []string{"demo=plain$$demo"}) {
-		t.Errorf("its own user's session has %q, %v", name, err)
-	}
-	// This one began before the hash "first" was upgraded.
-	_, spec := application(t, storetest.SQLite, "TEXT", `'ann', 'second', true`)
-	useTable(t, s, spec)
-	if name, err := s.SessionUser(t.Context(), "v97_cfGlVmi-p2Wcod5iTMcPe54xJ8CxwgnEAKKc9ko", noon); name != "ann" {
-		t.Errorf("the application's user's session has %q, %v", name, err)
-	}
-}
-
-func TestVersion1OpensWhole(t *testing.T) {
-	s := openFixture(t, "version1.db")
-	if got := contents(t, s); !slices.Equal(got, []string{"demo=plain$$demo", "示例=plain$$other"}) {
-		t.Errorf("got %q", got)
-	}
-	if name, err := s.SessionUser(t.Context(), "dff6ATDitHT00qON8nalk1m2QmG2rz-oGX0G0rmVyeM", noon); name != "demo" {
-		t.Errorf("the session has %q, %v", name, err)
-	}
-}
-
 func TestOnlyASaltedHashOfTheTokenIsStored(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "test.db")
 	s := openAt(t, path)
@@ -155,7 +125,7 @@ func TestSweepKeepsLiveSessions(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, kind string) {
 		s := newStore(t, kind, "a")
 		live := logIn(t, s, "a", noon.Add(time.Second))
-		for range 520 {
+		for range 2*sweepBatch + 20 {
 			logIn(t, s, "a", noon)
 		}
 		check(s.SweepSessions(t.Context(), noon))
@@ -190,11 +160,13 @@ func TestNewPasswordBeatsLoginsInFlight(t *testing.T) {
 	})
 }
 
+// stage takes rows such as "name=hash", "name=hash/on" and "name=hash/off".
 func stage(t *testing.T, s *Store, replace bool, rows ...string) *Import {
 	i := testenv.Must(s.BeginImport(t.Context(), replace))
 	for line, row := range rows {
 		name, hash, _ := strings.Cut(row, "=")
-		check(i.Add(t.Context(), line+1, name, hash))
+		hash, state, stated := strings.Cut(hash, "/")
+		check(i.Add(t.Context(), line+1, name, hash, sql.NullBool{Bool: state == "on", Valid: stated}))
 	}
 	return i
 }
@@ -206,7 +178,7 @@ func TestImportConflicts(t *testing.T) {
 		var got []Conflict
 		err := i.Check(t.Context(), func(c Conflict) { got = append(got, c) })
 		i.Close()
-		if !errors.Is(err, ErrConflict) || !slices.Equal(got, []Conflict{{5, "c", 1}, {3, "b", 0}}) || len(contents(t, s)) != 2 {
+		if !errors.Is(err, ErrConflict) || !slices.Equal(got, []Conflict{{5, "c", 1, false}, {3, "b", 0, false}}) || len(contents(t, s)) != 2 {
 			t.Errorf("got %v, %v, and the users are %q", got, err, contents(t, s))
 		}
 

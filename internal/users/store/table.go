@@ -49,7 +49,7 @@ type Table struct {
 	spec TableSpec
 	// Quoted for SQL.
 	table, nameColumn, hashColumn, selectUsers string
-	padded                                     bool // The hash column is CHAR(n).
+	paddedName, paddedHash                     bool // The column is PostgreSQL's CHAR(n).
 	costs                                      atomic.Pointer[[]string]
 }
 
@@ -114,7 +114,10 @@ func (t *Table) checkColumns(ctx context.Context) error {
 	if strings.EqualFold(t.spec.NameColumn, t.spec.HashColumn) {
 		return errors.New("the username and the hash cannot be the same column")
 	}
-	t.padded = types[1].DatabaseTypeName() == "BPCHAR"
+	t.paddedName, t.paddedHash = types[0].DatabaseTypeName() == "BPCHAR", types[1].DatabaseTypeName() == "BPCHAR"
+	if _, err := t.accountKey(ctx, "name"); err != nil {
+		return fmt.Errorf("cannot find out how the column %q compares names: %w", t.spec.NameColumn, err)
+	}
 	return nil
 }
 
@@ -148,10 +151,13 @@ func (t *Table) scan(rows *sql.Rows) (u User, active bool, err error) {
 	if err = rows.Scan(&name, &u.stored, &flag); err == nil {
 		err = hash.Scan(u.stored)
 	}
-	if u.Name, u.Hash = name.String, hash.String; t.padded {
+	if u.Name, u.Hash = name.String, hash.String; t.paddedName {
+		u.Name = strings.TrimRight(u.Name, " ")
+	}
+	if t.paddedHash {
 		u.Hash = strings.TrimRight(u.Hash, " ")
 	}
-	return u, slices.Contains([]string{"1", "\x01", "t", "true", "y", "yes", "active"}, strings.ToLower(flag.String)), err
+	return u, slices.Contains([]string{"1", "\x01", "t", "true", "y", "yes", "active"}, strings.ToLower(strings.TrimSpace(flag.String))), err
 }
 
 func (t *Table) user(ctx context.Context, name string) (found User, err error) {

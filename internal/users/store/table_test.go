@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -80,8 +81,8 @@ func TestAWrongTableIsNamed(t *testing.T) {
 				t.Errorf("got %v, want %s", err, want)
 			}
 		}
-		schema := map[string]string{storetest.SQLite: "main", storetest.Postgres: "public", storetest.MySQL: db.Address[strings.LastIndex(db.Address, "/")+1:]}
-		spec.Name = schema[kind] + ".user"
+		schema := map[string]string{storetest.SQLite: "main", storetest.Postgres: "public", storetest.PgBouncer: "public"}
+		spec.Name = cmp.Or(schema[kind], db.Address[strings.LastIndex(db.Address, "/")+1:]) + ".user"
 		check(testenv.Must(OpenTable(t.Context(), spec)).Close())
 	})
 }
@@ -174,8 +175,7 @@ func TestSessionsFollowTheApplicationsTable(t *testing.T) {
 func TestASessionIsOnlyForTheUsersItWasOpenedOn(t *testing.T) {
 	_, spec := application(t, storetest.SQLite, "TEXT", `'ann', 'a', true`)
 	s := storeOn(t, storetest.SQLite, spec)
-	own := *s
-	own.table = nil
+	own := Store{database: s.database, sessionSalt: s.sessionSalt, decoyKey: s.decoyKey}
 	testenv.Must(own.AddUser(t.Context(), "ann", "a", false))
 	for _, pair := range [][2]*Store{{s, &own}, {&own, s}} {
 		if _, err := pair[1].SessionUser(t.Context(), logIn(t, pair[0], "ann", noon.Add(time.Hour)), noon); !errors.Is(err, ErrNotFound) {
@@ -207,6 +207,20 @@ func TestDecoysFollowATablesMixOfCosts(t *testing.T) {
 		}
 		if expensive < 170 || expensive > 330 {
 			t.Errorf("a quarter of the users are expensive, and %d in 1000 decoys", expensive)
+		}
+	})
+}
+
+func TestFixedWidthColumnsLoseTheirPadding(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, kind string) {
+		db := storetest.New(t, kind)
+		db.Run(t, `CREATE TABLE users (name CHAR(20), hash CHAR(20), live CHAR(8))`, `INSERT INTO users VALUES ('ann', 'old', 'yes')`)
+		s := storeOn(t, storetest.SQLite, TableSpec{Database: db.Address, Name: "users", NameColumn: "name", HashColumn: "hash", ActiveColumn: "live", Writable: true})
+		ann := testenv.Must(s.User(t.Context(), "ann"))
+		token := testenv.Must(s.StartSession(t.Context(), ann, noon.Add(time.Hour)))
+		check(s.Rehash(t.Context(), ann, "new"))
+		if name, err := s.SessionUser(t.Context(), token, noon); name != "ann" || ann.Name != "ann" || ann.Hash != "old" {
+			t.Errorf("got %+v, and the session has %q, %v", ann, name, err)
 		}
 	})
 }

@@ -7,19 +7,19 @@ import (
 
 // A User is a name and its stored hash.
 type User struct {
-	Name, Hash string
-	generation int64 // in hotpath_users
-	stored     any   // in an application's table, the hash as the driver gave it
+	Name, Hash     string
+	id, generation int64 // in hotpath_users
+	stored         any   // in an application's table, the hash as the driver gave it
 }
 
-// User finds a user by name. In hotpath's own table the name must match exactly.
+// User finds an active user by name. In hotpath's own table the name must match exactly.
 // In an application's table, the database decides how names compare.
 func (s *Store) User(ctx context.Context, name string) (User, error) {
 	if s.table != nil {
 		return s.table.user(ctx, name)
 	}
 	u := User{Name: name}
-	err := s.queryRow(ctx, `SELECT password_hash, generation FROM hotpath_users WHERE username = ?`, name).Scan(&u.Hash, &u.generation)
+	err := s.queryRow(ctx, `SELECT id, password_hash, generation FROM hotpath_users WHERE username = ? AND is_active`, name).Scan(&u.id, &u.Hash, &u.generation)
 	return u, s.notFound(err)
 }
 
@@ -31,22 +31,40 @@ func (s *Store) HasUsers(ctx context.Context) (bool, error) {
 	return s.hasRows(ctx, "hotpath_users")
 }
 
-// EachUser visits one snapshot of hotpath's own users, in the order they were added.
+// EachUser visits one snapshot of hotpath's own active users, in the order they were added.
 func (s *Store) EachUser(ctx context.Context, visit func(name, hash string) error) error {
-	return s.eachRow(ctx, func(rows *sql.Rows) error {
-		var name, hash string
-		if err := rows.Scan(&name, &hash); err != nil {
-			return err
+	return s.Export(ctx, func(name, hash string, active sql.NullBool) error {
+		if active.Valid && !active.Bool {
+			return nil
 		}
 		return visit(name, hash)
-	}, `SELECT username, password_hash FROM hotpath_users ORDER BY id`)
+	})
+}
+
+// Export is like [Store.EachUser], but includes deactivated users. If there
+// are any, active is valid for every user. Otherwise it is valid for none.
+func (s *Store) Export(ctx context.Context, visit func(name, hash string, active sql.NullBool) error) error {
+	return s.eachRow(ctx, func(rows *sql.Rows) error {
+		var name, hash string
+		var active sql.NullBool
+		if err := rows.Scan(&name, &hash, &active); err != nil {
+			return err
+		}
+		return visit(name, hash, active)
+	}, `SELECT username, password_hash, CASE WHEN EXISTS (SELECT 1 FROM hotpath_users WHERE NOT is_active) THEN is_active END
+		FROM hotpath_users ORDER BY id`)
 }
 
 // Rehash stores a new hash of the same password, and keeps the user's sessions.
 // It returns ErrNotFound if the hash has changed since u was read.
 func (s *Store) Rehash(ctx context.Context, u User, hash string) error {
-	if s.table != nil {
-		return s.rehashInTable(ctx, u, hash)
+	if s.table == nil {
+		return s.recordingRehash(ctx, u.Hash, hash, func() error {
+			return s.change(ctx, `UPDATE hotpath_users SET password_hash = ? WHERE id = ? AND password_hash = ?`, hash, u.id, u.Hash)
+		})
 	}
-	return s.change(ctx, `UPDATE hotpath_users SET password_hash = ? WHERE username = ? AND password_hash = ?`, hash, u.Name, u.Hash)
+	if err := s.table.checkFits(ctx, hash); err != nil {
+		return err
+	}
+	return s.recordingRehash(ctx, u.Hash, hash, func() error { return s.table.swapHash(ctx, u, hash) })
 }

@@ -20,9 +20,11 @@ import (
 
 // The kinds of database.
 const (
-	SQLite   = "sqlite"
-	Postgres = "postgres"
-	MySQL    = "mysql"
+	SQLite    = "sqlite"
+	Postgres  = "postgres"
+	PgBouncer = "pgbouncer" // PostgreSQL, behind a pooler in transaction mode
+	MariaDB   = "mariadb"
+	MySQL     = "mysql" // with autocommit off, and primary keys required
 )
 
 // A Database is a new, empty database with a direct connection, as an application would have.
@@ -33,7 +35,12 @@ type Database struct {
 
 // OnEach runs a test once for each kind of database.
 func OnEach(t *testing.T, test func(t *testing.T, kind string)) {
-	for _, kind := range []string{SQLite, Postgres, MySQL} {
+	On(t, []string{SQLite, Postgres, PgBouncer, MariaDB, MySQL}, test)
+}
+
+// On runs a test once for each of the kinds.
+func On(t *testing.T, kinds []string, test func(t *testing.T, kind string)) {
+	for _, kind := range kinds {
 		t.Run(kind, func(t *testing.T) { test(t, kind) })
 	}
 }
@@ -52,7 +59,7 @@ func New(tb testing.TB, kind string) Database {
 	server, name := connect(tb, kind, address.String()), "test_"+strings.ToLower(rand.Text())
 	server.Run(tb, "CREATE DATABASE "+name)
 	tb.Cleanup(func() {
-		if _, err := server.ExecContext(context.Background(), "DROP DATABASE "+name+map[string]string{Postgres: " WITH (FORCE)"}[kind]); err != nil {
+		if _, err := server.ExecContext(context.Background(), "DROP DATABASE "+name+map[string]string{"postgres": " WITH (FORCE)"}[address.Scheme]); err != nil {
 			tb.Error(err)
 		}
 	})
@@ -67,10 +74,15 @@ func connect(tb testing.TB, kind, address string) Database {
 		source += "?_pragma=busy_timeout(10000)"
 	case Postgres:
 		driver = "pgx"
-	case MySQL:
+	case PgBouncer:
+		driver, source = "pgx", source+"?default_query_exec_mode=exec"
+	case MariaDB, MySQL:
 		u, _ := url.Parse(address)
 		secret, _ := u.User.Password()
-		source = u.User.Username() + ":" + secret + "@tcp(" + u.Host + ")" + u.Path + "?sql_mode=%27ANSI_QUOTES%27"
+		driver, source = "mysql", u.User.Username()+":"+secret+"@tcp("+u.Host+")"+u.Path+"?sql_mode=%27ANSI_QUOTES%27&autocommit=1&completion_type=0"
+		if kind == MySQL {
+			source += "&sql_require_primary_key=0"
+		}
 	}
 	db, err := sql.Open(driver, source)
 	if err != nil {

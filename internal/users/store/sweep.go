@@ -1,0 +1,42 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	sweepBatch = 100
+	// sweepBatchTimeout ends a batch on a database that hangs. A whole sweep may take any time.
+	sweepBatchTimeout = time.Minute
+)
+
+// SweepSessions deletes expired sessions. It works in small batches, and pauses after each for
+// as long as it took, so that logins have SQLite's only writer for at least half of the time.
+func (s *Store) SweepSessions(ctx context.Context, now time.Time) error {
+	for {
+		deleted, took, err := s.sweepOnce(ctx, now)
+		if err != nil || deleted < sweepBatch {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(took):
+		}
+	}
+}
+
+// sweepOnce does not count the wait for a connection in took.
+func (s *Store) sweepOnce(ctx context.Context, now time.Time) (deleted int64, took time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, sweepBatchTimeout)
+	defer cancel()
+	conn, err := s.writer.Conn(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer conn.Close() //nolint:errcheck // It only returns the connection to the pool.
+	began := time.Now()
+	deleted, err = rowsAffected(conn.ExecContext(ctx, s.bind(s.sweep), now.Unix(), sweepBatch))
+	return deleted, time.Since(began), err
+}
