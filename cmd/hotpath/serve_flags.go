@@ -53,6 +53,7 @@ func serveFlags(cmd *cobra.Command) func() (service.Config, error) {
 	usersTableFlags(cmd, &c.UsersTable)
 	flags.StringVar(&c.UsersTable.NameColumn, "username-column", "", "`column` of --users-table that holds the usernames (default username)")
 	flags.StringVar(&c.UsersTable.HashColumn, "hash-column", "", "`column` of --users-table that holds the password hashes (default password_hash)")
+	flags.StringVar(&c.UsersTable.ActiveColumn, "active-column", "", "`column` of --users-table that must be true for a user to log in")
 
 	flags.BoolVar(&c.Rehash, "rehash", false, "upgrade an outdated hash to --method when its user logs in")
 	methodFlag(cmd, &c.Method)

@@ -39,6 +39,9 @@ func usersAddCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case result.Replaced > 0:
+			if _, err := users.User(cmd.Context(), name); errors.Is(err, store.ErrNotFound) {
+				say(cmd, "the user %q is deactivated, and still cannot log in", name)
+			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "set the password of %q\n", name)
 		default:
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "added %q\n", name)

@@ -105,6 +105,9 @@ func auditDatabase(ctx context.Context, o auditOptions, add func(table.Row) erro
 		return err
 	}
 	o.usersTable.NameColumn, o.usersTable.HashColumn = columns.UsernameColumn, columns.HashColumn
+	if columns.ActiveColumn != table.NoActiveColumn {
+		o.usersTable.ActiveColumn = columns.ActiveColumn
+	}
 	return audit.ReadDatabase(ctx, *o.database, o.usersTable, add)
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"database/sql"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -25,7 +26,9 @@ func usersExportCommand() *cobra.Command {
 		if *asJSON {
 			write = table.WriteJSONLines
 		}
-		err = write(cmd.OutOrStdout(), func(visit func(name, hash string) error) error { return users.EachUser(cmd.Context(), visit) })
+		err = write(cmd.OutOrStdout(), func(visit func(name, hash string, active sql.NullBool) error) error {
+			return users.Export(cmd.Context(), visit)
+		})
 		return errors.Join(err, users.Close())
 	}
 	return cmd

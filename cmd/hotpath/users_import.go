@@ -20,7 +20,7 @@ func usersImportCommand() *cobra.Command {
 	var options importer.Options
 	database, table := databaseFlag(cmd), tableFlags(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&options.Replace, "replace", false, "replace the hashes of existing users, and end their sessions")
+	flags.BoolVar(&options.Replace, "replace", false, "give existing users the hash and the state that the file has, and end their sessions")
 	flags.BoolVar(&options.SkipEmpty, "skip-empty", false, "skip users whose hash is empty or NULL")
 	asJSON := flags.Bool("json", false, "print the result as JSON")
 
@@ -68,6 +68,9 @@ func printImport(cmd *cobra.Command, result importer.Result) error {
 	}
 	if result.NoPassword > 0 {
 		say(cmd, "%s with Django's mark of an unusable password; these users are imported but cannot log in", count(result.NoPassword, "row"))
+	}
+	if result.Deactivated > 0 {
+		say(cmd, "%s marked as not active; these users are imported but cannot log in", count(result.Deactivated, "row"))
 	}
 	line := "imported " + count(result.Added, "user")
 	for _, other := range []struct {

@@ -21,7 +21,8 @@ func tableFlags(cmd *cobra.Command) func() (table.Options, error) {
 	flags := cmd.Flags()
 	flags.StringVar(&options.UsernameColumn, "username-column", "", "`name` or number of the column of usernames")
 	flags.StringVar(&options.HashColumn, "hash-column", "", "`name` or number of the column of password hashes")
-	flags.StringVar(&options.Encoding, "encoding", "", "`encoding` of a file that is not UTF-8, UTF-16 or GBK, such as windows-1252")
+	flags.StringVar(&options.ActiveColumn, "active-column", "", "`name` or number of the column that must be true for a user to log in, or none (default: is_active and the like)")
+	flags.StringVar(&options.Encoding, "encoding", "", "`encoding` of a file that is not UTF-8 and has no byte-order mark, such as windows-1252 or gbk")
 	delimiter := flags.String("delimiter", "", "comma, semicolon, tab or bar (default: detected from the header)")
 	return func() (table.Options, error) {
 		var known bool
@@ -38,6 +39,9 @@ func sayHowTableWasRead(cmd *cobra.Command, summary table.Summary, repaired stri
 		columns = fmt.Sprintf("hashes from column %q", summary.HashColumn)
 	}
 	say(cmd, "read %s in %s, with %s", summary.Format, summary.Encoding, columns)
+	for _, column := range summary.ActiveColumns {
+		say(cmd, "the column %q says which users may log in", column)
+	}
 	for _, repair := range summary.Repairs {
 		say(cmd, "%s %s, first on line %d: %s", repaired, count(int64(repair.Rows), "row"), repair.FirstLine, repair.What)
 	}
@@ -52,10 +56,9 @@ func openSeekable(name string, stdin io.Reader) (io.ReadSeeker, func(), error) {
 }
 
 // usersTableFlags adds the flags that name an application's own user table. Each
-// command adds the flags for the username and hash columns itself.
+// command adds the flags for its columns itself.
 func usersTableFlags(cmd *cobra.Command, spec *store.TableSpec) {
 	flags := cmd.Flags()
 	flags.StringVar(&spec.Database, "users-db", "", "SQLite file or `URL` of the application's database (default: --db, if --users-table is given)")
 	flags.StringVar(&spec.Name, "users-table", "", "the application's own `table` of users (default: user, if --users-db is given)")
-	flags.StringVar(&spec.ActiveColumn, "active-column", "", "`column` of --users-table that must be true for a user to log in")
 }

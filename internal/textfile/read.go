@@ -29,9 +29,10 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// Text returns data in UTF-8 with "\n" line ends, if its encoding can be determined.
+// Text returns data with "\n" line ends. Data with a byte-order mark is converted
+// to UTF-8. Other data keeps its bytes, which the caller may have to check.
 func Text(data []byte) (string, error) {
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+	if !utf8.Valid(data) {
 		decoded, _, err := Decode(bytes.NewReader(data), "")
 		if err == nil {
 			data, err = io.ReadAll(decoded)

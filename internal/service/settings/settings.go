@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
@@ -63,8 +64,8 @@ func (k Keys) Apply(flags *pflag.FlagSet, path string) error {
 
 func (k Keys) applyFile(flags *pflag.FlagSet, data []byte) error {
 	text, err := textfile.Text(data)
-	if err != nil {
-		return errors.New("cannot determine the file's encoding; save it as UTF-8")
+	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return errors.New("the file is not UTF-8; save it as UTF-8")
 	}
 	decoder, seen := yaml.NewDecoder(strings.NewReader(text)), map[string]int{}
 	for {

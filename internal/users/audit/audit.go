@@ -33,9 +33,10 @@ const (
 	TooCostly   Kind = "too costly"
 	Weak        Kind = "weak"
 	NoPassword  Kind = "no password"
+	Deactivated Kind = "deactivated"
 )
 
-var kinds = []Kind{Damaged, Unsupported, TooCostly, Weak, NoPassword}
+var kinds = []Kind{Damaged, Unsupported, TooCostly, Weak, NoPassword, Deactivated}
 
 // A Report describes a table.
 type Report struct {
@@ -147,6 +148,8 @@ func (a *Audit) examine(row table.Row) (Kind, string) {
 	// An argon2 digest has no fixed length, so Verify would report a wrong password.
 	case info.KeyLength > 0 && info.KeyLength < 32 && info.KeyLength != 16:
 		return Damaged, fmt.Sprintf("probably truncated: the argon2 digest has %d bytes, where 16 and 32 are usual", info.KeyLength)
+	case row.Deactivated():
+		return Deactivated, "the user is marked as not active"
 	}
 	a.count(info, a.hasher.NeedsRehash(row.Hash))
 	switch {

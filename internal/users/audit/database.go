@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 
 	"github.com/hotpath/hotpath/internal/users/store"
@@ -18,26 +19,26 @@ func ReadDatabase(ctx context.Context, database string, spec store.TableSpec, vi
 	if err != nil {
 		return err
 	}
-	var users interface {
-		EachUser(context.Context, func(name, hash string) error) error
-		Close() error
-	}
-	if spec.IsSet() {
-		users, err = store.OpenTable(ctx, spec)
-	} else {
-		users, err = store.OpenExisting(ctx, database)
-	}
-	if err != nil {
-		return err
-	}
 	line := 1
-	err = users.EachUser(ctx, func(name, hash string) error {
+	visitUser := func(name, hash string, active sql.NullBool) error {
 		line++
-		row := table.Row{Line: line, Name: name, Hash: hash}
+		row := table.Row{Line: line, Name: name, Hash: hash, Active: active}
 		if hash == "" {
 			row.Err = table.ErrNoHash
 		}
 		return visit(row)
-	})
-	return errors.Join(err, users.Close())
+	}
+	if spec.IsSet() {
+		users, err := store.OpenTable(ctx, spec)
+		if err != nil {
+			return err
+		}
+		err = users.EachUser(ctx, func(name, hash string) error { return visitUser(name, hash, sql.NullBool{}) })
+		return errors.Join(err, users.Close())
+	}
+	users, err := store.OpenExisting(ctx, database)
+	if err != nil {
+		return err
+	}
+	return errors.Join(users.Export(ctx, visitUser), users.Close())
 }

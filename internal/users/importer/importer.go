@@ -20,7 +20,7 @@ const maxBadRows = 100
 // Options say how to read the table and what to allow.
 type Options struct {
 	table.Options
-	Replace   bool // give existing users the table's hash
+	Replace   bool // give existing users the table's hash and state
 	SkipEmpty bool // leave out rows that have no hash
 }
 
@@ -31,6 +31,8 @@ type Result struct {
 	Weak    int64 `json:"weak"` // rows with a plain or fast hash
 	// NoPassword counts the rows that Django marked as having no usable password. They are imported.
 	NoPassword int64 `json:"no_password,omitempty"`
+	// Deactivated counts the rows that are marked as not active. They are imported.
+	Deactivated int64 `json:"deactivated,omitempty"`
 	table.Summary
 	BadRows []BadRow `json:"-"`
 }
@@ -75,7 +77,10 @@ func Import(ctx context.Context, users *store.Store, file io.ReadSeeker, options
 		} else if info.Algorithm == "none" {
 			result.NoPassword++
 		}
-		return staging.Add(ctx, row.Line, row.Name, row.Hash)
+		if row.Deactivated() {
+			result.Deactivated++
+		}
+		return staging.Add(ctx, row.Line, row.Name, row.Hash, row.Active)
 	})
 	if err != nil {
 		return result, err
@@ -116,8 +121,13 @@ func checkRow(hasher *password.Hasher, row table.Row) (password.Info, string) {
 }
 
 func describe(c store.Conflict) string {
-	if c.FirstLine > 0 {
+	switch {
+	case c.FirstLine > 0 && c.SameHash:
+		return fmt.Sprintf("the user %q is also on line %d, and is active on only one of the two", c.Name, c.FirstLine)
+	case c.FirstLine > 0:
 		return fmt.Sprintf("the user %q is also on line %d, with a different hash", c.Name, c.FirstLine)
+	case c.SameHash:
+		return fmt.Sprintf("the user %q is active in only one of the file and the database; --replace follows the file", c.Name)
 	}
 	return fmt.Sprintf("the user %q already exists with a different hash; --replace overwrites it", c.Name)
 }

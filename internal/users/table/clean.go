@@ -17,8 +17,6 @@ const (
 	maxQuoteLayers = 8
 )
 
-var errEncoding = errors.New("the text is not valid in the file's encoding; name the right one with --encoding, such as windows-1252, gbk or shift_jis")
-
 // hashShape matches a stored hash in any known format, even a damaged one.
 const hashShape = `(?:pbkdf2|scrypt|argon2|bcrypt|plain|md5|sha\d|blake2|ripemd|sm3)[\w:/-]*\$[^$\r\n]*\$|(?:pbkdf2|scrypt):\w+:\d|\$2[aby]\$\d\d\$|\$7\$[./\w]{11}|\$bcrypt-sha256\$|![a-z0-9]{40}|(?:\\x|0x|x')[0-9a-f]{14}`
 
@@ -78,9 +76,8 @@ func (r *reader) clean(line int, name, hash string) Row {
 		}
 	}
 	switch nameErr := CheckName(row.Name); {
-	// A decoder leaves U+FFFD for a bad byte, and ContainsRune finds both.
-	case strings.ContainsRune(name, utf8.RuneError), !utf8.ValidString(hash),
-		r.summary.Encoding != "UTF-8" && strings.ContainsRune(hash, utf8.RuneError):
+	// A decoder leaves U+FFFD for a bad byte.
+	case strings.ContainsRune(name, utf8.RuneError), r.summary.Encoding != "UTF-8" && strings.ContainsRune(hash, utf8.RuneError):
 		row.Err = errEncoding
 	case !utf8.ValidString(row.Hash):
 		row.Err = errors.New("the hash is hex for bytes that are not UTF-8 text")

@@ -59,7 +59,7 @@ func findColumn(names []string, chosen string, usual []string) (int, error) {
 	for _, want := range usual {
 		if i := slices.Index(keys, want); i >= 0 {
 			if again := slices.Index(keys[i+1:], want); again >= 0 {
-				return i, fmt.Errorf("columns %d and %d are both called %q; choose by number with --username-column or --hash-column", i+1, i+again+2, names[i])
+				return i, fmt.Errorf("columns %d and %d are both called %q; choose by number with --username-column, --hash-column or --active-column", i+1, i+again+2, names[i])
 			}
 			return i, nil
 		}

@@ -16,10 +16,17 @@ import (
 // Markdown code block.
 var footer = regexp.MustCompile(`^\s*(\(\d+ \pL+\)|\d+ rows? in set.*|COPY \d+|\\\.|\x60{3})\s*$`)
 
-func (r *reader) readDelimited(text io.Reader, head []byte) error {
-	l, err := r.findLayout(head)
-	if err != nil {
+func (r *reader) readDelimited(text io.Reader, l layout) error {
+	names := l.header
+	if names == nil {
+		names = make([]string, l.width)
+	}
+	if err := r.useActiveColumns(names); err != nil {
 		return err
+	}
+	lastColumn := max(l.name, l.hash)
+	for _, column := range r.activeColumns {
+		lastColumn = max(lastColumn, column.index)
 	}
 	r.summary.Format = delimiterNames[l.delimiter]
 	if l.width == 1 {
@@ -34,7 +41,7 @@ func (r *reader) readDelimited(text io.Reader, head []byte) error {
 		cells, n, quoteErr = splitRow(cells, data, l.delimiter, atEOF)
 		return n
 	}
-	return eachRecord(text, cut, func(line int, raw []byte) error {
+	return eachRecord(text, 1, cut, func(line int, raw []byte) error {
 		if offset += len(raw); l.isFiller(raw, cells) {
 			return nil
 		}
@@ -46,14 +53,14 @@ func (r *reader) readDelimited(text io.Reader, head []byte) error {
 		}
 		row := Row{Line: line, Err: quoteErr}
 		if row.Err == nil {
-			row.Err = l.checkShape(cells)
+			row.Err = l.checkShape(cells, lastColumn)
 		}
 		if row.Err == nil {
 			var name cell
 			if l.name >= 0 {
 				name = cells[l.name]
 			}
-			row = r.cleanCells(line, l, name, cells[l.hash])
+			row = r.withState(r.cleanCells(line, l, name, cells[l.hash]), func(i int) string { return cells[i].text })
 		}
 		return r.visit(row)
 	})
@@ -71,7 +78,7 @@ func (l layout) isFiller(raw []byte, cells []cell) bool {
 	return slices.EqualFunc(cells, l.header, func(c cell, name string) bool { return strings.Trim(trim(c.text), `"`) == name })
 }
 
-func (l layout) checkShape(cells []cell) error {
+func (l layout) checkShape(cells []cell, lastColumn int) error {
 	for i, c := range cells {
 		// A stray quote pulls a hash into this cell: the next user's or, if the quote
 		// comes before the hash column, this user's own.
@@ -82,8 +89,8 @@ func (l layout) checkShape(cells []cell) error {
 			return fmt.Errorf("%d cells where the table has %d columns; a cell with %q in it needs quotes", len(cells), l.width, l.delimiter)
 		}
 	}
-	if need := max(l.name, l.hash); len(cells) <= need {
-		return fmt.Errorf("the row ends before the column %q", l.describe(need))
+	if len(cells) <= lastColumn {
+		return fmt.Errorf("the row ends before the column %q", l.describe(lastColumn))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -28,13 +29,47 @@ type jsonObject map[string]json.RawMessage
 
 func looksLikeJSON(head []byte) bool { return jsonStart.Match(head) }
 
+// findJSON returns the offset of the first line that starts JSON, or -1.
+func findJSON(head []byte) int {
+	for lines, offset := 0, 0; lines < maxTitleRows; lines++ {
+		end := bytes.IndexAny(head[offset:], "\r\n")
+		if end < 0 {
+			break
+		}
+		if offset += end + 1; head[offset-1] == '\r' && bytes.HasPrefix(head[offset:], []byte("\n")) {
+			offset++
+		}
+		if rest := head[offset:]; looksLikeJSON(rest[:min(len(rest), 4096)]) {
+			return offset
+		}
+	}
+	return -1
+}
+
+// readJSONAfter skips the lines above the JSON, such as psql's header or a script's messages.
+// If they may be a damaged user, they are read as bad rows instead.
+func (r *reader) readJSONAfter(text *bufio.Reader, above []byte) error {
+	if hashInText.Match(above) || bytes.Contains(above, []byte(`":`)) {
+		return r.readJSON(text, 1)
+	}
+	if err := checkEncoding(1, above); err != nil {
+		return err
+	}
+	line := 1 + countLines(above)
+	r.noteRepair(1, "skipped the text above the JSON")
+	if _, err := text.Discard(len(above)); err != nil {
+		return err
+	}
+	return r.readJSON(text, line)
+}
+
 // readJSON reads objects that are one per line, spread over several lines, or in
 // an array, as sqlite3 -json and MySQL Workbench write them.
 //
 // Each object gets a json.Decoder of its own. One decoder for the whole file
 // could not limit the size of an object, skip comments, or continue after an
 // invalid object to report the other bad rows.
-func (r *reader) readJSON(text io.Reader) error {
+func (r *reader) readJSON(text io.Reader, firstLine int) error {
 	r.summary.Format = "JSON"
 	var object jsonObject
 	var invalid error
@@ -46,24 +81,20 @@ func (r *reader) readJSON(text io.Reader) error {
 		return n
 	}
 	openArrays := 0
-	err := eachRecord(text, cut, func(line int, record []byte) error {
+	err := eachRecord(text, firstLine, cut, func(line int, record []byte) error {
 		switch record[0] {
 		case '{':
 			if invalid != nil {
 				return r.visit(Row{Line: line, Err: invalid})
 			}
-			row, err := r.objectToRow(line, object)
-			if err != nil {
-				return fmt.Errorf("line %d: %w", line, err)
-			}
-			return r.visit(row)
+			return r.visitObject(line, object)
 		case '[':
 			openArrays++
 		case ']':
 			openArrays--
 		case '#', '/', ',':
 		default:
-			if trim(string(record)) != "" {
+			if trim(string(record)) != "" && !footer.Match(record) {
 				return r.visit(Row{Line: line, Err: errors.New("not a JSON object")})
 			}
 		}
@@ -71,6 +102,8 @@ func (r *reader) readJSON(text io.Reader) error {
 	})
 	if err == nil && openArrays > 0 {
 		return errors.New("the file ends inside a JSON array, so it was cut short")
+	} else if err == nil && r.skippedModel && r.lastKeys == nil {
+		return errNoUserModel
 	}
 	return err
 }
@@ -119,14 +152,23 @@ func decodeObject(data []byte, atEOF bool) (object jsonObject, length int, err e
 	return nil, length, fmt.Errorf("the object is not valid JSON; the error is at byte %d of the object", min(badByte, length))
 }
 
-func (r *reader) objectToRow(line int, object jsonObject) (Row, error) {
-	// Django's dumpdata has the columns one level down.
-	var fields jsonObject
-	if object["model"] != nil && json.Unmarshal(object["fields"], &fields) == nil && fields != nil {
-		object = fields
+func (r *reader) visitObject(line int, object jsonObject) error {
+	var row Row
+	fields, err := r.userFields(line, object)
+	if fields != nil {
+		row, err = r.objectToRow(line, fields)
 	}
+	if err != nil {
+		return fmt.Errorf("line %d: %w", line, err)
+	} else if fields == nil {
+		return nil
+	}
+	return r.visit(row)
+}
+
+func (r *reader) objectToRow(line int, object jsonObject) (Row, error) {
 	if keys := slices.Sorted(maps.Keys(object)); !slices.Equal(keys, r.lastKeys) || r.lastKeys == nil {
-		if err := r.chooseKeys(keys); err != nil {
+		if err := cmp.Or(r.chooseKeys(keys), r.useActiveColumns(keys)); err != nil {
 			return Row{}, err
 		}
 		r.lastKeys = keys
@@ -139,13 +181,13 @@ func (r *reader) objectToRow(line int, object jsonObject) (Row, error) {
 	if err := cmp.Or(nameErr, hashErr); err != nil {
 		return Row{Line: line, Err: err}, nil
 	}
-	return r.clean(line, name, hash), nil
+	return r.withState(r.clean(line, name, hash), func(i int) string { return strings.Trim(string(object[r.lastKeys[i]]), `"`) }), nil
 }
 
 // chooseKeys chooses the username and hash keys from the first object. It fails if a later
 // object would lead to another choice, such as "username" where the first had only "email".
 func (r *reader) chooseKeys(keys []string) error {
-	if columnNumber(r.UsernameColumn) >= 0 || columnNumber(r.HashColumn) >= 0 {
+	if columnNumber(r.UsernameColumn) >= 0 || columnNumber(r.HashColumn) >= 0 || columnNumber(r.ActiveColumn) >= 0 {
 		return errors.New("JSON has no column numbers; give the key's name")
 	}
 	chosen := []string{r.summary.UsernameColumn, r.summary.HashColumn}
@@ -195,8 +237,6 @@ func jsonText(object jsonObject, key string) (text string, err error) {
 	case value == nil:
 	case jsonInteger.Match(value):
 		text = string(value)
-	case !utf8.Valid(value):
-		err = errEncoding
 	case json.Unmarshal(value, &text) != nil:
 		err = fmt.Errorf("the value of %q is not a string", key)
 	case strings.ContainsRune(text, utf8.RuneError) && textfile.HasLoneSurrogate(value):

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/korean"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
@@ -67,7 +68,7 @@ func TestRealExports(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		users, problems, _ := read(data, Options{})
+		users, problems, _ := read(data, Options{Encoding: map[string]string{"psql-gbk.csv": "gbk"}[filepath.Base(path)]})
 		if got := write(t, WriteJSONLines, users); !bytes.Equal(got, expected) || problems != nil {
 			t.Errorf("%s: %q\n%s", path, problems, got)
 		}
@@ -100,15 +101,23 @@ var goodTables = []struct {
 	{name: "stray quote in TSV", text: "user\tnote\thash\na\t\"open\tHASH\nb\t\tHASH\n"},
 	{name: "guards", text: "user,hash\n'007,HASH\n\"=\"\"008\"\"\",HASH\n'tis,HASH\n\"NULL\",HASH\n", want: "007 008 'tis NULL"},
 	{name: "UTF-16", text: encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), chinese), want: "张三 li明"},
-	{name: "UTF-16BE, no mark", text: encode(utf16BE, chinese), want: "张三 li明"},
-	{name: "UTF-16LE, no mark", text: encode(utf16LE, chinese), want: "张三 li明"},
+	{name: "UTF-16BE, no mark", text: encode(utf16BE, chinese), options: Options{Encoding: "utf-16be"}, want: "张三 li明"},
+	{name: "UTF-16LE, no mark", text: encode(utf16LE, chinese), options: Options{Encoding: "utf-16le"}, want: "张三 li明"},
 	{name: "UTF-32", text: encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), chinese), want: "张三 li明"},
-	{name: "GBK", text: encode(simplifiedchinese.GBK, chinese), want: "张三 li明"},
-	{name: "GBK far down", text: encode(simplifiedchinese.GBK, "user,hash\na,HASH"+strings.Repeat("\n", 2<<20)+"张三,HASH"), want: "a 张三"},
+	{name: "GBK", text: encode(simplifiedchinese.GBK, chinese), options: Options{Encoding: "gbk"}, want: "张三 li明"},
+	{name: "EUC-KR", text: encode(korean.EUCKR, "user,hash\n김민수,HASH\n"), options: Options{Encoding: "euc-kr"}, want: "김민수"},
+	{name: "the mark decides", text: "\ufeff" + chinese, options: Options{Encoding: "gbk"}, want: "张三 li明"},
 	{name: "UTF-8 that is valid GBK", text: "user,hash\nJosé,HASH\n张三,HASH\nИван,HASH\n", want: "José 张三 Иван"},
-	{name: "bad bytes in an unused column", text: "user,note,hash\n张三,\xe9,HASH\nb,,HASH\n", want: "张三 b"},
 	{name: "named encoding", text: encode(charmap.Windows1252, "user,hash\nMüller,HASH\n"), options: Options{Encoding: "cp1252"}, want: "Müller"},
 	{name: "JSON Lines", text: "\ufeff{\"User\":\"a\",\"Hash\":\"HASH\",\"x\":{\"}\":[\"\\\"\"]}}\r\n\r\n{\"hash\":\"HASH\",\"user\":13800138000}", want: "a 13800138000"},
+	{name: "JSON in Markdown", text: "```jsonl\n{\"user\":\"a\",\"hash\":\"HASH\"}\n{\"user\":\"b\",\"hash\":\"HASH\"}\n```\n"},
+	{name: "JSON from psql", text: " row_to_json \r\n-------\r\n {\"user\":\"a\",\"hash\":\"HASH\"}\r\n {\"user\":\"b\",\"hash\":\"HASH\"}\r\n(2 rows)\r\n"},
+	{name: "JSON after messages", text: "[INFO] Loading .env, once\n\n[\n{\"user\":\"a\",\"hash\":\"HASH\"},\n{\"user\":\"b\",\"hash\":\"HASH\"}]"},
+	{name: "dumpdata of several models", text: `[{"model":"auth.group","fields":{"name":"editors"}},
+		{"model":"chat.room","fields":{"name":"lobby","password":"HASH"}},
+		{"model":"club.member","fields":{"email":"a","password":"HASH","last_login":null}},
+		{"model":"club.member","fields":{"email":"b","password":"HASH","last_login":null}},
+		{"model":"sessions.session","fields":{}}]`},
 	{name: "JSON array", text: "[\n{\n \"user\": \"a\",\n \"hash\": \"HASH\"\n},\n{\"user\":\"b\",\"hash\":\"HASH\"}]"},
 }
 
@@ -160,7 +169,27 @@ var badTables = []struct {
 	{text: encode(charmap.Windows1252, "user,hash\nConceição,HASH\n"), want: "--encoding"},
 	{text: encode(charmap.Windows1251, "user,hash\nПавел,HASH\n"), want: "--encoding"},
 	{text: encode(japanese.ShiftJIS, "user,hash\n山田たろう,HASH\n"), want: "--encoding"},
-	{text: encode(simplifiedchinese.GBK, "user,hash\n谢伟,HASH\n"), want: "valid both as UTF-8 and as GBK"},
+	{text: encode(korean.EUCKR, "user,hash\n김민수,HASH\n이서연,HASH\n"), want: "line 2: the text is not valid"},
+	{text: encode(charmap.KOI8R, "user,hash\nиван,HASH\n"), options: Options{Encoding: "utf8"}, want: "line 2: the text is not valid"},
+	{text: encode(simplifiedchinese.GBK, chinese), want: "line 1: the text is not valid"},
+	{text: encode(simplifiedchinese.GBK, "user,hash\na,HASH"+strings.Repeat("\n", 2<<20)+"张三,HASH"), want: "line 2097154: the text is not valid"},
+	// In GBK, this name is also valid UTF-8.
+	{text: encode(simplifiedchinese.GBK, "user,city,hash\n谢伟,\"\n北京\",HASH\n"), want: "line 3: the text is not valid"},
+	{text: encode(utf16LE, "user,hash\na,HASH\n"), want: "line 1: the text is not valid"},
+	{text: encode(utf16BE, `{"user":"a","hash":"HASH"}`), want: "utf-16"},
+	{text: "[\n" + encode(charmap.Windows1252, `{"user":"Müller","hash":"HASH"}]`), want: "line 2: the text is not valid"},
+	{text: "- model: auth.user\n  fields:\n    password: HASH\n    username: a\n", want: "the file is YAML; export"},
+	{text: `<?xml version="1.0"?><django-objects><field name="password">HASH</field>`, want: "the file is XML"},
+	{text: "-- dump\nINSERT INTO user VALUES (1,'a','HASH');\n", want: "the file is a SQL dump"},
+	{text: `[{"model":"auth.group","fields":{"name":"editors"}}]`, want: "no Django model in the file has users"},
+	{text: `{"model":"auth.user","fields":{"username":"a","password":"HASH"}}` + "\n" + `{"model":"auth.historicaluser","fields":{"username":"b","password":"HASH"}}`,
+		want: `line 2: the models "auth.user" and "auth.historicaluser" both have users`},
+	{text: `"user":"a","hash":"HASH"}` + "\n" + `{"user":"b","hash":"HASH"}`, want: "line 1: not a JSON object"},
+	{text: "```json\r\n" + `{"user":"","hash":"HASH"}`, want: "line 2: the username is empty"},
+	{text: "user,hash,active\na,HASH,hunter2\n", want: `line 2: the value of "active" is neither true nor false`},
+	{text: "user,hash,active\na,HASH\n", want: `line 2: the row ends before the column "active"`},
+	{text: `{"user":"a","hash":"HASH","disabled":[]}`, want: "neither true nor false"},
+	{text: "user,hash\na,HASH\n", options: Options{ActiveColumn: "live"}, want: `no column "live" for --active-column`},
 	{text: `{"user":"a","hash":"HASH"` + "\n" + `{"user":"b","hash":"HASH"}`, want: "line 1: the object is not valid JSON"},
 	{text: `{"user":"a","hash":"HASH"}` + "\nhunter2\n", want: "line 2: not a JSON object"},
 	{text: `{"user":"a","hash":["hunter2"]}`, want: `line 1: the value of "hash" is not a string`},

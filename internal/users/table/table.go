@@ -9,6 +9,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -25,8 +26,10 @@ const (
 type Options struct {
 	// A column is given by its name or, counting from 1, by its number.
 	UsernameColumn, HashColumn string
-	Encoding                   string // a WHATWG label, such as "gbk"
-	Delimiter                  byte
+	// ActiveColumn must be true for a user to log in. With "none", no column is read for that.
+	ActiveColumn string
+	Encoding     string // a WHATWG label, such as "gbk"
+	Delimiter    byte
 	// NamesOptional lets a table have no column of usernames.
 	NamesOptional bool
 
@@ -37,8 +40,12 @@ type Options struct {
 type Row struct {
 	Line       int
 	Name, Hash string
+	Active     sql.NullBool // not valid if the table does not say
 	Err        error
 }
+
+// Deactivated reports whether the table says that the user may not log in.
+func (r Row) Deactivated() bool { return r.Active.Valid && !r.Active.Bool }
 
 // ErrNoHash marks a row whose hash is empty or NULL.
 var ErrNoHash = errors.New("the password hash is empty")
@@ -49,6 +56,7 @@ type Summary struct {
 	Encoding       string   `json:"encoding"`
 	UsernameColumn string   `json:"username_column"`
 	HashColumn     string   `json:"hash_column"`
+	ActiveColumns  []string `json:"active_columns,omitempty"`
 	Repairs        []Repair `json:"repairs"`
 }
 
@@ -61,9 +69,13 @@ type Repair struct {
 
 type reader struct {
 	Options
-	summary  Summary
-	visit    func(Row) error
-	lastKeys []string // the keys of the previous JSON object
+	summary       Summary
+	visit         func(Row) error
+	lastKeys      []string // the keys of the previous JSON object
+	activeColumns []activeColumn
+
+	userModel    string // in Django's dumpdata
+	skippedModel bool
 }
 
 // Read calls visit for each row of file, and stops at visit's first error. Any
@@ -81,12 +93,29 @@ func Read(file io.ReadSeeker, options Options, visit func(Row) error) (Summary, 
 	case err != nil && !errors.Is(err, io.EOF):
 	case len(bytes.TrimSpace(head)) == 0:
 		err = errors.New("the file is empty")
+	case isUnmarkedUTF16(head):
+		err = fmt.Errorf("line 1: %w", errEncoding)
 	case looksLikeJSON(head):
-		err = r.readJSON(buffered)
+		err = r.readJSON(buffered, 1)
 	default:
-		err = r.readDelimited(buffered, head)
+		err = r.readText(buffered, head)
 	}
 	return r.summary, err
+}
+
+// readText reads a file that does not start as JSON does.
+func (r *reader) readText(text *bufio.Reader, head []byte) error {
+	options := r.Options // The search may change them.
+	l, err := r.findLayout(head)
+	if err == nil {
+		return r.readDelimited(text, l)
+	}
+	start := findJSON(head)
+	if start < 0 {
+		return explainNoTable(head, err)
+	}
+	r.Options = options
+	return r.readJSONAfter(text, head[:start])
 }
 
 func (r *reader) noteRepair(line int, what string) {
@@ -98,9 +127,9 @@ func (r *reader) noteRepair(line int, what string) {
 	r.summary.Repairs[i].Rows++
 }
 
-// eachRecord cuts text into records and gives each to visit with the line it
-// starts on. cut returns the length of the first record, or 0 if it needs more text.
-func eachRecord(text io.Reader, cut func(data []byte, atEOF bool) int, visit func(line int, record []byte) error) error {
+// eachRecord cuts text into records and gives each to visit with the line it starts on, counting
+// from line. cut returns the length of the first record, or 0 if it needs more text.
+func eachRecord(text io.Reader, line int, cut func(data []byte, atEOF bool) int, visit func(line int, record []byte) error) error {
 	scanner := bufio.NewScanner(text)
 	scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
@@ -113,13 +142,15 @@ func eachRecord(text io.Reader, cut func(data []byte, atEOF bool) int, visit fun
 		}
 		return n, data[:n], nil
 	})
-	line := 1
 	for scanner.Scan() {
 		record := scanner.Bytes()
+		if err := checkEncoding(line, record); err != nil {
+			return err
+		}
 		if err := visit(line, record); err != nil {
 			return err
 		}
-		line += bytes.Count(record, []byte("\n")) + bytes.Count(record, []byte("\r")) - bytes.Count(record, []byte("\r\n"))
+		line += countLines(record)
 	}
 	switch err := scanner.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
@@ -128,4 +159,8 @@ func eachRecord(text io.Reader, cut func(data []byte, atEOF bool) int, visit fun
 		return fmt.Errorf("line %d: %w", line, err)
 	}
 	return nil
+}
+
+func countLines(text []byte) int {
+	return bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n"))
 }

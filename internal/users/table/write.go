@@ -2,31 +2,40 @@ package table
 
 import (
 	"bufio"
+	"cmp"
+	"database/sql"
 	"encoding/json"
 	"io"
+	"strconv"
 	"strings"
 )
 
-// A Source calls visit for each user.
-type Source func(visit func(name, hash string) error) error
+// A Source calls visit for each user. active must be valid for all users or for
+// none. If it is valid, the table gets the column is_active.
+type Source func(visit func(name, hash string, active sql.NullBool) error) error
 
 // WriteCSV writes a table that [Read] reads back unchanged, even after a
 // spreadsheet has opened and saved it.
 func WriteCSV(w io.Writer, users Source) error {
 	out := bufio.NewWriter(w)
 	// Without the byte-order mark Excel assumes the system's code page.
-	if _, err := out.WriteString("\ufeffusername,password_hash\r\n"); err != nil {
-		return err
-	}
-	err := users(func(name, hash string) error {
+	header := "\ufeffusername,password_hash\r\n" // until it is written
+	err := users(func(name, hash string, active sql.NullBool) error {
 		// Always quoting also covers a spreadsheet that splits at semicolons.
-		_, err := out.WriteString(quote(guard(name)) + "," + quote(hash) + "\r\n")
+		row := quote(guard(name)) + "," + quote(hash)
+		if active.Valid {
+			header = strings.Replace(header, "\r", ",is_active\r", 1)
+			row += "," + strconv.FormatBool(active.Bool)
+		}
+		_, err := out.WriteString(header + row + "\r\n")
+		header = ""
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return out.Flush()
+	_, err = out.WriteString(header)
+	return cmp.Or(err, out.Flush())
 }
 
 func quote(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
@@ -35,11 +44,16 @@ func quote(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`
 func WriteJSONLines(w io.Writer, users Source) error {
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)
-	err := users(func(name, hash string) error {
-		return encoder.Encode(struct {
-			Name string `json:"username"`
-			Hash string `json:"password_hash"`
-		}{name, hash})
+	err := users(func(name, hash string, active sql.NullBool) error {
+		user := struct {
+			Name   string `json:"username"`
+			Hash   string `json:"password_hash"`
+			Active *bool  `json:"is_active,omitempty"`
+		}{Name: name, Hash: hash}
+		if active.Valid {
+			user.Active = &active.Bool
+		}
+		return encoder.Encode(user)
 	})
 	if err != nil {
 		return err
