@@ -87,7 +87,7 @@ paths:
   /readyz:
     get:
       operationId: checkReadiness
-      summary: Check that the database answers and the service is not shutting down
+      summary: Check that the database can be read and written, and that the service is not shutting down
       responses:
         "200": {$ref: "#/components/responses/OK"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -122,11 +122,12 @@ components:
             properties:
               status: {type: string, enum: [ok]}
     Refused:
-      description: The name or password is wrong, or the token is unknown, expired or revoked
+      description: The name or password is wrong, the user is deactivated, or the token is unknown, expired or revoked
       headers:
         WWW-Authenticate:
           required: true
-          schema: {type: string, enum: [Bearer]}
+          description: It has the error if a token was sent
+          schema: {type: string, enum: ['Bearer realm="hotpath"', 'Bearer realm="hotpath", error="invalid_token"']}
       content: *error
     Unavailable:
       description: The queue is full, the database is unavailable, or the service is shutting down

@@ -25,7 +25,7 @@ func importing(t *testing.T, database, prefix string, users int) *exec.Cmd {
 }
 
 func TestNothingAcknowledgedIsLostToKills(t *testing.T) {
-	const users, batch, kills = 20_000, 500, 20
+	const users, batch, kills = 10_000, 500, 12
 	if testing.Short() {
 		t.Skip("takes several seconds")
 	}

@@ -89,7 +89,7 @@ func TestBesideFlaskOnItsOwnTable(t *testing.T) {
 }
 
 func TestANarrowColumnIsNotRehashed(t *testing.T) {
-	for _, kind := range []string{storetest.Postgres, storetest.MySQL} {
+	for _, kind := range []string{storetest.Postgres, storetest.MariaDB, storetest.MySQL} {
 		t.Run(kind, func(t *testing.T) {
 			db := storetest.New(t, kind)
 			flask, address := startFlask(t, db, "128")

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"io"
 	"net/http"
 )
@@ -19,9 +20,21 @@ func (s *Server) readyz(w http.ResponseWriter, r *http.Request) {
 	if s.draining.Load() {
 		w.Header().Set("Retry-After", "1")
 		refuse(w, http.StatusServiceUnavailable, "the service is shutting down")
-	} else if err := inStore(r.Context(), s, s.Store.Ready); err != nil {
+	} else if err := inStore(r.Context(), s, s.checkStore); err != nil {
 		s.unavailable(w, r, err)
 	} else {
 		reply(w, http.StatusOK, map[string]string{"status": "ok"})
 	}
+}
+
+// checkStore tries a write only once per second while writes work, because anyone can ask for /readyz.
+func (s *Server) checkStore(ctx context.Context) error {
+	second := s.Now().Unix()
+	err := s.Store.CheckReads(ctx)
+	if err == nil && s.lastWriteCheck.Load() != second {
+		if err = s.Store.CheckWrites(ctx); err == nil {
+			s.lastWriteCheck.Store(second)
+		}
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,16 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 	defer s.pending.Add(-1)
 	s.noteLogin()
 
-	user, right, err := s.authenticate(r.Context(), given)
+	found, err := s.lookUp(r.Context(), given.username)
+	if err != nil {
+		s.unavailable(w, r, err)
+		return
+	}
+	attempt = s.throttle.WithAccount(attempt, found.key)
+	if throttled(w, s.throttle.Wait(attempt, s.Now())) {
+		return
+	}
+	right, err := s.authenticate(r.Context(), found, given.password)
 	switch {
 	case err != nil:
 		s.unavailable(w, r, err)
@@ -42,8 +52,8 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 	case !right:
 		refuse(w, http.StatusUnauthorized, wrongCredentials)
 	default:
-		s.upgrade(r.Context(), user, given.password)
-		s.startSession(w, r, user)
+		s.upgrade(r.Context(), found.user, given.password)
+		s.startSession(w, r, found.user)
 	}
 }
 
@@ -79,31 +89,51 @@ func (s *Server) enterQueue() bool {
 	}
 }
 
+// An account is what a name leads to, whether or not a user has it.
+type account struct {
+	key  string // from [store.Store.AccountKey]
+	user store.User
+	// missing is why there is no user: store.ErrNotFound or store.ErrAmbiguous.
+	missing error
+}
+
+// lookUp makes the same queries whether or not the user exists.
+func (s *Server) lookUp(ctx context.Context, name string) (account, error) {
+	return fromStore(ctx, s, func(ctx context.Context) (a account, err error) {
+		if a.user, err = s.Store.User(ctx, name); errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrAmbiguous) {
+			a.missing = err
+		} else if err != nil {
+			return a, err
+		}
+		// With the stored name, a row has one key however it was reached.
+		a.key, err = s.Store.AccountKey(ctx, cmp.Or(a.user.Name, name))
+		return a, err
+	})
+}
+
 // authenticate does the same hashing whether or not the user can log in.
-func (s *Server) authenticate(ctx context.Context, given credentials) (user store.User, right bool, err error) {
-	user, err = fromStore(ctx, s, func(ctx context.Context) (store.User, error) { return s.Store.User(ctx, given.username) })
-	if err == nil {
+func (s *Server) authenticate(ctx context.Context, a account, given string) (right bool, err error) {
+	if err = a.missing; err == nil {
 		var info password.Info
-		if info, err = s.Hasher.Check(user.Hash); err == nil && info.Algorithm != "none" {
-			defer s.metrics.observeHash(user.Hash, time.Now())
-			right, err = s.Hasher.Verify(ctx, user.Hash, given.password)
-			return user, right, err
+		if info, err = s.Hasher.Check(a.user.Hash); err == nil && info.Algorithm != "none" {
+			defer s.metrics.observeHash(a.user.Hash, time.Now())
+			return s.Hasher.Verify(ctx, a.user.Hash, given)
 		}
 	}
 	switch {
 	case err == nil, errors.Is(err, store.ErrNotFound):
 	case errors.Is(err, store.ErrAmbiguous), errors.Is(err, password.ErrMalformed), errors.Is(err, password.ErrUnsupported), errors.Is(err, password.ErrTooCostly):
 		// To the client this user looks like one who does not exist.
-		s.Log.Error("a stored hash cannot be checked", "username", user.Name, "cause", err)
+		s.Log.Error("a stored hash cannot be checked", "username", a.user.Name, "cause", err)
 	default:
-		return user, false, err
+		return false, err
 	}
-	decoy, err := fromStore(ctx, s, func(ctx context.Context) (string, error) { return s.Store.DecoyHash(ctx, given.username) })
+	decoy, err := fromStore(ctx, s, func(ctx context.Context) (string, error) { return s.Store.DecoyHash(ctx, a.key) })
 	if err == nil {
 		defer s.metrics.observeHash(decoy, time.Now())
-		err = s.Hasher.VerifyUnknownLike(ctx, decoy, given.password)
+		err = s.Hasher.VerifyUnknownLike(ctx, decoy, given)
 	}
-	return user, false, err
+	return false, err
 }
 
 // upgrade replaces an outdated hash. If that fails, the login still succeeds and the next login tries again.

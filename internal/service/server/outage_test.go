@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hotpath/hotpath/internal/testenv"
+	"github.com/hotpath/hotpath/internal/users/store"
 	"github.com/hotpath/hotpath/internal/users/store/storetest"
 	"github.com/hotpath/hotpath/password"
 )
@@ -126,5 +127,26 @@ func TestAnOutageIs503AndPasses(t *testing.T) {
 			f.now = f.now.Add(time.Second)
 			f.log.Reset()
 		}
+	})
+}
+
+func TestAReadOnlyDatabaseIsNotReady(t *testing.T) {
+	storetest.On(t, []string{storetest.Postgres, storetest.MariaDB, storetest.MySQL}, func(t *testing.T, kind string) {
+		db := storetest.New(t, kind)
+		f := newFixtureOn(t, db.Address, password.Config{})
+		bearer := f.bearer()
+		f.expect(f.withAuth("GET /readyz", ""), 200, "ok")
+		f.expect(f.withAuth("GET /readyz", ""), 200, "ok")
+		if got := db.Value(t, `SELECT count(*) FROM hotpath_sessions`); got != "2" {
+			t.Errorf("one login and two checks in the same second wrote %s rows", got)
+		}
+
+		readOnly := map[string]string{storetest.Postgres: "default_transaction_read_only=on", storetest.MariaDB: "tx_read_only=1", storetest.MySQL: "transaction_read_only=1"}
+		f.Store = testenv.Must(store.Open(t.Context(), db.Address+"?"+readOnly[kind]))
+		defer f.Store.Close() //nolint:errcheck // The test is over.
+		f.now = f.now.Add(time.Second)
+		f.expect(f.withAuth("GET /session", bearer), 200, "demo")
+		f.expect(f.post(goodLogin), 503, "unavailable")
+		f.expect(f.withAuth("GET /readyz", ""), 503, "unavailable")
 	})
 }

@@ -8,6 +8,9 @@ import (
 	"github.com/hotpath/hotpath/password"
 )
 
+// challenge needs at least one parameter (RFC 6750, section 3).
+const challenge = `Bearer realm="hotpath"`
+
 // A write fails only when the client has gone, so no reply checks for it.
 
 func reply(w http.ResponseWriter, status int, body any) {
@@ -15,8 +18,8 @@ func reply(w http.ResponseWriter, status int, body any) {
 	header.Set("Content-Type", "application/json")
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Content-Type-Options", "nosniff")
-	if status == http.StatusUnauthorized {
-		header.Set("WWW-Authenticate", "Bearer")
+	if status == http.StatusUnauthorized && header.Get("WWW-Authenticate") == "" {
+		header.Set("WWW-Authenticate", challenge)
 	}
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body)

@@ -15,6 +15,7 @@ import (
 const (
 	sweepInterval  = time.Minute
 	sampleInterval = 24 * time.Hour
+	sampleTimeout  = 10 * time.Minute
 	maxHeaderBytes = 32 << 10
 )
 
@@ -32,13 +33,15 @@ type Listening struct {
 
 // Serve answers until ctx ends, then shuts down gracefully.
 func (s *Server) Serve(ctx context.Context, l Listening) error {
-	listener := newLazyListener(l.Public)
+	conns := &connections{log: s.Log, began: time.Now()}
+	listener := newLazyListener(&limitedListener{Listener: l.Public, connections: conns})
 	untilDrained, drained := context.WithCancel(context.WithoutCancel(ctx))
 	defer drained()
 	go listener.sweepUntil(untilDrained)
 
 	tasks, ctx := errgroup.WithContext(ctx)
 	public, admin := s.httpServer(s.public, l), s.httpServer(s.AdminHandler(), l)
+	public.ConnState, admin.ConnState = conns.track, conns.track
 	public.WriteTimeout = 5 * time.Minute // includes the wait in a full queue
 	tasks.Go(func() error {
 		if public.TLSConfig = l.TLS; l.TLS != nil {
@@ -47,9 +50,11 @@ func (s *Server) Serve(ctx context.Context, l Listening) error {
 		return unlessClosed(public.Serve(listener))
 	})
 	if l.Admin != nil {
-		tasks.Go(func() error { return unlessClosed(admin.Serve(l.Admin)) })
+		tasks.Go(func() error {
+			return unlessClosed(admin.Serve(&limitedListener{Listener: l.Admin, connections: conns, admin: true}))
+		})
 	}
-	for _, task := range []func(context.Context){s.maintainStore, s.keepSpareProc} {
+	for _, task := range []func(context.Context){s.sweepSessions, s.resampleCosts, s.keepSpareProc} {
 		tasks.Go(func() error {
 			task(ctx)
 			return nil
@@ -84,21 +89,30 @@ func unlessClosed(err error) error {
 	return err
 }
 
-// maintainStore periodically deletes expired sessions and samples the costs of the users' hashes.
-func (s *Server) maintainStore(ctx context.Context) {
-	warn := func(message string, err error) {
-		if err != nil && ctx.Err() == nil {
-			s.Log.Warn(message, "cause", err)
+func (s *Server) sweepSessions(ctx context.Context) {
+	for running := true; running; running = sleep(ctx, sweepInterval) {
+		if err := s.Store.SweepSessions(ctx, s.Now()); err != nil && ctx.Err() == nil {
+			s.Log.Warn("could not delete expired sessions", "cause", err)
 		}
 	}
-	for sampled := time.Now(); ctx.Err() == nil; {
-		round, cancel := context.WithTimeout(ctx, sweepInterval)
-		warn("could not delete expired sessions", s.Store.SweepSessions(round, s.Now()))
-		if time.Since(sampled) > sampleInterval {
-			sampled = time.Now()
-			warn("could not sample the costs of the users' hashes", s.Store.ResampleCosts(round))
+}
+
+func (s *Server) resampleCosts(ctx context.Context) {
+	for sleep(ctx, sampleInterval) {
+		round, cancel := context.WithTimeout(ctx, sampleTimeout)
+		if err := s.Store.ResampleCosts(round); err != nil && ctx.Err() == nil {
+			s.Log.Warn("could not sample the costs of the users' hashes", "cause", err)
 		}
-		<-round.Done()
 		cancel()
+	}
+}
+
+// sleep returns false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
 }

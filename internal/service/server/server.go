@@ -51,6 +51,8 @@ type Server struct {
 	loginBegan  chan struct{}
 	draining    atomic.Bool
 	lastFailure atomic.Int64 // the Unix second in which a failure was last logged
+	// lastWriteCheck is the Unix second in which /readyz last found that the database can be written.
+	lastWriteCheck atomic.Int64
 }
 
 // New returns a Server.

@@ -39,6 +39,7 @@ func (s *Server) withToken(w http.ResponseWriter, r *http.Request, answer func(t
 	case err == nil:
 		reply(w, http.StatusOK, body)
 	case errors.Is(err, store.ErrNotFound):
+		w.Header().Set("WWW-Authenticate", challenge+`, error="invalid_token"`)
 		refuse(w, http.StatusUnauthorized, "the token is unknown, expired or revoked")
 	default:
 		s.unavailable(w, r, err)

@@ -42,17 +42,28 @@ func New(limits Limits, now time.Time) *Throttle {
 }
 
 // An Attempt is a login to one name from one address, whether or not the name exists.
-type Attempt struct{ account, address, pair uint64 }
+type Attempt struct {
+	name, address, pair  uint64
+	account, accountPair uint64 // 0 before [Throttle.WithAccount]
+}
 
-// Attempt identifies a login. Names that a database may treat as equal count as one
-// account, and all addresses of an IPv6 /64 network count as one address.
+// Attempt identifies a login. Names that differ only in case or accents count as
+// one, and all addresses of an IPv6 /64 network count as one address.
 func (t *Throttle) Attempt(name string, from netip.Addr) Attempt {
 	if from = from.Unmap(); from.Is6() {
 		from = netip.PrefixFrom(from.WithZone(""), 64).Masked().Addr()
 	}
-	a := Attempt{account: maphash.String(t.seed, fold(name)), address: maphash.Comparable(t.seed, from)}
+	a := Attempt{name: maphash.String(t.seed, fold(name)), address: maphash.Comparable(t.seed, from)}
 	// Trust uses the exact name. Otherwise, logging in as "Ann" would earn trust for "ann".
 	a.pair = maphash.Comparable(t.seed, [2]uint64{maphash.String(t.seed, name), a.address})
+	return a
+}
+
+// WithAccount also counts an attempt against an account, which other names may lead to. So that the
+// count does not reveal which accounts exist, the key must be found in the same way for any name.
+func (t *Throttle) WithAccount(a Attempt, key string) Attempt {
+	a.account = maphash.Comparable(t.seed, [2]string{"account", key})
+	a.accountPair = maphash.Comparable(t.seed, [2]uint64{a.account, a.address})
 	return a
 }
 
@@ -73,14 +84,20 @@ type bucket struct {
 
 // buckets returns the counts that an attempt adds to. An attempt from a trusted address
 // has a separate count, so that other people cannot lock the account's owner out.
-func (t *Throttle) buckets(a Attempt, now time.Duration) [2]bucket {
+func (t *Throttle) buckets(a Attempt, now time.Duration) (buckets [3]bucket) {
+	account := a.account
 	if t.limits.Account > 0 && t.trusted.get(a.pair) > now {
-		return [2]bucket{{t.accounts, a.pair, t.limits.Account}}
+		buckets[0], account = bucket{t.accounts, a.pair, t.limits.Account}, a.accountPair
+	} else {
+		buckets[0], buckets[1] = bucket{t.accounts, a.name, t.limits.Account}, bucket{t.addresses, a.address, t.limits.Address}
 	}
-	return [2]bucket{{t.accounts, a.account, t.limits.Account}, {t.addresses, a.address, t.limits.Address}}
+	if account != 0 {
+		buckets[2] = bucket{t.accounts, account, t.limits.Account}
+	}
+	return buckets
 }
 
-func (t *Throttle) wait(buckets [2]bucket, now time.Duration) (wait time.Duration) {
+func (t *Throttle) wait(buckets [3]bucket, now time.Duration) (wait time.Duration) {
 	for _, b := range buckets {
 		if b.limit > 0 {
 			wait = max(wait, b.table.get(b.key)-now-t.perFailure(b)*time.Duration(b.limit-1))

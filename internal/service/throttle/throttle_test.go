@@ -83,9 +83,28 @@ func TestAFloodOfNamesFreesNoAccount(t *testing.T) {
 	throttle := New(Limits{5, 0, time.Minute}, noon)
 	answered(throttle, noon, 5, atZoe)
 	for key := range uint64(4 * sets * ways) {
-		throttle.Record(Attempt{account: key}, false, noon.Add(time.Second))
+		throttle.Record(Attempt{name: key}, false, noon.Add(time.Second))
 	}
 	if throttle.Wait(throttle.Attempt("zoe", home), noon.Add(time.Second)) == 0 {
 		t.Error("the account was forgotten")
+	}
+}
+
+func TestNamesOfOneAccountShareACount(t *testing.T) {
+	for _, trusted := range []bool{false, true} {
+		throttle := New(Limits{5, 0, time.Minute}, noon)
+		attempt := func(i int) Attempt { return throttle.WithAccount(throttle.Attempt(fmt.Sprint(i), home), "zoe") }
+		for i := 0; trusted && i < 100; i++ {
+			throttle.Record(attempt(i), true, noon)
+		}
+		count := 0
+		for i := range 100 {
+			if throttle.Record(attempt(i), false, noon) == 0 {
+				count++
+			}
+		}
+		if other := throttle.WithAccount(throttle.Attempt("ann", home), "ann"); count != 5 || throttle.Wait(other, noon) > 0 {
+			t.Errorf("trusted %v: %d guesses were answered, and another account waits %v", trusted, count, throttle.Wait(other, noon))
+		}
 	}
 }
