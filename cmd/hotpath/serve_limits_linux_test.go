@@ -26,8 +26,8 @@ func startWithOneUser(t *testing.T, flags ...string) (s process, database string
 	return startService(t, append(flags, "--db", database)...), database
 }
 
-// limit sets a soft limit of the running service, and returns the one before.
-func (s process) limit(t *testing.T, resource int, soft uint64) uint64 {
+// limit sets a soft limit of the running service.
+func (s process) limit(t *testing.T, resource int, soft uint64) {
 	var old unix.Rlimit
 	err := unix.Prlimit(s.Process.Pid, resource, nil, &old)
 	if err == nil {
@@ -36,7 +36,6 @@ func (s process) limit(t *testing.T, resource int, soft uint64) uint64 {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return old.Cur
 }
 
 // watchLog returns a function that reports whether a line with text has been logged.

@@ -122,6 +122,9 @@ func (s *service) openStore(ctx context.Context) (err error) {
 			return err
 		}
 		s.opened = append(s.opened, table)
+		if column := table.UnusedActiveColumn(ctx); column != "" {
+			s.server.Log.Warn("deactivated users can log in; name the column that marks them with --active-column", "column", column)
+		}
 	}
 	if s.config.Rehash {
 		if s.server.Rehash, err = s.newHashesFit(ctx, table); err != nil {

@@ -13,5 +13,5 @@ func openFileLimit() int64 {
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
 		return math.MaxInt32
 	}
-	return int64(min(limit.Cur, math.MaxInt32))
+	return int64(min(limit.Cur, math.MaxInt32)) //nolint:gosec // It is at most MaxInt32.
 }

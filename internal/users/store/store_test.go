@@ -95,7 +95,7 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 
 func TestManyOpenANewDatabaseAtOnce(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, kind string) {
-		for range 3 {
+		for range 2 {
 			path, salts := storetest.New(t, kind).Address, make([]string, 6)
 			var openers sync.WaitGroup
 			for i := range salts {

@@ -121,6 +121,22 @@ func (t *Table) checkColumns(ctx context.Context) error {
 	return nil
 }
 
+// UnusedActiveColumn returns the name of a column that seems to say which users are active, if no ActiveColumn is set.
+func (t *Table) UnusedActiveColumn(ctx context.Context) string {
+	if t.spec.ActiveColumn != "" {
+		return ""
+	}
+	columns, _ := t.columnTypes(ctx, `SELECT * FROM `+t.table) // The account may be allowed to read only some columns.
+	for _, column := range columns {
+		if usualActiveColumn.MatchString(column.Name()) {
+			return column.Name()
+		}
+	}
+	return ""
+}
+
+var usualActiveColumn = regexp.MustCompile(`(?i)^(is_?)?(active|enabled)$`)
+
 // Width returns the maximum number of characters in the hash column, or 0 for no limit.
 func (t *Table) Width(ctx context.Context) (int, error) {
 	var width sql.NullInt64
