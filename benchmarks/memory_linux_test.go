@@ -68,7 +68,7 @@ func BenchmarkBurst(b *testing.B) {
 				table, names := writeUsers(b, 500, methods...)
 				database := filepath.Join(b.TempDir(), "users.db")
 				testenv.Must(exec.CommandContext(b.Context(), binary, "users", "import", table, "--db", database).Output())
-				service := exec.CommandContext(b.Context(), binary, "serve", "--addr", "127.0.0.1:0", "--db", database, "--memory-budget", budget)
+				service := exec.CommandContext(b.Context(), binary, "serve", "--addr", "127.0.0.1:0", "--db", database, "--memory-budget", budget, "--max-wait", "0")
 				banner := bufio.NewReader(testenv.Must(service.StderrPipe()))
 				if err := service.Start(); err != nil {
 					b.Fatal(err)

@@ -130,7 +130,7 @@ components:
           schema: {type: string, enum: ['Bearer realm="hotpath"', 'Bearer realm="hotpath", error="invalid_token"']}
       content: *error
     Unavailable:
-      description: The queue is full, the database is unavailable, or the service is shutting down
+      description: The service is overloaded, the database is unavailable, or the service is shutting down
       headers:
         Retry-After: {$ref: "#/components/headers/Retry-After"}
       content: *error

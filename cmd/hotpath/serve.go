@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"github.com/hotpath/hotpath/internal/crypto/kernels"
@@ -24,6 +26,10 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		// The default memory budget follows Go's limit, so a small container is not overrun.
+		if _, err := memlimit.Set(); err != nil && !errors.Is(err, memlimit.ErrNoCgroup) && !errors.Is(err, memlimit.ErrCgroupsNotSupported) {
+			say(cmd, "cannot read the cgroup's memory limit, so set GOMEMLIMIT if there is one: %v", err)
+		}
 		ctx, stop := untilStopped(cmd)
 		defer stop()
 		return service.Run(ctx, config, func(status service.Status) {
@@ -37,10 +43,10 @@ func serveCommand() *cobra.Command {
 }
 
 func sayListening(cmd *cobra.Command, engine string, status service.Status) {
-	chosen := fmt.Sprintf("PBKDF2-SHA256 kernel %s, SHA-1 %s, SHA-512 %s, scrypt %s",
-		kernels.For("pbkdf2-sha256"), kernels.For("pbkdf2-sha1"), kernels.For("pbkdf2-sha512"), kernels.For("scrypt"))
+	chosen := fmt.Sprintf("PBKDF2-SHA256 kernel %s, SHA-1 %s, SHA-512 %s, scrypt %s, bcrypt %s, argon2 %s",
+		kernels.For("pbkdf2-sha256"), kernels.For("pbkdf2-sha1"), kernels.For("pbkdf2-sha512"), kernels.For("scrypt"), kernels.For("bcrypt"), kernels.For("argon2"))
 	if engine == "stdlib" {
-		chosen = "PBKDF2-SHA256 kernel stdlib, scrypt x/crypto"
+		chosen = "PBKDF2-SHA256 kernel stdlib, scrypt x/crypto, bcrypt x/crypto, argon2 x/crypto"
 	}
 	line := fmt.Sprintf("listening on %s (engine %s, %s)", status.URL, engine, chosen)
 	if status.AdminURL != "" {

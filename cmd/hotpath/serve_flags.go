@@ -27,9 +27,10 @@ var serveSettings = settings.Keys{ //nolint:gosec // They are names, not secrets
 	"users.username-column": "username-column", "users.hash-column": "hash-column", "users.active-column": "active-column",
 
 	"hash.engine": "engine", "hash.rehash": "rehash", "hash.method": "method", "hash.width": "hash-width",
-	"hash.max-pending": "max-pending", "hash.memory-budget": "memory-budget",
+	"hash.max-wait": "max-wait", "hash.max-pending": "max-pending", "hash.memory-budget": "memory-budget",
 	"hash.flask-bcrypt-long-passwords": "flask-bcrypt-long-passwords", "hash.flask-security": "flask-security",
 	"hash.flask-security-normalise": "flask-security-normalise", "hash.flask-security-single-hash": "flask-security-single-hash",
+	"hash.flask-security-schemes": "flask-security-schemes",
 
 	"throttle.account": "throttle-account", "throttle.address": "throttle-address", "throttle.window": "throttle-window",
 }
@@ -60,8 +61,9 @@ func serveFlags(cmd *cobra.Command) func() (service.Config, error) {
 	flags.IntVar(&c.HashWidth, "hash-width", 0, "maximum length of a new hash, in `characters` (default: the width of the column)")
 	c.NewHasher = prehashFlags(cmd)
 	flags.StringVar(&c.Engine, "engine", "hotpath", "hashing code to use: hotpath, or stdlib (Go's own packages, for comparison)")
+	flags.DurationVar(&c.MaxWait, "max-wait", time.Second, "answer 503 when the queued hashes would delay a login by more than this; 0 means no limit")
 	flags.IntVar(&c.MaxPending, "max-pending", 0, "answer 503 when this many logins are in progress (default 64 per core, at least 1024)")
-	flags.Uint32Var(&c.MemoryBudgetMiB, "memory-budget", 0, "total `MiB` for the scrypt and argon2 hashes in progress (default 128 per core, at least 512)")
+	flags.Uint32Var(&c.MemoryBudgetMiB, "memory-budget", 0, "total `MiB` for the scrypt and argon2 hashes in progress (default 128 per core and at least 512, but at most half of the memory limit)")
 
 	flags.IntVar(&c.Throttle.Account, "throttle-account", 20, "failed logins allowed per username in --throttle-window; 0 means no limit")
 	flags.IntVar(&c.Throttle.Address, "throttle-address", 100, "failed logins allowed per client address in --throttle-window; 0 means no limit")

@@ -35,9 +35,10 @@ type Config struct {
 	Engine          string // "hotpath" or "stdlib"
 	Method          string // of new hashes
 	Rehash          bool
-	HashWidth       int    // maximum length of a new hash; 0 for the column's width
-	MaxPending      int    // 0 for the default
-	MemoryBudgetMiB uint32 // 0 for the default
+	HashWidth       int           // maximum length of a new hash; 0 for the column's width
+	MaxPending      int           // 0 for the default
+	MaxWait         time.Duration // 0 for no limit
+	MemoryBudgetMiB uint32        // 0 for the default
 	// NewHasher is [password.New], or a function that adds the application's
 	// pre-hash settings and then calls it.
 	NewHasher func(password.Config) (*password.Hasher, error)
@@ -73,8 +74,8 @@ func (c Config) check() error {
 		return errors.New("--db-timeout, --throttle-window and --read-timeout must be greater than 0")
 	case min(c.MaxPending, c.Throttle.Account, c.Throttle.Address, c.HashWidth) < 0:
 		return errors.New("--max-pending, --throttle-account, --throttle-address and --hash-width must not be negative")
-	case min(c.ShutdownDelay, c.ShutdownTimeout) < 0:
-		return errors.New("--shutdown-delay and --shutdown-timeout must not be negative")
+	case min(c.MaxWait, c.ShutdownDelay, c.ShutdownTimeout) < 0:
+		return errors.New("--max-wait, --shutdown-delay and --shutdown-timeout must not be negative")
 	case c.Address == "":
 		return errors.New("--addr is empty; use :8080 to listen on every interface")
 	case len(c.CORSOrigins) == 0:
@@ -104,7 +105,7 @@ func (c Config) serverConfig() (s server.Config, err error) {
 	if s.TrustedProxies, err = parseNetworks(c.TrustedProxies); err != nil {
 		return s, err
 	}
-	hashing := password.Config{Method: c.Method, MaxPending: s.MaxPending, Stdlib: c.Engine == "stdlib", MemoryBudget: int64(c.MemoryBudgetMiB) << 20}
+	hashing := password.Config{Method: c.Method, MaxPending: s.MaxPending, MaxWait: c.MaxWait, Stdlib: c.Engine == "stdlib", MemoryBudget: int64(c.MemoryBudgetMiB) << 20}
 	if hashing.Stdlib {
 		s.MaxPending = 0 // This engine stands for a simple Go port, which has no queue.
 	}

@@ -23,7 +23,7 @@ func ReadBodies(path string) (bodies [][]byte, err error) {
 	}
 	text, err := textfile.Text(data)
 	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return nil, fmt.Errorf("%s is not text in UTF-8, UTF-16 or GBK; save it as UTF-8, or send one binary body with --body @FILE", path)
+		return nil, fmt.Errorf("%s is not text in UTF-8, or in UTF-16 with a byte order mark; save it as UTF-8, or send one binary body with --body @FILE", path)
 	}
 	number, hasJSON, firstNotJSON := 0, false, 0
 	for line := range strings.Lines(text) {

@@ -13,7 +13,7 @@ func TestReadBodies(t *testing.T) {
 		"a=1\nb= 2 \n":                           `["a=1" "b= 2 "]`,
 		"\ufeff{\"a\":1}\r\n\r\n \r\n{}":         `["{\"a\":1}" "{}"]`,
 		"\xff\xfea\x00=\x00\x20\x5f\r\x00\n\x00": `["a=张"]`,
-		"user=\xd5\xc5\xc8\xfd\n":                `["user=张三"]`,
+		"user=\xd5\xc5\xc8\xfd\n":                "save it as UTF-8",
 		"user=M\xfcller\n":                       "save it as UTF-8",
 		"{}\n\n{},\n":                            "line 3 is not a complete JSON value",
 		"# users\n{}\n":                          "line 1 is not a complete JSON value",

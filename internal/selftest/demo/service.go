@@ -31,7 +31,7 @@ type service struct {
 
 func startService(ctx context.Context, engine, database string) (*service, error) {
 	server, err := subprocess.Start(ctx, withoutSettings(os.Environ()),
-		"serve", "--engine", engine, "--db", database, "--admin-addr", "127.0.0.1:0", "--shutdown-timeout", "0")
+		"serve", "--engine", engine, "--db", database, "--admin-addr", "127.0.0.1:0", "--shutdown-timeout", "0", "--max-wait", "0")
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func mostCommon(ctx context.Context, users *store.Store) ([]account, error) {
 	byMethod, byAlgorithm := map[string]*account{}, map[string]int64{}
 	err := users.EachUser(ctx, func(name, hash string) error {
 		info, err := password.Inspect(hash)
-		if err != nil || info.Weak || info.Unusable != "" || info.Algorithm == "none" {
+		if err != nil || info.Weak || info.Unusable != "" || info.Algorithm == "none" || info.Format == "crypt" {
 			return nil // No login of this user's is worth speeding up.
 		}
 		byAlgorithm[info.Algorithm]++

@@ -29,7 +29,7 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 	}
 	// Check the queue first, so that an overload does not reach the database.
 	if !s.enterQueue() {
-		s.unavailable(w, r, password.ErrBusy)
+		s.shed(w)
 		return
 	}
 	defer s.pending.Add(-1)
@@ -46,7 +46,8 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 	}
 	right, err := s.authenticate(r.Context(), found, given.password)
 	switch {
-	case err != nil:
+	// A password that is too long for its hash's cost is a failed login, and the throttle counts it.
+	case err != nil && !errors.Is(err, password.ErrTooLong):
 		s.unavailable(w, r, err)
 	case throttled(w, s.throttle.Record(attempt, right, s.Now())):
 	case !right:
@@ -76,17 +77,6 @@ func throttled(w http.ResponseWriter, wait time.Duration) bool {
 		refuse(w, http.StatusTooManyRequests, "too many failed logins; try again later")
 	}
 	return wait > 0
-}
-
-func (s *Server) enterQueue() bool {
-	for {
-		pending := s.pending.Load()
-		if s.MaxPending > 0 && pending >= int64(s.MaxPending) {
-			return false
-		} else if s.pending.CompareAndSwap(pending, pending+1) {
-			return true
-		}
-	}
 }
 
 // An account is what a name leads to, whether or not a user has it.
@@ -148,7 +138,8 @@ func (s *Server) upgrade(ctx context.Context, user store.User, given string) {
 	switch {
 	case err == nil:
 		s.metrics.rehashes.Inc()
-	case errors.Is(err, store.ErrNotFound), ctx.Err() != nil: // The hash was changed in the meantime, or the client has left.
+	// The hash was changed in the meantime, the service is overloaded, or the client has left.
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, password.ErrBusy), ctx.Err() != nil:
 	default:
 		s.Log.Warn("a hash was not upgraded", "username", user.Name, "cause", err)
 	}

@@ -12,8 +12,8 @@ import (
 )
 
 type metrics struct {
-	hashTimes *prometheus.HistogramVec
-	rehashes  prometheus.Counter
+	hashTimes      *prometheus.HistogramVec
+	rehashes, shed prometheus.Counter
 }
 
 func (s *Server) registerMetrics() {
@@ -29,6 +29,7 @@ func (s *Server) registerMetrics() {
 	s.metrics.hashTimes = add.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "hotpath_hash_duration_seconds", Help: "Time to check a password, including the wait for a lane.", Buckets: prometheus.ExponentialBuckets(0.001, 2, 16),
 	}, []string{"format", "algorithm"})
+	s.metrics.shed = add.NewCounter(prometheus.CounterOpts{Name: "hotpath_logins_shed_total", Help: "Logins that got 503 because the service was overloaded."})
 	s.metrics.rehashes = add.NewCounter(prometheus.CounterOpts{Name: "hotpath_rehashes_total", Help: "Hashes that were upgraded and stored."})
 }
 

@@ -32,12 +32,13 @@ func refuse(w http.ResponseWriter, status int, cause string) {
 // unavailable answers 503 when the service could not find out the result. A 401
 // could tell a user that a correct password is wrong.
 func (s *Server) unavailable(w http.ResponseWriter, r *http.Request, err error) {
-	cause := "the service is unavailable; try again"
 	if errors.Is(err, password.ErrBusy) {
-		cause = "too many logins are waiting; try again"
-	} else if second := s.Now().Unix(); r.Context().Err() == nil && s.lastFailure.Swap(second) != second {
+		s.shed(w)
+		return
+	}
+	if second := s.Now().Unix(); r.Context().Err() == nil && s.lastFailure.Swap(second) != second {
 		s.Log.Error("requests are failing", "route", r.Pattern, "cause", err) // at most once per second
 	}
 	w.Header().Set("Retry-After", "1")
-	refuse(w, http.StatusServiceUnavailable, cause)
+	refuse(w, http.StatusServiceUnavailable, "the service is unavailable; try again")
 }

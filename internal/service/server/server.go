@@ -48,6 +48,7 @@ type Server struct {
 	metrics  metrics
 
 	pending     atomic.Int64
+	shedding    shedding
 	loginBegan  chan struct{}
 	draining    atomic.Bool
 	lastFailure atomic.Int64 // the Unix second in which a failure was last logged

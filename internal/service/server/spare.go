@@ -19,19 +19,17 @@ func (s *Server) keepSpareProc(ctx context.Context) {
 			return
 		case <-s.loginBegan:
 		}
-		undo := lanes.AddSpareProc()
 		for busy := true; busy && ctx.Err() == nil; {
-			select {
-			case <-ctx.Done():
-			case <-time.After(spareProcLinger):
-			}
+			// Starting afresh each time lets GOMAXPROCS follow a change in the CPU limit.
+			undo := lanes.AddSpareProc()
+			sleep(ctx, spareProcLinger)
+			undo()
 			select {
 			case <-s.loginBegan:
 			default:
 				busy = s.pending.Load() > 0
 			}
 		}
-		undo()
 	}
 }
 

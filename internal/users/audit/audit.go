@@ -152,13 +152,8 @@ func (a *Audit) examine(row table.Row) (Kind, string) {
 		return Deactivated, "the user is marked as not active"
 	}
 	a.count(info, a.hasher.NeedsRehash(row.Hash))
-	switch {
-	case info.Algorithm == "plain":
-		return Weak, "the password is stored as plain text"
-	case info.Weak && info.SaltLength == 0:
-		return Weak, "one round of " + info.Digest + ", with no salt"
-	case info.Weak:
-		return Weak, "one round of " + info.Digest
+	if info.Weak {
+		return Weak, cost.Weakness(info)
 	}
 	return "", ""
 }

@@ -18,7 +18,7 @@ const (
 )
 
 // hashShape matches a stored hash in any known format, even a damaged one.
-const hashShape = `(?:pbkdf2|scrypt|argon2|bcrypt|plain|md5|sha\d|blake2|ripemd|sm3)[\w:/-]*\$[^$\r\n]*\$|(?:pbkdf2|scrypt):\w+:\d|\$2[aby]\$\d\d\$|\$7\$[./\w]{11}|\$bcrypt-sha256\$|![a-z0-9]{40}|(?:\\x|0x|x')[0-9a-f]{14}`
+const hashShape = `(?:pbkdf2|scrypt|argon2|bcrypt|plain|md5|sha\d|blake2|ripemd|sm3)[\w:/-]*\$[^$\r\n]*\$|(?:pbkdf2|scrypt):\w+:\d|\$2[aby]\$\d\d\$|\$7\$[./\w]{11}|\$bcrypt-sha256\$|\$[156]\$[^$\s]*\$|\$[PH]\$[./\w]{9}|\$wp\$2|\{SSHA\d*\}|![a-z0-9]{40}|(?:\\x|0x|x')[0-9a-f]{14}`
 
 var (
 	hashInText  = regexp.MustCompile(`(?i)` + hashShape)

@@ -257,6 +257,8 @@ func TestEveryFormOfHashStartsAHeaderlessTable(t *testing.T) {
 		"!" + strings.Repeat("a", 40), strings.Repeat("0f", 16), "$7$C6..../....salt$00ff", "$2y$04$00ff", "bcrypt_sha256$$2b$04$00ff",
 		"$bcrypt-sha256$v=2,t=2b,r=4$salt$00ff", "argon2$argon2id$v=19$m=8,t=1,p=1$salt$00ff", "$scrypt$ln=4,r=8,p=1$salt$00ff",
 		"$pbkdf2$1$salt$00ff", "pbkdf2_sha256$1$salt$00ff", "scrypt$2$salt$8$5$00ff",
+		"$1$salt$00ff", "$5$salt$00ff", "$6$rounds=1000$salt$00ff", "$P$Bsaltsalt00ff", "$H$9saltsalt00ff", "$wp$2y$04$00ff",
+		"{SSHA}00ff", "{SSHA256}00ff", "$pbkdf2-sha256$i=1,l=32$salt$00ff",
 	} {
 		for _, row := range []string{"a,\"%s\"\n", "a\t%s\n", "%s|a\n"} {
 			if got, problems, _ := read(fmt.Appendf(nil, row, hash), Options{}); !slices.Equal(got, []user{{"a", hash}}) || problems != nil {

@@ -1,0 +1,47 @@
+package server
+
+import (
+	"net/http"
+	"sync"
+	"time"
+)
+
+// sheddingLogInterval is the shortest time between two log lines about refused logins.
+const sheddingLogInterval = 10 * time.Second
+
+// shedding counts the logins that were refused since the last log line about them.
+type shedding struct {
+	sync.Mutex
+	refused  int64
+	loggedAt time.Time
+}
+
+// enterQueue reports whether there is room for one more login. If so, the caller must lower s.pending again.
+func (s *Server) enterQueue() bool {
+	for {
+		pending := s.pending.Load()
+		if s.MaxPending > 0 && pending >= int64(s.MaxPending) {
+			return false
+		} else if s.pending.CompareAndSwap(pending, pending+1) {
+			return true
+		}
+	}
+}
+
+// shed refuses a login because the service is overloaded.
+func (s *Server) shed(w http.ResponseWriter) {
+	s.metrics.shed.Inc()
+	now := s.Now()
+	s.shedding.Lock()
+	s.shedding.refused++
+	refused, due := s.shedding.refused, now.Sub(s.shedding.loggedAt) >= sheddingLogInterval
+	if due {
+		s.shedding.refused, s.shedding.loggedAt = 0, now
+	}
+	s.shedding.Unlock()
+	if due {
+		s.Log.Warn("overloaded: shedding logins that would wait too long", "refused", refused, "in_progress", s.pending.Load())
+	}
+	w.Header().Set("Retry-After", "1")
+	refuse(w, http.StatusServiceUnavailable, "too many logins are waiting; try again")
+}
