@@ -71,9 +71,13 @@ func (o *profileOptions) run(cmd *cobra.Command, arguments []string) error {
 		}
 		sources = arguments[1:]
 	}
+	inputs, err := o.inputs(sources)
+	if err != nil {
+		return err
+	}
 	var profiles []namedProfile
-	for _, source := range sources {
-		p, err := o.open(cmd, source)
+	for _, input := range inputs {
+		p, err := o.open(cmd, input)
 		if err != nil {
 			return err
 		}
@@ -105,12 +109,23 @@ func (o *profileOptions) run(cmd *cobra.Command, arguments []string) error {
 	return o.show(cmd, page, analysis, first.stem+".profile.html")
 }
 
-// open loads a profile. It saves one that came from a server, because the same profile cannot be fetched again.
-func (o *profileOptions) open(cmd *cobra.Command, pathOrURL string) (named namedProfile, err error) {
-	input, err := profile.NewInput(pathOrURL, o.insecure)
-	if err != nil {
-		return named, err
+// inputs checks several files before any is loaded, so that a bad one is refused quickly.
+func (o *profileOptions) inputs(pathsOrURLs []string) (inputs []profile.Input, err error) {
+	for _, pathOrURL := range pathsOrURLs {
+		input, err := profile.NewInput(pathOrURL, o.insecure)
+		if err == nil && len(pathsOrURLs) > 1 {
+			err = input.Check()
+		}
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, input)
 	}
+	return inputs, nil
+}
+
+// open loads a profile. It saves one that came from a server, because the same profile cannot be fetched again.
+func (o *profileOptions) open(cmd *cobra.Command, input profile.Input) (named namedProfile, err error) {
 	named.name, named.stem = input.String(), output.Stem(input.ShortName())
 	if !input.IsServer() {
 		named.Profile, err = input.Load(cmd.Context(), o.duration)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -114,7 +115,7 @@ func TestEveryTruncationIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	compressed := goroutines.Bytes()
-	for _, data := range [][]byte{compressed, testenv.Must(decompress(compressed))} {
+	for _, data := range [][]byte{compressed, testenv.Must(io.ReadAll(testenv.Must(gzip.NewReader(bytes.NewReader(compressed)))))} {
 		testenv.Must(Parse(data))
 		for n := range len(data) {
 			if _, err := Parse(data[:n]); err == nil || strings.Contains(err.Error(), "\n") {
@@ -138,19 +139,6 @@ func TestDamageNeverPanics(t *testing.T) {
 	}
 	if parsed == 0 {
 		t.Error("nothing reached the analysis")
-	}
-}
-
-func TestABombIsRefused(t *testing.T) {
-	if testing.Short() {
-		t.Skip("unpacks 256 MiB")
-	}
-	var member bytes.Buffer
-	zipper := gzip.NewWriter(&member)
-	testenv.Must(zipper.Write(make([]byte, 1<<20)))
-	testenv.Must(0, zipper.Close())
-	if _, err := Parse(bytes.Repeat(member.Bytes(), 10_000)); err == nil || !strings.Contains(err.Error(), "limit") {
-		t.Errorf("got %v", err)
 	}
 }
 

@@ -134,6 +134,9 @@ func merge(a, b *pprof.Profile) (*pprof.Profile, error) {
 		return cmp.Or(a, b), nil
 	}
 	merged, err := pprof.Merge([]*pprof.Profile{a, b})
+	if err == nil {
+		err = checkDecoded(merged)
+	}
 	if err != nil {
 		return a, fmt.Errorf("two of the server's profiles cannot be merged: %w", err)
 	}

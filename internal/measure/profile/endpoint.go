@@ -114,14 +114,9 @@ func (e *Endpoint) sibling(name string, parameters url.Values) *url.URL {
 func (e *Endpoint) get(ctx context.Context, u *url.URL, timeout time.Duration) (*pprof.Profile, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	data, err := e.download(ctx, u)
-	var p *pprof.Profile
+	p, err := e.download(ctx, u)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no answer within %v", timeout)
-	} else if err == nil {
-		if p, err = Parse(data); len(data) == 0 || errors.Is(err, errNotAProfile) {
-			err = errors.New("the reply is not a pprof profile" + pprofHint)
-		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}, err)
@@ -129,7 +124,7 @@ func (e *Endpoint) get(ctx context.Context, u *url.URL, timeout time.Duration) (
 	return p, nil
 }
 
-func (e *Endpoint) download(ctx context.Context, u *url.URL) ([]byte, error) {
+func (e *Endpoint) download(ctx context.Context, u *url.URL) (*pprof.Profile, error) {
 	response, err := e.client.Do((&http.Request{Method: http.MethodGet, URL: u, Header: http.Header{}}).WithContext(ctx))
 	if ctx.Err() != nil && err != nil {
 		return nil, ctx.Err()
@@ -137,25 +132,42 @@ func (e *Endpoint) download(ctx context.Context, u *url.URL) ([]byte, error) {
 		return nil, withoutQuotedText(err)
 	}
 	defer response.Body.Close() //nolint:errcheck // It was only read.
-	data, err := io.ReadAll(io.LimitReader(response.Body, MaxSize+1))
-	// A reply is never quoted, because error pages can repeat the request's credentials.
+	if response.StatusCode != http.StatusOK {
+		return nil, refusal(response)
+	}
+	p, err := decode(replyBody{response.Body})
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, errEmpty) || errors.Is(err, errNotAProfile):
+		return nil, errors.New("the reply is not a pprof profile" + pprofHint)
+	}
+	return p, err
+}
+
+// refusal explains a status other than 200. It never quotes the reply, because error pages can repeat the request's credentials.
+func refusal(response *http.Response) error {
+	page, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return nil, fmt.Errorf("status %d; give the credentials in the URL, as user:password@host or in its query", status)
-	case status != http.StatusOK && strings.Contains(string(data), "cpu profiling already in use"):
-		return nil, errors.New("the server is already taking a CPU profile for another client")
-	case status != http.StatusOK && strings.Contains(string(data), "exceeds server's WriteTimeout"):
-		return nil, errors.New("the profile would take longer than the server's WriteTimeout; shorten --duration")
-	case status != http.StatusOK:
-		return nil, fmt.Errorf("status %d%s", status, pprofHint)
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case err != nil:
-		return nil, errors.New("the connection ended before the reply was complete")
-	case len(data) > MaxSize:
-		return nil, fmt.Errorf("the reply is larger than the limit of %d MiB", MaxSize>>20)
+		return fmt.Errorf("status %d; give the credentials in the URL, as user:password@host or in its query", status)
+	case strings.Contains(string(page), "cpu profiling already in use"):
+		return errors.New("the server is already taking a CPU profile for another client")
+	case strings.Contains(string(page), "exceeds server's WriteTimeout"):
+		return errors.New("the profile would take longer than the server's WriteTimeout; shorten --duration")
 	}
-	return data, nil
+	return fmt.Errorf("status %d%s", response.StatusCode, pprofHint)
+}
+
+// A replyBody hides net/http's errors, which can quote the reply.
+type replyBody struct{ io.Reader }
+
+func (b replyBody) Read(buffer []byte) (int, error) {
+	n, err := b.Reader.Read(buffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = errors.New("the connection ended before the reply was complete")
+	}
+	return n, err
 }
 
 // withoutQuotedText removes the text that net/http quotes in an error: the URL, and any line of a malformed reply.

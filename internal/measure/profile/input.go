@@ -2,6 +2,7 @@ package profile
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,6 +44,15 @@ func (in Input) ShortName() string {
 		return strings.ReplaceAll(in.endpoint.Host(), ":", "_")
 	}
 	return strings.TrimSuffix(filepath.Base(in.path), filepath.Ext(in.path))
+}
+
+// Check refuses a file that is past the limits, without decoding or keeping it. Call it for each of
+// several inputs before loading any. It leaves a server or a pipe, which can be read only once, to Load.
+func (in Input) Check() error {
+	if info, err := os.Stat(in.path); in.IsServer() || err == nil && !info.Mode().IsRegular() {
+		return nil
+	}
+	return withFile(in.path, func(file io.Reader) error { return unpack(io.Discard, file) })
 }
 
 // Load reads the file, or downloads the profile with [Endpoint.Fetch].

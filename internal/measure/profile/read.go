@@ -3,87 +3,126 @@
 package profile
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
+	"compress/flate"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
 	pprof "github.com/google/pprof/profile"
-
-	"github.com/hotpath/hotpath/internal/textfile"
 )
 
-// Limits on a profile.
-const (
-	MaxSize   = 256 << 20 // before and after decompression
-	maxFrames = 200_000_000
+var (
+	errNotAProfile = errors.New("it is not a pprof profile, or it is truncated")
+	errEmpty       = errors.New("it is empty; a CPU profile is written only when profiling stops")
+	errTooLarge    = fmt.Errorf("it is larger than the limit of %d MiB, before or after decompression", maxSize>>20)
 )
-
-var errNotAProfile = errors.New("it is not a pprof profile, or it is truncated")
 
 // Read opens a profile in pprof's binary format.
-func Read(path string) (*pprof.Profile, error) {
-	data, err := textfile.ReadBytes(path, MaxSize)
+func Read(path string) (p *pprof.Profile, err error) {
+	err = withFile(path, func(file io.Reader) (err error) {
+		p, err = decode(file)
+		return err
+	})
+	return p, err
+}
+
+func withFile(path string, read func(io.Reader) error) error {
+	file, err := os.Open(path) //nolint:gosec // The user names the file.
 	if err != nil {
-		return nil, err
+		return err
 	}
-	p, err := Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	defer file.Close() //nolint:errcheck // It was only read.
+	if err := read(file); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return p, nil
+	return nil
 }
 
 // Parse decodes a profile in pprof's binary format, which may be compressed with gzip.
-func Parse(data []byte) (p *pprof.Profile, err error) {
-	head := string(data[:min(len(data), 40)])
-	switch {
-	case len(data) == 0:
-		return nil, errors.New("it is empty; a CPU profile is written only when profiling stops")
-	case strings.HasPrefix(head, "\x1f\x8b"):
-		if data, err = decompress(data); err != nil {
-			return nil, err
-		}
-	case strings.HasPrefix(head, "\xff\xfe"):
-		return nil, errors.New("it was damaged by being saved as UTF-16 text, as PowerShell's > does; download it again with curl -o")
-	case strings.HasPrefix(head, "go 1.") && strings.Contains(head, " trace"):
-		return nil, errors.New("it is an execution trace, not a pprof profile; open it with `go tool trace`")
-	case strings.Contains(head, " profile: "):
-		return nil, errors.New("it is the text form of a profile; fetch it without ?debug=")
+func Parse(data []byte) (*pprof.Profile, error) { return decode(bytes.NewReader(data)) }
+
+func decode(r io.Reader) (*pprof.Profile, error) {
+	var data chunks
+	buffered := bufio.NewWriterSize(&data, 32<<10)
+	if err := cmp.Or(unpack(buffered, r), buffered.Flush()); err != nil {
+		return nil, err
 	}
 	// The library's other parsers guess at old text formats, which hold no function names.
-	if p, err = pprof.ParseUncompressed(data); err != nil || len(p.SampleType) == 0 || p.CheckValid() != nil || p.RemoveUninteresting() != nil {
+	p, err := pprof.ParseUncompressed(bytes.Join(data, nil))
+	if err != nil || len(p.SampleType) == 0 || p.CheckValid() != nil {
 		return nil, errNotAProfile
 	}
-	frames := 0
-	for _, sample := range p.Sample {
-		for _, location := range sample.Location {
-			frames += max(len(location.Line), 1)
-		}
+	if patterns := p.DropFrames + p.KeepFrames; len(patterns) > maxPattern || strings.Contains(patterns, "{") {
+		return nil, fmt.Errorf("its patterns of frames to drop have a counted repetition, or are longer than the limit of %d bytes", maxPattern)
 	}
-	if frames > maxFrames {
-		return nil, fmt.Errorf("its stacks have more than the limit of %d frames", maxFrames)
+	if p.RemoveUninteresting() != nil {
+		return nil, errNotAProfile
 	}
 	return p, nil
 }
 
-func decompress(data []byte) ([]byte, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(data))
+// chunks is a buffer that does not copy itself as it grows, so a refused profile is in memory only once.
+type chunks [][]byte
+
+func (c *chunks) Write(data []byte) (int, error) {
+	*c = append(*c, bytes.Clone(data))
+	return len(data), nil
+}
+
+// unpack copies a profile to w without its compression. It stops as soon as the profile passes a limit.
+func unpack(w io.Writer, r io.Reader) error {
+	file := bufio.NewReader(&limitedReader{Reader: r})
+	start, err := file.Peek(40)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	switch head := string(start); {
+	case head == "":
+		return errEmpty
+	case strings.HasPrefix(head, "\x1f\x8b"):
+		return unpackGzip(w, file)
+	case strings.HasPrefix(head, "\xff\xfe"):
+		return errors.New("it was damaged by being saved as UTF-16 text, as PowerShell's > does; download it again with curl -o")
+	case strings.HasPrefix(head, "go 1.") && strings.Contains(head, " trace"):
+		return errors.New("it is an execution trace, not a pprof profile; open it with `go tool trace`")
+	case strings.Contains(head, " profile: "):
+		return errors.New("it is the text form of a profile; fetch it without ?debug=")
+	}
+	return checkEncoded(io.TeeReader(file, w))
+}
+
+func unpackGzip(w io.Writer, r io.Reader) error {
+	unzipped, err := gzip.NewReader(r)
 	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(reader, MaxSize+1))
+		err = checkEncoded(io.TeeReader(&limitedReader{Reader: unzipped}, w))
 	}
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("it is truncated")
-	case err != nil:
-		return nil, fmt.Errorf("it is damaged: %w", err)
-	case len(data) > MaxSize:
-		return nil, fmt.Errorf("it decompresses to more than the limit of %d MiB", MaxSize>>20)
+	if _, corrupt := errors.AsType[flate.CorruptInputError](err); corrupt || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) {
+		return fmt.Errorf("it is damaged: %w", err)
+	} else if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("it is truncated")
 	}
-	return data, nil
+	return err
+}
+
+// A limitedReader fails after maxSize bytes, where an [io.LimitedReader] would seem to end.
+type limitedReader struct {
+	io.Reader
+	read int
+}
+
+func (l *limitedReader) Read(buffer []byte) (int, error) {
+	n, err := l.Reader.Read(buffer)
+	if l.read += n; l.read > maxSize {
+		return 0, errTooLarge
+	}
+	return n, err
 }
 
 // sampleIndex finds a type of sample by name. For "" it chooses as `go tool pprof` does.

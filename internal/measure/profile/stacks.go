@@ -64,29 +64,54 @@ func newStacks(p *pprof.Profile, index int) (*stacks, error) {
 // addLocations returns the range of frames that each location stands for.
 func (s *stacks) addLocations(locations []*pprof.Location) map[*pprof.Location][2]int32 {
 	spans, numbers := make(map[*pprof.Location][2]int32, len(locations)), map[string]int32{}
-	add := func(f function, line int64, inlined bool) {
+	numberOf := func(f function) int32 {
 		number, known := numbers[f.name]
 		if !known {
 			number = toInt32(len(s.functions))
 			numbers[f.name], s.functions = number, append(s.functions, f)
 		}
+		return number
+	}
+	// Each name is looked up once, because a long one may be used a million times.
+	type origin struct {
+		*pprof.Function
+		*pprof.Mapping
+	}
+	origins := map[origin]int32{}
+	add := func(o origin, line int64, inlined bool) {
+		if o.Function != nil && cmp.Or(o.Name, o.SystemName) != "" {
+			o.Mapping = nil
+		}
+		number, known := origins[o]
+		if !known {
+			number = numberOf(functionOf(o.Function, o.Mapping))
+			origins[o] = number
+		}
 		s.frames = append(s.frames, frame{number, toInt32(line), inlined})
 	}
 	for _, location := range locations {
-		first, unnamed := len(s.frames), "<unknown>"
-		if location.Mapping != nil && location.Mapping.File != "" {
-			unnamed = "[" + path.Base(location.Mapping.File) + "]"
-		}
+		first := len(s.frames)
 		for i, line := range slices.Backward(location.Line) {
-			f := line.Function
-			add(function{cmp.Or(f.Name, f.SystemName, unnamed), f.Filename, int(f.StartLine)}, line.Line, i < len(location.Line)-1)
+			add(origin{line.Function, location.Mapping}, line.Line, i < len(location.Line)-1)
 		}
 		if len(location.Line) == 0 {
-			add(function{name: unnamed}, 0, false)
+			add(origin{nil, location.Mapping}, 0, false)
 		}
 		spans[location] = [2]int32{toInt32(first), toInt32(len(s.frames))}
 	}
 	return spans
+}
+
+// functionOf names a function that has no name after its binary, as pprof does. Either argument may be nil.
+func functionOf(f *pprof.Function, mapping *pprof.Mapping) function {
+	unnamed := "<unknown>"
+	if mapping != nil && mapping.File != "" {
+		unnamed = "[" + path.Base(mapping.File) + "]"
+	}
+	if f == nil {
+		return function{name: unnamed}
+	}
+	return function{cmp.Or(f.Name, f.SystemName, unnamed), f.Filename, int(f.StartLine)}
 }
 
 // toInt32 converts an index to int32, which halves the memory that stacks use.
