@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hotpath/hotpath/internal/measure/profile"
@@ -17,6 +19,6 @@ func (o *outputFlags) profileSaver(cmd *cobra.Command, stem string, progress *pr
 			progress.clear()
 			say(cmd, "%s; the run goes on", report.Printable(missing.Error()))
 		}
-		return o.out().SaveLevelProfiles(stem, load, capture)
+		return cmp.Or(o.out().SaveLevelProfiles(stem, load, capture), o.out().SaveWaitProfiles(stem, load, capture))
 	}
 }

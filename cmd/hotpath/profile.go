@@ -18,10 +18,11 @@ import (
 
 type profileOptions struct {
 	outputFlags
-	sample, asm string
-	top         int
-	duration    time.Duration
-	insecure    bool
+	sample, asm, list, pgo string
+	headers                []string
+	top                    int
+	duration               time.Duration
+	insecure               bool
 }
 
 // A namedProfile has a name to print and a stem for file names. Neither contains a secret from a URL.
@@ -33,11 +34,13 @@ type namedProfile struct {
 func profileCommand() *cobra.Command {
 	o := &profileOptions{duration: 10 * time.Second}
 	cmd := &cobra.Command{
-		Use: "profile FILE|URL [NEW]", Short: "Show where a Go program spends its time or memory, or compare two profiles", RunE: o.run,
+		Use: "profile [BINARY] FILE|URL [NEW]", Short: "Show where a Go program spends its time or memory, or compare two profiles", RunE: o.run,
 		Example: `  hotpath profile cpu.pprof
   hotpath profile http://127.0.0.1:6060 --duration 30s
   hotpath profile before.pprof after.pprof
-  hotpath profile --asm main.encrypt ./program cpu.pprof`,
+  hotpath profile --list main.encrypt cpu.pprof
+  hotpath profile --asm main.encrypt ./program cpu.pprof
+  hotpath profile --pgo default.pgo _output/wrk/apiserver.json`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.folder, "out", filepath.FromSlash("_output/profile"), "`folder` for the HTML report and a downloaded profile")
@@ -47,22 +50,38 @@ func profileCommand() *cobra.Command {
 	flags.Var((*seconds)(&o.duration), "duration", "how long to profile a server's CPU")
 	flags.BoolVarP(&o.insecure, "insecure", "k", false, "accept any TLS certificate")
 	flags.StringVar(&o.asm, "asm", "", "list the most expensive instructions of this `function`; the arguments are then BINARY FILE|URL")
+	flags.StringVar(&o.list, "list", "", "show the cost of each source line of this `function`, or of those that match a regular expression")
+	flags.StringVar(&o.pgo, "pgo", "", "merge CPU profiles, or those of a run file, into this `file` for profile-guided optimisation")
+	flags.StringArrayVarP(&o.headers, "header", "H", nil, "`header` to send to a server, as 'Name: value'; may be repeated")
+	cmd.MarkFlagsMutuallyExclusive("asm", "list", "pgo")
+	cmd.MarkFlagsMutuallyExclusive("pgo", "sample")
+	cmd.MarkFlagsMutuallyExclusive("pgo", "json")
 	return cmd
 }
 
 func (o *profileOptions) run(cmd *cobra.Command, arguments []string) error {
-	listing := cmd.Flags().Changed("asm")
+	listing, lines, merging := cmd.Flags().Changed("asm"), cmd.Flags().Changed("list"), cmd.Flags().Changed("pgo")
+	// pprof takes the binary first. Go's profiles hold their own function names, so only --asm needs it.
+	if !listing && len(arguments) > 1 && profile.IsProgram(arguments[0]) {
+		arguments = arguments[1:]
+	}
 	switch {
+	case merging && (o.pgo == "" || len(arguments) == 0):
+		return withHelpHint(cmd, errors.New("--pgo needs the file to write, and then profiles or a run file, as in `hotpath profile --pgo default.pgo cpu.pprof`"))
+	case lines && (o.list == "" || len(arguments) != 1):
+		return withHelpHint(cmd, errors.New("--list needs a function and one profile, as in `hotpath profile --list FUNC FILE`"))
 	case listing && (len(arguments) != 2 || profile.IsURL(arguments[0])):
 		return withHelpHint(cmd, errors.New("--asm needs a binary and a profile, as in `hotpath profile --asm FUNC BINARY FILE`"))
 	case listing && o.sample != "":
 		return errors.New("--asm counts CPU samples, so it cannot be used with --sample")
-	case len(arguments) < 1 || len(arguments) > 2:
+	case len(arguments) < 1 || len(arguments) > 2 && !merging:
 		return withHelpHint(cmd, errors.New("give one profile, or two to compare"))
 	case o.top < 1:
 		return errors.New("--top must be at least 1")
 	case o.duration < time.Second || o.duration > profile.MaxDuration:
 		return errors.New("--duration must be from 1s to 1h")
+	case merging:
+		return o.writePGO(cmd, arguments)
 	}
 	sources := arguments
 	if listing {
@@ -91,6 +110,12 @@ func (o *profileOptions) run(cmd *cobra.Command, arguments []string) error {
 			return err
 		}
 		return o.print(cmd, report.OfListing(code), code)
+	case lines:
+		source, err := profile.ListLines(first.Profile, o.sample, o.list)
+		if err != nil {
+			return err
+		}
+		return o.print(cmd, report.OfSourceListing(first.name, source), source)
 	case len(profiles) == 2:
 		diff, err := profile.Diff(first.Profile, profiles[1].Profile, o.sample)
 		if err != nil {
@@ -112,7 +137,7 @@ func (o *profileOptions) run(cmd *cobra.Command, arguments []string) error {
 // inputs checks several files before any is loaded, so that a bad one is refused quickly.
 func (o *profileOptions) inputs(pathsOrURLs []string) (inputs []profile.Input, err error) {
 	for _, pathOrURL := range pathsOrURLs {
-		input, err := profile.NewInput(pathOrURL, o.insecure)
+		input, err := profile.NewInput(pathOrURL, o.insecure, o.headers...)
 		if err == nil && len(pathsOrURLs) > 1 {
 			err = input.Check()
 		}

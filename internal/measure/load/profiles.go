@@ -6,6 +6,7 @@ import (
 
 	"github.com/hotpath/hotpath/internal/measure/profile"
 	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
 // record prepares to profile a step, and returns nil for one that is not to be profiled.
@@ -25,10 +26,13 @@ func (s *Sweep) addProfiles(level *result.Level, recording *profile.Recording) e
 	if errors.Is(missing, context.Canceled) {
 		return nil
 	}
+	capture.CountRequests(level, s.Warmup, s.Shard.Count)
 	var err error
 	if s.capture, err = s.capture.Add(capture); err == nil {
 		level.CPU, level.Allocations, err = s.capture.Analyse()
 	}
+	diagnosis := s.capture.Diagnose(s.withEarlierRepeats(level))
+	profile.Advise(diagnosis, level.CPU, level.Allocations)
 	if missing == nil {
 		missing = err
 	}
@@ -39,4 +43,14 @@ func (s *Sweep) addProfiles(level *result.Level, recording *profile.Recording) e
 		return nil
 	}
 	return s.Profiled(level.Load, s.capture, missing)
+}
+
+// withEarlierRepeats returns the level as it will be once this repeat has been pooled.
+func (s *Sweep) withEarlierRepeats(level *result.Level) *result.Level {
+	if isFirst := (s.steps-1)%(s.Repeats*s.targets()) < s.targets(); !isFirst {
+		if pooled, err := stats.Pool(s.run.Levels[len(s.run.Levels)-1], *level); err == nil {
+			return &pooled
+		}
+	}
+	return level
 }

@@ -69,8 +69,7 @@ func analyse(p *pprof.Profile, sampleType string, boxes int) (*result.Profile, *
 }
 
 func isCPU(p *pprof.Profile) bool {
-	_, err := sampleIndex(p, "cpu")
-	return err == nil
+	return slices.ContainsFunc(p.SampleType, func(t *pprof.ValueType) bool { return t.Type == "cpu" || t.Type == "cycles" })
 }
 
 // Diff compares two profiles. It compares shares rather than values, because two
@@ -88,30 +87,35 @@ func Diff(before, after *pprof.Profile, sampleType string) (*result.ProfileDiff,
 	for _, value := range oldStacks.valuesOf(latest.Flame) {
 		d.OldPercents = append(d.OldPercents, old.Percent(value))
 	}
-	own := func(_ *result.Profile, link result.Link) (string, float64) { return link.Name, link.OwnPercent }
+	own := func(_ *result.Profile, link result.Link) (result.Shift, float64) {
+		return result.Shift{Name: link.Name, Position: link.Position}, link.OwnPercent
+	}
 	d.Middlewares = shifts(d, old.Middlewares, latest.Middlewares, own)
 	d.Handlers = shifts(d, old.Handlers, latest.Handlers, own)
-	d.Flat = shifts(d, old.Functions, latest.Functions, func(p *result.Profile, f result.Function) (string, float64) {
-		return f.Name, p.Percent(f.Flat)
+	d.Flat = shifts(d, old.Functions, latest.Functions, func(p *result.Profile, f result.Function) (result.Shift, float64) {
+		return result.Shift{Name: f.Name, Position: f.Position}, p.Percent(f.Flat)
 	})
-	d.Cumulative = shifts(d, old.Functions, latest.Functions, func(p *result.Profile, f result.Function) (string, float64) {
-		return f.Name, p.Percent(f.Cumulative)
+	d.Cumulative = shifts(d, old.Functions, latest.Functions, func(p *result.Profile, f result.Function) (result.Shift, float64) {
+		return result.Shift{Name: f.Name, Position: f.Position}, p.Percent(f.Cumulative)
 	})
 	return d, nil
 }
 
-func shifts[Row any](d *result.ProfileDiff, before, after []Row, share func(*result.Profile, Row) (string, float64)) []result.Shift {
+func shifts[Row any](d *result.ProfileDiff, before, after []Row, share func(*result.Profile, Row) (result.Shift, float64)) []result.Shift {
 	all, places := []result.Shift{}, map[string]int{}
 	for _, row := range before {
-		name, percent := share(d.Old, row)
-		places[name], all = len(all), append(all, result.Shift{Name: name, OldPercent: percent})
+		shift, percent := share(d.Old, row)
+		shift.OldPercent = percent
+		places[shift.Name], all = len(all), append(all, shift)
 	}
 	for _, row := range after {
-		name, percent := share(d.New, row)
-		if place, known := places[name]; known {
-			all[place].NewPercent = percent
+		shift, percent := share(d.New, row)
+		shift.NewPercent = percent
+		if place, known := places[shift.Name]; known {
+			shift.OldPercent = all[place].OldPercent
+			all[place] = shift
 		} else {
-			all = append(all, result.Shift{Name: name, NewPercent: percent})
+			all = append(all, shift)
 		}
 	}
 	all = slices.DeleteFunc(all, func(s result.Shift) bool { return s.OldPercent == 0 && s.NewPercent == 0 })

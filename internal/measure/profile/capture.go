@@ -2,10 +2,9 @@ package profile
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"net/url"
+	"maps"
 	"slices"
 	"time"
 
@@ -19,91 +18,44 @@ import (
 const (
 	levelBoxes     = 1000
 	levelFunctions = 20
-	levelDuration  = time.Minute
-	heapTimeout    = 10 * time.Second
 )
 
-var profiling = re(`^(runtime|net/http)/pprof\.`)
+// profiling matches the profiler, but not pprof.Do, which runs the user's code.
+var profiling = re(`^net/http/pprof\.|^runtime/pprof\.([^D]|D[^o])`)
 
-// A Capture holds a server's profiles for one period of time. Either profile may be nil.
-type Capture struct{ CPU, Allocations *pprof.Profile }
+// A Capture holds a server's profiles for one period of time. Any of them may be nil.
+type Capture struct {
+	CPU, Allocations, Block, Mutex *pprof.Profile
+	// Goroutines is the sum of the samples that were taken under load.
+	Goroutines *pprof.Profile
 
-// A Recording is a capture in progress. Start and Cancel do nothing on a nil Recording.
-type Recording struct {
-	endpoint *Endpoint
-	ctx      context.Context
-	cancel   context.CancelFunc
-
-	before          *pprof.Profile
-	began           time.Time
-	cpu             *pprof.Profile
-	cpuErr, heapErr error
-	done            chan struct{}
+	blockIsOn, mutexIsOn bool
+	// moments has an entry for each sample of goroutines.
+	moments                  []moment
+	leaks                    []leak
+	goroutineCount, liveHeap result.Growth
+	// These count the requests that were answered during each profile.
+	cpuRequests, allocationRequests float64
 }
 
-// Record begins a recording by reading what the server has allocated so far. Call it before the load begins.
-func (e *Endpoint) Record(ctx context.Context) *Recording {
-	r := &Recording{endpoint: e, done: make(chan struct{})}
-	r.ctx, r.cancel = context.WithCancel(ctx)
-	r.before, r.heapErr = r.heap()
-	return r
+// WaitProfiles returns the goroutine, block and mutex profiles that have samples, by name.
+func (c Capture) WaitProfiles() map[string]*pprof.Profile {
+	profiles := map[string]*pprof.Profile{"goroutine": c.Goroutines, "block": c.Block, "mutex": c.Mutex}
+	maps.DeleteFunc(profiles, func(_ string, p *pprof.Profile) bool { return p == nil || len(p.Sample) == 0 })
+	return profiles
 }
 
-// heap fetches a heap profile. It makes the server collect garbage first, because the counts
-// are updated only by a collection. That would disturb the load, so heap is called before
-// and after the load instead of using allocs?seconds=.
-func (r *Recording) heap() (*pprof.Profile, error) {
-	return r.endpoint.get(r.ctx, r.endpoint.sibling("heap", url.Values{"gc": {"1"}}), heapTimeout)
-}
-
-// Start takes a CPU profile in the background, after a warm-up that begins now.
-func (r *Recording) Start(warmup, duration time.Duration) {
-	if r == nil {
-		return
+// withoutProfiler drops the profiler's own samples, which would come first on a server that does little.
+func withoutProfiler(p *pprof.Profile) *pprof.Profile {
+	if p != nil {
+		p.FilterSamplesByName(nil, profiling, nil, nil)
 	}
-	r.began, duration = time.Now(), min(duration, levelDuration)
-	go func() {
-		defer close(r.done)
-		select {
-		case <-time.After(warmup):
-			r.cpu, r.cpuErr = r.endpoint.get(r.ctx, r.endpoint.sibling("profile", url.Values{"seconds": {wholeSeconds(duration)}}), duration+replyTimeout)
-		case <-r.ctx.Done():
-			r.cpuErr = r.ctx.Err()
-		}
-	}()
-}
-
-// Cancel ends the recording, if it has not ended.
-func (r *Recording) Cancel() {
-	if r != nil {
-		r.cancel()
-	}
-}
-
-// Finish waits for the CPU profile. It returns the profiles that it got, and an error
-// that says why any are missing.
-func (r *Recording) Finish() (c Capture, err error) {
-	elapsed := time.Since(r.began)
-	<-r.done
-	if c.CPU = r.cpu; r.heapErr == nil {
-		var after *pprof.Profile
-		if after, r.heapErr = r.heap(); r.heapErr == nil {
-			c.Allocations, r.heapErr = allocatedBetween(r.before, after, elapsed)
-		}
-	}
-	switch {
-	case r.cpuErr != nil && r.heapErr != nil:
-		err = fmt.Errorf("no profiles: %w", r.cpuErr)
-	case r.cpuErr != nil:
-		err = fmt.Errorf("no CPU profile: %w", r.cpuErr)
-	case r.heapErr != nil:
-		err = fmt.Errorf("no allocation profile: %w", r.heapErr)
-	}
-	return c, err
+	return p
 }
 
 // allocatedBetween subtracts two heap profiles, and keeps only the allocation counts.
 func allocatedBetween(before, after *pprof.Profile, elapsed time.Duration) (*pprof.Profile, error) {
+	before, after = before.Copy(), after.Copy()
 	for _, p := range []*pprof.Profile{before, after} {
 		objects, err1 := sampleIndex(p, "alloc_objects")
 		space, err2 := sampleIndex(p, "alloc_space")
@@ -111,22 +63,28 @@ func allocatedBetween(before, after *pprof.Profile, elapsed time.Duration) (*ppr
 			return nil, err
 		}
 		p.SampleType, p.DefaultSampleType = []*pprof.ValueType{p.SampleType[objects], p.SampleType[space]}, "alloc_space"
-		// Profiling itself allocates megabytes, which would come first on a server that allocates little.
-		p.FilterSamplesByName(nil, profiling, nil, nil)
 		for _, sample := range p.Sample {
 			sample.Value = []int64{sample.Value[objects], sample.Value[space]}
 		}
 	}
+	return between(before, after, elapsed)
+}
+
+// between subtracts two profiles whose counts only grow. It changes both, and returns nil if either is nil.
+func between(before, after *pprof.Profile, elapsed time.Duration) (*pprof.Profile, error) {
+	if before == nil || after == nil {
+		return nil, nil
+	}
 	before.Scale(-1)
-	between, err := merge(after, before)
+	difference, err := merge(after, before)
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(between.Sample, func(s *pprof.Sample) bool { return s.Value[0] < 0 }) {
-		return nil, errors.New("the allocation counts went down, so the server restarted or the URL leads to more than one server")
+	if slices.ContainsFunc(withoutProfiler(difference).Sample, func(s *pprof.Sample) bool { return s.Value[0] < 0 }) {
+		return nil, errors.New("the counts went down, so the server restarted or the URL leads to more than one server")
 	}
-	between.DurationNanos = elapsed.Nanoseconds()
-	return between, nil
+	difference.DurationNanos = elapsed.Nanoseconds()
+	return difference, nil
 }
 
 func merge(a, b *pprof.Profile) (*pprof.Profile, error) {
@@ -138,26 +96,66 @@ func merge(a, b *pprof.Profile) (*pprof.Profile, error) {
 		err = checkDecoded(merged)
 	}
 	if err != nil {
-		return a, fmt.Errorf("two of the server's profiles cannot be merged: %w", err)
+		return a, fmt.Errorf("two profiles cannot be merged: %w", err)
 	}
 	return merged, nil
 }
 
-// Add returns the sum of two captures.
-func (c Capture) Add(later Capture) (Capture, error) {
-	cpu, err1 := merge(c.CPU, later.CPU)
-	allocations, err2 := merge(c.Allocations, later.Allocations)
-	return Capture{cpu, allocations}, cmp.Or(err1, err2)
+// Add returns the sum of two captures. It has only the later one's leaks, because what has stopped growing is no leak.
+func (c Capture) Add(later Capture) (sum Capture, err error) {
+	sum = later
+	add := func(total **pprof.Profile, earlier *pprof.Profile) {
+		var failed error
+		*total, failed = merge(earlier, *total)
+		err = cmp.Or(err, failed)
+	}
+	add(&sum.CPU, c.CPU)
+	add(&sum.Allocations, c.Allocations)
+	add(&sum.Block, c.Block)
+	add(&sum.Mutex, c.Mutex)
+	add(&sum.Goroutines, c.Goroutines)
+	if err != nil {
+		return c, err
+	}
+	sum.moments = slices.Concat(c.moments, later.moments)
+	sum.cpuRequests += c.cpuRequests
+	sum.allocationRequests += c.allocationRequests
+	sum.goroutineCount, sum.liveHeap = extend(c.goroutineCount, later.goroutineCount), extend(c.liveHeap, later.liveHeap)
+	return sum, nil
 }
 
-// Analyse analyses both profiles, and keeps the results small enough to save with each level of a run.
+func extend(earlier, later result.Growth) result.Growth {
+	if earlier == (result.Growth{}) || later == (result.Growth{}) {
+		return cmp.Or(earlier, later)
+	}
+	return result.Growth{Before: earlier.Before, After: later.After}
+}
+
+// CountRequests gives a capture of one repeat its costs per request. The level is that
+// repeat as one shard measured it, and shards is the number of shards, or 0.
+func (c *Capture) CountRequests(level *result.Level, warmup time.Duration, shards int) {
+	if level.OK == 0 {
+		return
+	}
+	scale := float64(max(shards, 1))
+	replies := float64(level.OK + level.Errors.Status)
+	rate := level.QPS * replies / float64(level.OK)
+	if c.CPU != nil {
+		c.cpuRequests = scale * rate * min(float64(c.CPU.DurationNanos)/1e9, level.Seconds)
+	}
+	if c.Allocations != nil {
+		c.allocationRequests = scale * (replies + rate*warmup.Seconds())
+	}
+}
+
+// Analyse analyses the CPU and allocation profiles, and keeps the results small enough to save with each level of a run.
 func (c Capture) Analyse() (cpu, allocations *result.Profile, err error) {
-	cpu, err1 := summarise(c.CPU)
-	allocations, err2 := summarise(c.Allocations)
+	cpu, err1 := summarise(c.CPU, c.cpuRequests)
+	allocations, err2 := summarise(c.Allocations, c.allocationRequests)
 	return cpu, allocations, cmp.Or(err1, err2)
 }
 
-func summarise(p *pprof.Profile) (*result.Profile, error) {
+func summarise(p *pprof.Profile, requests float64) (*result.Profile, error) {
 	if p == nil {
 		return nil, nil
 	}
@@ -165,6 +163,7 @@ func summarise(p *pprof.Profile) (*result.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.SetRequests(requests)
 	keep := map[string]bool{}
 	for _, rows := range [][]result.Function{a.Functions, a.ByCumulative()} {
 		for _, row := range rows[:min(len(rows), levelFunctions)] {

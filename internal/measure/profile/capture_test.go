@@ -12,6 +12,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
+	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
@@ -79,5 +80,42 @@ func TestOnlyTheLevelsAllocationsCount(t *testing.T) {
 	}
 	if _, err := allocatedBetween(heap(late), heap(early), time.Second); err == nil {
 		t.Error("a restart went unnoticed")
+	}
+}
+
+func TestLabelledCodeIsNotTheProfilers(t *testing.T) {
+	p := withoutProfiler(cpuProfile(map[string]int64{"m.a runtime/pprof.Do m.b": 1, "net/http/pprof.Index m.c": 2, "runtime/pprof.profileWriter": 4}))
+	if got := totalOf(p, "samples"); got != 1 {
+		t.Errorf("got %d", got)
+	}
+}
+
+func TestHeadersAreSentAndNeverQuoted(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Key") != "hunter2" || r.Host != "admin.test" || r.Header.Get("Accept-Encoding") == "br" {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		_, _ = w.Write(encode(cpuProfile(map[string]int64{"m.a": 1}), true))
+	}))
+	defer server.Close()
+	testenv.Must(testenv.Must(NewEndpoint(server.URL, false, "x-key: hunter2", "Host: admin.test", "Accept-Encoding: br")).Fetch(t.Context(), time.Second))
+	for _, header := range []string{"hunter2", "X-Key: hunter2\r\nA: b", "X Key: hunter2"} {
+		if _, err := NewEndpoint(server.URL, false, header); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: got %v", header, err)
+		}
+	}
+}
+
+func TestCostsPerRequest(t *testing.T) {
+	// Each of two shards gets 250 replies per second, a fifth of them failures. The server uses half a core.
+	repeat := func() Capture {
+		c := Capture{CPU: cpuProfile(expand(map[string]int64{"FUNC m.log.func1": 40, "FUNC m.log.func1 FUNC m.handle": 60})), Allocations: cpuProfile(map[string]int64{"m.a": 7})}
+		c.CPU.DurationNanos, c.CPU.PeriodType, c.Allocations.PeriodType = 2e9, &pprof.ValueType{}, &pprof.ValueType{}
+		c.CountRequests(&result.Level{OK: 500, Errors: result.Errors{Status: 125}, QPS: 200, Seconds: 2.5}, time.Second, 2)
+		return c
+	}
+	cpu, allocations, err := testenv.Must(repeat().Add(repeat())).Analyse()
+	if err != nil || cpu.PerRequest != 1e6 || cpu.Middlewares[0].OwnPerRequest != 4e5 || allocations.PerRequest != 7e7/1750 {
+		t.Errorf("got %+v and %+v, %v", cpu, allocations, err)
 	}
 }

@@ -25,6 +25,8 @@ type link struct {
 	source
 	own, cumulative int64
 	lastSeen        int
+	// callees divides the own cost of a closure among the functions that it calls.
+	callees map[string]int64
 	// passes is set once a stack shows the link passing a request on.
 	passes bool
 	// unsure marks a link that may pass requests on in a way that stacks do not show.
@@ -37,13 +39,16 @@ type call struct{ from, to int32 }
 func findChains(s *stacks) *chains {
 	c := &chains{stacks: s, roles: make([]role, len(s.functions)), links: map[int32]*link{}}
 	for f := range s.functions {
-		c.roles[f] = roleOf(s.functions[f].name)
+		c.roles[f] = s.functions[f].role
 	}
 	sources := newSources()
 	var found []int32
 	add := func(f int32) *link {
 		if c.links[f] == nil {
 			c.links[f], found = &link{function: s.functions[f], source: sources.of(s.functions[f])}, append(found, f)
+			if isClosure(s.functions[f].name) {
+				c.links[f].callees = map[string]int64{}
+			}
 		}
 		return c.links[f]
 	}
@@ -163,7 +168,7 @@ func (c *chains) attribute() {
 	c.owners = make([]*link, len(c.samples))
 	for i, sample := range c.samples {
 		var owner *link
-		serving := false
+		serving, ownerDepth := false, 0
 		for depth, frame := range sample.frames {
 			f := c.functionAt(frame)
 			l, role := links[f], c.roles[f]
@@ -176,12 +181,16 @@ func (c *chains) attribute() {
 			if owner != nil {
 				owner.passes = true
 			}
-			if owner = l; l != nil && l.lastSeen != i+1 {
+			if owner, ownerDepth = l, depth; l != nil && l.lastSeen != i+1 {
 				l.cumulative, l.lastSeen = l.cumulative+sample.value, i+1
 			}
 		}
 		if c.owners[i] = owner; owner != nil {
-			owner.own += sample.value
+			if owner.own += sample.value; owner.callees != nil && ownerDepth+1 < len(sample.frames) {
+				if callee := c.functions[c.functionAt(sample.frames[ownerDepth+1])].name; !isWithin(callee, owner.name) {
+					owner.callees[callee] += sample.value
+				}
+			}
 		} else if serving {
 			c.server += sample.value
 		}
@@ -212,7 +221,8 @@ func (c *chains) describe(a *result.Profile) {
 		answered = answered || !l.passes && !l.isMiddleware && !l.neverResponds
 	}
 	for _, l := range c.links {
-		row := result.Link{Name: l.name, OwnPercent: a.Percent(l.own), CumulativePercent: a.Percent(l.cumulative)}
+		row := result.Link{Name: l.name, Position: l.closurePosition(), OwnPercent: a.Percent(l.own), CumulativePercent: a.Percent(l.cumulative)}
+		row.Calls, _ = largest(l.callees)
 		if l.passes || l.isMiddleware || l.neverResponds && answered || !l.read && l.unsure && namedAsMiddleware.MatchString(l.name) {
 			a.Middlewares = append(a.Middlewares, row)
 		} else {

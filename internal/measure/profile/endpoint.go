@@ -17,6 +17,7 @@ import (
 	"time"
 
 	pprof "github.com/google/pprof/profile"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
@@ -34,18 +35,19 @@ var (
 	hostAndPort      = regexp.MustCompile(`^([^/]*@)?([\w.-]+|\[[0-9a-fA-F:]+\]):\d+([/?]|$)`)
 )
 
-// An Endpoint is a server's net/http/pprof. Its errors never quote the URL's credentials or query.
+// An Endpoint is a server's net/http/pprof. Its errors never quote a header, or the URL's credentials or query.
 type Endpoint struct {
 	address *url.URL
 	client  *http.Client
+	header  http.Header
 }
 
 // IsURL reports whether text is a URL rather than a file name. The scheme is optional.
 func IsURL(text string) bool { return strings.Contains(text, "://") || hostAndPort.MatchString(text) }
 
 // NewEndpoint accepts the URL of a server, of its pprof index or of one profile.
-// If insecure is set, any TLS certificate is accepted.
-func NewEndpoint(address string, insecure bool) (*Endpoint, error) {
+// If insecure is set, any TLS certificate is accepted. Each header is written as "Name: value".
+func NewEndpoint(address string, insecure bool, headers ...string) (*Endpoint, error) {
 	if hostAndPort.MatchString(address) {
 		address = "http://" + address
 	}
@@ -57,13 +59,31 @@ func NewEndpoint(address string, insecure bool) (*Endpoint, error) {
 	if u.Path == "" || u.Path == "/" {
 		u.Path = "/debug/pprof/"
 	}
+	header, err := parseHeaders(headers)
+	if err != nil {
+		return nil, err
+	}
 	return &Endpoint{u, &http.Client{
 		Transport: &http.Transport{
 			TLSClientConfig: &tls.Config{InsecureSkipVerify: insecure}, //nolint:gosec // The user asks for it.
 			IdleConnTimeout: time.Minute,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}, nil
+	}, header}, nil
+}
+
+func parseHeaders(lines []string) (http.Header, error) {
+	header := http.Header{}
+	for i, line := range lines {
+		name, value, found := strings.Cut(line, ":")
+		if name, value = strings.TrimSpace(name), strings.Trim(value, " \t"); !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fmt.Errorf("header %d is not written as 'Name: value'", i+1)
+		}
+		header.Add(name, value)
+	}
+	// A load test's headers may ask for an encoding that net/http would not undo.
+	header.Del("Accept-Encoding")
+	return header, nil
 }
 
 // String returns the URL without its credentials and query values.
@@ -89,7 +109,7 @@ func (e *Endpoint) Fetch(ctx context.Context, duration time.Duration) (*pprof.Pr
 		query.Set("seconds", wholeSeconds(duration))
 		u.RawQuery = query.Encode()
 	}
-	return e.get(ctx, &u, duration+replyTimeout)
+	return e.get(ctx, &u, duration+replyTimeout, decode)
 }
 
 // wholeSeconds formats a duration for net/http/pprof, which accepts only whole seconds.
@@ -111,10 +131,13 @@ func (e *Endpoint) sibling(name string, parameters url.Values) *url.URL {
 	return u
 }
 
-func (e *Endpoint) get(ctx context.Context, u *url.URL, timeout time.Duration) (*pprof.Profile, error) {
+// A reader decodes a reply.
+type reader func(io.Reader) (*pprof.Profile, error)
+
+func (e *Endpoint) get(ctx context.Context, u *url.URL, timeout time.Duration, read reader) (*pprof.Profile, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	p, err := e.download(ctx, u)
+	p, err := e.download(ctx, u, read)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no answer within %v", timeout)
 	}
@@ -124,8 +147,8 @@ func (e *Endpoint) get(ctx context.Context, u *url.URL, timeout time.Duration) (
 	return p, nil
 }
 
-func (e *Endpoint) download(ctx context.Context, u *url.URL) (*pprof.Profile, error) {
-	response, err := e.client.Do((&http.Request{Method: http.MethodGet, URL: u, Header: http.Header{}}).WithContext(ctx))
+func (e *Endpoint) download(ctx context.Context, u *url.URL, read reader) (*pprof.Profile, error) {
+	response, err := e.client.Do((&http.Request{Method: http.MethodGet, URL: u, Header: e.header.Clone(), Host: e.header.Get("Host")}).WithContext(ctx))
 	if ctx.Err() != nil && err != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
@@ -135,7 +158,7 @@ func (e *Endpoint) download(ctx context.Context, u *url.URL) (*pprof.Profile, er
 	if response.StatusCode != http.StatusOK {
 		return nil, refusal(response)
 	}
-	p, err := decode(replyBody{response.Body})
+	p, err := read(replyBody{response.Body})
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -150,7 +173,7 @@ func refusal(response *http.Response) error {
 	page, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fmt.Errorf("status %d; give the credentials in the URL, as user:password@host or in its query", status)
+		return fmt.Errorf("status %d; give the credentials with -H, or in the URL, as user:password@host or in its query", status)
 	case strings.Contains(string(page), "cpu profiling already in use"):
 		return errors.New("the server is already taking a CPU profile for another client")
 	case strings.Contains(string(page), "exceeds server's WriteTimeout"):

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
@@ -32,13 +31,15 @@ type cause struct {
 }
 
 const (
-	inLibrary       = `^github\.com/hotpath/hotpath/((x/)?pbkdf2|scrypt|cbc|cbchmac|digest)\.`
+	inLibrary       = `^github\.com/hotpath/hotpath/((x/)?pbkdf2|scrypt|bcrypt|argon2|password|cbc|cbchmac|digest)\.`
 	inScrypt        = `^golang\.org/x/crypto/scrypt\.`
 	inAES           = `^crypto/(internal/fips140/)?aes\.`
 	inXCryptoPBKDF2 = `^golang\.org/x/crypto/pbkdf2\.Key`
 )
 
 var re = regexp.MustCompile
+
+var loggers = re(`^(log|log/slog|go\.uber\.org/zap(/zapcore)?|github\.com/(sirupsen/logrus|rs/zerolog|golang/glog)|k8s\.io/klog(/v2)?)\.`)
 
 var causes = []cause{{
 	kind: "pbkdf2", what: "PBKDF2 through crypto/pbkdf2", minPercent: 1,
@@ -52,6 +53,14 @@ var causes = []cause{{
 	kind: "scrypt", what: "scrypt through golang.org/x/crypto/scrypt", minPercent: 1, allocates: true,
 	in: re(inScrypt), unless: re(inLibrary),
 	change: "Import " + library + "scrypt instead. Its Key function has the same signature and results.",
+}, {
+	kind: "bcrypt", what: "bcrypt through golang.org/x/crypto/bcrypt", minPercent: 1,
+	in: re(`^golang\.org/x/crypto/bcrypt\.`), unless: re(inLibrary),
+	change: "Import " + library + "bcrypt instead. It has the same functions and results.",
+}, {
+	kind: "argon2", what: "argon2 through golang.org/x/crypto/argon2", minPercent: 1, allocates: true,
+	in: re(`^golang\.org/x/crypto/argon2\.`), unless: re(inLibrary),
+	change: "Import " + library + "argon2 instead. It has the same functions and results.",
 }, {
 	kind: "cbc", what: "AES-CBC through crypto/cipher", minPercent: 1,
 	in: re(`^crypto/(cipher|internal/fips140/aes)\.\(\*(cbc|CBC)(En|De)crypter\)\.CryptBlocks$`), unless: re(inLibrary + `|^crypto/tls\.`), needs: re(inAES),
@@ -67,52 +76,26 @@ var causes = []cause{{
 	change: "Dump only when debugging, or for a sample of requests, and leave the body out.",
 }, {
 	kind: "logging", what: "Logging", minPercent: 3, allocates: true,
-	in:     re(`^(log|log/slog|go\.uber\.org/zap(/zapcore)?|github\.com/(sirupsen/logrus|rs/zerolog|golang/glog)|k8s\.io/klog(/v2)?)\.`),
+	in:     loggers,
 	owner:  re(`\.(LoggerWithConfig|RequestLogger(Config\.ToMiddleware|WithConfig)?)(\.(func)?\d+)+$`),
 	change: "Log fewer lines per request, or log only a sample of the successful requests. Write the log through a buffer.",
 }}
-
-// A tally adds up the samples of one cause, in total and by caller.
-type tally struct {
-	value   int64
-	callers map[string]int64
-}
-
-func (t *tally) add(value int64, caller string) {
-	if t.value += value; caller != "" {
-		if t.callers == nil {
-			t.callers = map[string]int64{}
-		}
-		t.callers[caller] += value
-	}
-}
-
-// topCaller returns the most expensive caller.
-func (t *tally) topCaller() (name string, value int64) {
-	for caller, v := range t.callers {
-		if v > value || v == value && caller < name {
-			name, value = caller, v
-		}
-	}
-	return name, value
-}
 
 // A detector searches a profile for causes and collects the findings.
 type detector struct {
 	*chains
 	analysis *result.Profile
 	whole    string // what the shares are of
-	standard []bool
 	found    []result.Finding
+	// explained marks the samples that are part of a finding.
+	explained []bool
 }
 
 func findings(s *stacks, c *chains, a *result.Profile, cpu bool) []result.Finding {
-	d := &detector{chains: c, analysis: a, whole: "the CPU time", standard: make([]bool, len(s.functions)), found: []result.Finding{}}
-	for f := range s.functions {
-		d.standard[f] = isStandard(s.functions[f].name) || strings.HasPrefix(s.functions[f].name, "golang.org/x/crypto/")
-	}
+	d := &detector{chains: c, analysis: a, whole: "the total", explained: make([]bool, len(s.samples)), found: []result.Finding{}}
 	switch {
 	case cpu:
+		d.whole = "the CPU time"
 		for _, c := range causes {
 			d.detect(c)
 		}
@@ -127,6 +110,7 @@ func findings(s *stacks, c *chains, a *result.Profile, cpu bool) []result.Findin
 		}
 		d.detectHighAllocation()
 	}
+	d.detectLargest()
 	slices.SortStableFunc(d.found, func(a, b result.Finding) int { return cmp.Compare(b.Percent, a.Percent) })
 	return d.found
 }
@@ -152,16 +136,6 @@ func (s *stacks) find(frames []int32, marks []bool) int {
 	return slices.IndexFunc(frames, func(frame int32) bool { return marks[s.functionAt(frame)] })
 }
 
-// callerIn returns the innermost function in frames that is outside the standard library and x/crypto, or "".
-func (d *detector) callerIn(frames []int32) string {
-	for _, frame := range slices.Backward(frames) {
-		if f := d.functionAt(frame); !d.standard[f] {
-			return d.functions[f].name
-		}
-	}
-	return ""
-}
-
 func (d *detector) detect(c cause) {
 	in, owners := d.matching(c.in), map[*link]bool{}
 	for _, l := range d.links {
@@ -174,32 +148,42 @@ func (d *detector) detect(c cause) {
 	}
 	unless, needs := d.matching(c.unless), d.matching(c.needs)
 	var t tally
+	var indexes []int
 	confirmed := c.needs == nil
 	for i, sample := range d.samples {
 		if depth := d.find(sample.frames, in); depth >= 0 && d.find(sample.frames, unless) < 0 {
-			t.add(sample.value, d.callerIn(sample.frames[:depth]))
+			t.add(sample.value, d.blamed(sample.frames[:depth]))
+			indexes = append(indexes, i)
 			confirmed = confirmed || d.find(sample.frames, needs) >= 0
 		} else if owners[d.owners[i]] {
-			t.add(sample.value, d.owners[i].name)
+			t.add(sample.value, result.Place{Function: d.owners[i].name, Position: d.owners[i].closurePosition()})
+			indexes = append(indexes, i)
 		}
 	}
 	if confirmed {
-		d.report(c, t)
+		d.report(c, t, indexes)
 	}
 }
 
-// report adds a finding if the cause has enough samples and a large enough share.
-func (d *detector) report(c cause, t tally) {
+// report adds a finding if the cause has enough samples and a large enough share. The indexes are those of its samples.
+func (d *detector) report(c cause, t tally, indexes []int) {
 	percent := d.analysis.Percent(t.value)
-	if samples := float64(d.analysis.Samples); percent < c.minPercent || samples > 0 && percent/100*samples < minSamples-0.01 {
+	if percent < c.minPercent || !d.hasEnoughSamples(percent) {
 		return
 	}
 	text := fmt.Sprintf("%s takes %.1f%% of %s", c.what, percent, d.whole)
-	caller, value := t.topCaller()
+	caller, value := t.top()
 	if value == t.value {
-		text += ", all from " + caller
-	} else if caller != "" {
+		text += ", all from " + caller.String()
+	} else if value > 0 {
 		text += fmt.Sprintf("; the most expensive caller is %s, with %.1f%%", caller, d.analysis.Percent(value))
 	}
-	d.found = append(d.found, result.Finding{Kind: c.kind, Percent: percent, Function: caller, Text: text + ".", Change: c.change})
+	d.found = append(d.found, result.Finding{Kind: c.kind, Percent: percent, Function: caller.Function, Position: caller.Position, Text: text + ".", Change: c.change})
+	for _, i := range indexes {
+		d.explained[i] = true
+	}
+}
+
+func (d *detector) hasEnoughSamples(percent float64) bool {
+	return d.analysis.Samples == 0 || percent/100*float64(d.analysis.Samples) >= minSamples-0.01
 }

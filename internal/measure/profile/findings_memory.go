@@ -30,19 +30,22 @@ func (d *detector) detectGC() {
 	allocators, collectors, idlers := d.matching(allocating), d.matching(collecting), d.matching(idleWorker)
 	var t tally
 	var allocation int64
-	for _, sample := range d.samples {
+	var indexes []int
+	for i, sample := range d.samples {
 		if depth := d.find(sample.frames, allocators); depth >= 0 {
 			allocation += sample.value
-			t.add(sample.value, d.callerIn(sample.frames[:depth]))
+			t.add(sample.value, d.blamed(sample.frames[:depth]))
+			indexes = append(indexes, i)
 		} else if d.find(sample.frames, collectors) >= 0 && d.find(sample.frames, idlers) < 0 {
-			t.add(sample.value, "")
+			t.add(sample.value, result.Place{})
+			indexes = append(indexes, i)
 		}
 	}
 	d.report(cause{
 		kind: "gc", minPercent: 10,
 		what:   fmt.Sprintf("Managing memory (allocation %.1f%%, garbage collection %.1f%%)", d.analysis.Percent(allocation), d.analysis.Percent(t.value-allocation)),
 		change: "Find the largest allocations in the allocation profile and reduce them: " + reuseAdvice + ". If you have spare memory, raise GOGC and set GOMEMLIMIT.",
-	}, t)
+	}, t, indexes)
 }
 
 // detectHighAllocation reports a high allocation rate. It needs a profile whose duration is known.
@@ -53,11 +56,11 @@ func (d *detector) detectHighAllocation() {
 	}
 	var t tally
 	for _, sample := range d.samples {
-		t.add(sample.value, d.callerIn(sample.frames))
+		t.add(sample.value, d.blamed(sample.frames))
 	}
-	if caller, value := t.topCaller(); a.Percent(value) >= minAllocationPercent {
+	if caller, value := t.top(); a.Percent(value) >= minAllocationPercent {
 		d.found = append(d.found, result.Finding{
-			Kind: "allocation", Percent: a.Percent(value), Function: caller,
+			Kind: "allocation", Percent: a.Percent(value), Function: caller.Function, Position: caller.Position,
 			Text:   fmt.Sprintf("The program allocates %.0f MiB per second, %.1f%% of it from %s.", float64(a.Total)/a.Seconds/(1<<20), a.Percent(value), caller),
 			Change: "Allocate less in that function: " + reuseAdvice + ".",
 		})
@@ -77,7 +80,7 @@ func (d *detector) detectStringJoins() {
 			return place, false
 		}
 		place = d.frames[sample.frames[depth-1]]
-		return frame{function: place.function, line: place.line}, !d.standard[place.function] && place.line > 0
+		return frame{function: place.function, line: place.line}, d.functions[place.function].author != byGo && place.line > 0
 	}
 	sha256 := d.matching(hashing256)
 	feeds := map[frame]bool{} // true if it feeds SHA-256
@@ -98,11 +101,12 @@ func (d *detector) detectStringJoins() {
 	change := "Write the parts to the hash one after another, or append them to an array on the stack."
 	for place, value := range joined {
 		if isSHA256, found := feeds[place]; found {
-			t.add(value+converted[place], d.functions[place.function].name)
+			f := d.functions[place.function]
+			t.add(value+converted[place], result.Place{Function: f.name, Position: result.Position{File: f.file, Line: int(place.line)}})
 			if isSHA256 {
 				change = "Hash the parts without joining them: Sum256(token, salt) in " + library + "digest does so with no allocation."
 			}
 		}
 	}
-	d.report(cause{kind: "string_join", what: "Joining strings just before hashing them", change: change, minPercent: 1}, t)
+	d.report(cause{kind: "string_join", what: "Joining strings just before hashing them", change: change, minPercent: 1}, t, nil)
 }

@@ -19,6 +19,8 @@ import (
 	"time"
 
 	pprof "github.com/google/pprof/profile"
+	"golang.org/x/crypto/argon2"
+	"golang.org/x/crypto/bcrypt"
 	oldpbkdf2 "golang.org/x/crypto/pbkdf2"
 	"golang.org/x/crypto/scrypt"
 
@@ -43,6 +45,8 @@ func TestFindingsOfRealWork(t *testing.T) {
 		{"pbkdf2", "hotpath/pbkdf2 ", func() { testenv.Must(pbkdf2.Key(sha256.New, token, buffer[:16], 1000, 32)) }},
 		{"pbkdf2", "hotpath/x/pbkdf2 ", func() { oldpbkdf2.Key(buffer[:16], buffer[:16], 1000, 32, sha256.New) }},
 		{"scrypt", "hotpath/scrypt ", func() { testenv.Must(scrypt.Key(buffer[:16], buffer[:16], 16, 8, 1, 32)) }},
+		{"bcrypt", "hotpath/bcrypt ", func() { testenv.Must(bcrypt.GenerateFromPassword(buffer[:16], bcrypt.MinCost)) }},
+		{"argon2", "hotpath/argon2 ", func() { argon2.IDKey(buffer[:16], buffer[:16], 4, 256, 1, 32) }},
 		{"cbc", "hotpath/cbc,", func() { cipher.NewCBCEncrypter(block, buffer[:16]).CryptBlocks(buffer, buffer) }},
 		{"cbc", "hotpath/cbc,", func() { cipher.NewCBCDecrypter(struct{ cipher.Block }{block}, buffer[:16]).CryptBlocks(buffer, buffer) }},
 		{"aes_blocks", "hotpath/cbc,", func() { block.Encrypt(buffer, buffer) }},
@@ -63,7 +67,7 @@ func TestFindingsOfRealWork(t *testing.T) {
 			all = testenv.Must(merge(all, profileOf(t, c.work)))
 			a = testenv.Must(Analyse(all, ""))
 		}
-		found := slices.DeleteFunc(a.Findings, func(f result.Finding) bool { return f.Kind == "gc" && c.kind != "gc" })
+		found := slices.DeleteFunc(a.Findings, func(f result.Finding) bool { return f.Kind == "largest" || f.Kind == "gc" && c.kind != "gc" })
 		if len(found) != min(len(c.kind), 1) || c.kind != "" && !wanted(found[0]) {
 			t.Errorf("want %q with %q, got %+v", c.kind, c.change, found)
 		}
@@ -93,6 +97,7 @@ func TestFindingsNeedEvidence(t *testing.T) {
 		{"", map[string]int64{"m.a crypto/pbkdf2.Key[x]": 5, "m.c": 995}},
 		{"", map[string]int64{"m.a crypto/pbkdf2.Key[x]": 2, "m.c": 8}},
 		{"", map[string]int64{"m.a github.com/hotpath/hotpath/pbkdf2.Key[x] crypto/pbkdf2.Key[x]": 100}},
+		{"", map[string]int64{"m.a github.com/hotpath/hotpath/bcrypt.Cost golang.org/x/crypto/bcrypt.Cost": 100}},
 		{"", map[string]int64{"crypto/tls.(*halfConn).encrypt crypto/internal/fips140/aes.(*CBCEncrypter).CryptBlocks": 100}},
 		{"", map[string]int64{"example.com/catalog.Print example.com/log.Print": 100}},
 		{"logging 40 github.com/gin-gonic/gin.LoggerWithConfig.func1;", expand(map[string]int64{
@@ -103,7 +108,9 @@ func TestFindingsNeedEvidence(t *testing.T) {
 	} {
 		got := ""
 		for _, f := range testenv.Must(Analyse(cpuProfile(c.counts), "")).Findings {
-			got += fmt.Sprintf("%s %.0f %s;", f.Kind, f.Percent, f.Function)
+			if f.Kind != "largest" {
+				got += fmt.Sprintf("%s %.0f %s;", f.Kind, f.Percent, f.Function)
+			}
 		}
 		if got != c.want {
 			t.Errorf("case %d: got %q, want %q", i, got, c.want)
@@ -116,8 +123,38 @@ func TestAllocationFindingNeedsAHighRate(t *testing.T) {
 	p.SampleType = []*pprof.ValueType{{Type: "alloc_objects"}, {Type: "alloc_space", Unit: "bytes"}}
 	for duration, want := range map[time.Duration]int{0: 0, time.Second: 1, time.Minute: 0} {
 		p.DurationNanos = duration.Nanoseconds()
-		if found := testenv.Must(Analyse(p, "")).Findings; len(found) != want || want > 0 && !strings.Contains(found[0].Text, "954 MiB per second, 80.0% of it from m.a") {
+		if found := testenv.Must(Analyse(p, "")).Findings; len(found) != 1 || (found[0].Kind == "allocation") != (want > 0) || want > 0 && !strings.Contains(found[0].Text, "954 MiB per second, 80.0% of it from m.a") {
 			t.Errorf("over %v: %+v", duration, found)
 		}
+	}
+}
+
+func TestTheLargestCostHasAFinding(t *testing.T) {
+	for want, counts := range map[string]map[string]int64{
+		"The largest cost is m.a (m.go:7), with 60.0% of the CPU time. Most of that is in its calls to regexp.Compile.": {
+			"m.main m.a:7 regexp.Compile regexp.parse": 50, "m.main m.a:8": 10, "m.b log.Print": 40},
+		"Logging takes 60.0% of the CPU time, all from m.b (m.go:3).":                                {"m.a": 40, "m.b:3 log.Print": 60},
+		"The largest cost is syscall.write, with 90.0% of the CPU time. Your code does not call it.": {"SERVE FUNC m.a.func1 FUNC net/http.NotFound syscall.write": 90, "m.a": 10},
+		"The largest cost is m.a, with 10.0% of the CPU time.":                                       {"m.a": 10, "runtime.gcBgMarkWorker runtime.gcDrainMarkWorkerIdle": 90},
+	} {
+		p := cpuProfile(expand(counts))
+		for _, f := range p.Function {
+			f.Filename = "/src/m.go"
+		}
+		if found := testenv.Must(Analyse(p, "")).Findings; len(found) == 0 || found[0].Text != want {
+			t.Errorf("got %+v, want %s", found, want)
+		}
+	}
+}
+
+func TestClosuresHaveAPosition(t *testing.T) {
+	p := cpuProfile(expand(map[string]int64{"FUNC main.main.func3 main.work": 5}))
+	for _, f := range p.Function {
+		f.Filename, f.StartLine = "/src/main.go", 42
+	}
+	a := testenv.Must(Analyse(p, ""))
+	handler, work := a.Handlers[0], a.Functions[0]
+	if handler.Label(handler.Name) != "main.main.func3 (main.go:42)" || handler.Calls != "main.work" || work.Label(work.Name) != "main.work" {
+		t.Errorf("got %+v and %+v", handler, work)
 	}
 }

@@ -2,6 +2,8 @@ package profile
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -19,11 +21,11 @@ type Input struct {
 
 // NewInput accepts a file's path, or a URL as for [NewEndpoint]. If a file exists, it is
 // used even if its name looks like a URL.
-func NewInput(pathOrURL string, insecure bool) (Input, error) {
+func NewInput(pathOrURL string, insecure bool, headers ...string) (Input, error) {
 	if _, err := os.Stat(pathOrURL); err == nil || !IsURL(pathOrURL) {
 		return Input{path: pathOrURL}, nil
 	}
-	endpoint, err := NewEndpoint(pathOrURL, insecure)
+	endpoint, err := NewEndpoint(pathOrURL, insecure, headers...)
 	return Input{endpoint: endpoint}, err
 }
 
@@ -49,16 +51,38 @@ func (in Input) ShortName() string {
 // Check refuses a file that is past the limits, without decoding or keeping it. Call it for each of
 // several inputs before loading any. It leaves a server or a pipe, which can be read only once, to Load.
 func (in Input) Check() error {
-	if info, err := os.Stat(in.path); in.IsServer() || err == nil && !info.Mode().IsRegular() {
+	if in.isStream() {
 		return nil
 	}
-	return withFile(in.path, func(file io.Reader) error { return unpack(io.Discard, file) })
+	err := withFile(in.path, func(file io.Reader) error { return unpack(io.Discard, file) })
+	if errors.Is(err, errPerfData) {
+		return nil
+	}
+	return err
 }
 
-// Load reads the file, or downloads the profile with [Endpoint.Fetch].
+func (in Input) isStream() bool {
+	info, err := os.Stat(in.path)
+	return in.IsServer() || err == nil && !info.Mode().IsRegular()
+}
+
+// IsProgram reports whether a path names an executable file, which pprof takes before the profile.
+func IsProgram(path string) bool {
+	return !Input{path: path}.isStream() && errors.Is(withFile(path, func(file io.Reader) error {
+		return unpack(io.Discard, io.LimitReader(file, 4))
+	}), errProgram)
+}
+
+// Load reads a pprof or perf file, or downloads the profile with [Endpoint.Fetch].
 func (in Input) Load(ctx context.Context, duration time.Duration) (*pprof.Profile, error) {
 	if in.IsServer() {
 		return in.endpoint.Fetch(ctx, duration)
 	}
-	return Read(in.path)
+	p, err := Read(in.path)
+	if errors.Is(err, errPerfData) && !in.isStream() {
+		if p, err = readPerf(ctx, in.path); err != nil {
+			err = fmt.Errorf("%s: %w", in.path, err)
+		}
+	}
+	return p, err
 }

@@ -18,7 +18,7 @@ import (
 const (
 	sampleSkidNote = "a sample is recorded one or a few instructions after the slow one, so look at the instructions above a high share"
 	undecodedNote  = "Go's disassembler cannot decode some of these instructions, such as most of AVX and BMI, or those just after them; " +
-		"they are shown as " + undecoded + ", so rely on the source lines; the totals for each kind may be too low"
+		"they are shown as " + undecoded + ", so rely on the source lines; the totals for each kind may be too low; install a recent GNU or LLVM objdump to see them"
 )
 
 // List returns the machine code of a function in binary, annotated with the samples of a CPU profile.
@@ -42,7 +42,10 @@ func List(ctx context.Context, p *pprof.Profile, binary, function string) (*resu
 	if function, err = chooseFunction(p, byFunction, function); err != nil {
 		return nil, err
 	}
-	code, err := disassemble(ctx, binary, function)
+	if !hasLines(p) {
+		return nil, errNoLines
+	}
+	code, program, err := disassemble(ctx, binary, function)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +56,8 @@ func List(ctx context.Context, p *pprof.Profile, binary, function string) (*resu
 	listing := &result.Listing{Function: function, Instructions: hideMisdecoded(code, placed), Notes: []string{sampleSkidNote}}
 	if slices.ContainsFunc(code, isUndecoded) {
 		listing.Notes = append(listing.Notes, undecodedNote)
+	} else if program != "" {
+		listing.Notes = append(listing.Notes, "Go's disassembler cannot decode all of this function, so it is shown in the syntax of "+program)
 	}
 	counts := map[uint64]int64{}
 	for location, count := range byFunction[function] {
@@ -72,9 +77,7 @@ func chooseFunction(p *pprof.Profile, sampled map[string]map[*pprof.Location]int
 	if sampled[want] != nil {
 		return want, nil
 	}
-	named := func(name string) bool {
-		return name == want || strings.HasSuffix(name, "."+want) || strings.HasSuffix(name, "/"+want) || strings.HasPrefix(name, want+"[")
-	}
+	named := func(name string) bool { return isNamed(name, want) }
 	switch names := slices.DeleteFunc(slices.Sorted(maps.Keys(sampled)), func(name string) bool { return !named(name) }); {
 	case len(names) == 1:
 		return names[0], nil
@@ -91,16 +94,29 @@ func chooseFunction(p *pprof.Profile, sampled map[string]map[*pprof.Location]int
 	return "", fmt.Errorf("the profile has no samples in a function named %q; run `hotpath profile FILE` and choose a function that has flat time", want)
 }
 
+var trap = re(`(?i)^(syscall|svc)\b`)
+
+// blameSystemCalls gives each system call its time in the kernel, which is recorded at the next instruction.
+func blameSystemCalls(code []result.Instruction, counts map[uint64]int64) {
+	for i := 1; i < len(code); i++ {
+		if trap.MatchString(code[i-1].Text) {
+			counts[code[i-1].Address] += counts[code[i].Address]
+			delete(counts, code[i].Address)
+		}
+	}
+}
+
 func addShares(listing *result.Listing, counts map[uint64]int64) {
 	listing.Overheads = map[string]result.Overhead{result.StackReload: {}, result.StackStore: {}, result.BoundsCheck: {}}
 	code := listing.Instructions
+	blameSystemCalls(code, counts)
 	for i := range code {
 		code[i].Percent = 100 * float64(counts[code[i].Address]) / float64(listing.Samples)
 		if on, known := listing.Overheads[code[i].Kind]; known {
 			on.Percent += code[i].Percent
 			listing.Overheads[code[i].Kind] = on
 		}
-		if i == 0 {
+		if i == 0 || trap.MatchString(code[i].Text) {
 			continue
 		}
 		if after, known := listing.Overheads[code[i-1].Kind]; known {
@@ -145,7 +161,7 @@ func addSource(listing *result.Listing, samples map[*pprof.Location]int64, binar
 func findMatchingFile(functions []*pprof.Function) (place string, lines []string) {
 	for _, place := range findSource(functions[0].Filename) {
 		text, _ := os.ReadFile(place) //nolint:gosec // It is source code that the user's profile names.
-		lines := strings.Split(string(text), "\n")
+		lines := strings.Split(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
 		if !slices.ContainsFunc(functions, func(f *pprof.Function) bool {
 			mark := lastName(f.Name)
 			if isClosure(f.Name) || strings.Contains(mark, "-range") {

@@ -78,9 +78,10 @@ func TestListingOfACBCLoop(t *testing.T) {
 }
 
 func TestListingOfInstructionsThatGoCannotDecode(t *testing.T) {
-	// As go tool objdump prints a VPADDD, a VSHUFPS and a VMOVDQA, among instructions that it knows.
-	code := parseObjdump(strings.ReplaceAll(`TEXT main.f(SB) f.s
-  f.s:1|0x1000|c5fa6f4110|VMOVDQU 0x10(CX), X0
+	// As go tool objdump prints a VMOVDQU to Y0, a VPADDD, a VSHUFPS and a VMOVDQA, among instructions that it knows.
+	code, _ := parseObjdump(strings.ReplaceAll(`TEXT main.f(SB) f.s
+  f.s:1|0xffd|48ffc2|INCQ DX
+  f.s:1|0x1000|c5fe6f4110|VMOVDQU 0x10(CX), X0
   f.s:2|0x1005|c5e1fe05c99aa200|INCB k+64(SB)
   f.s:3|0x100d|c5|?
   f.s:3|0x100e|f8|CLC
@@ -101,12 +102,12 @@ func TestListingOfInstructionsThatGoCannotDecode(t *testing.T) {
 	for _, row := range hideMisdecoded(code, align(code, samplesAt(map[uint64]int64{0x7012: 4, 0x7019: 6}))) {
 		got = append(got, fmt.Sprintf("%x %s:%d %s", row.Address, row.File, row.Line, row.Text))
 	}
-	want := []string{"1000 f.s:1 VMOVDQU 0x10(CX), X0", "1005 f.s:2 ?", "100d f.s:3 ?", "1012 f.s:4 ?", "1016 f.s:5 ?", "1019 f.s:6 JNE 0x1000", "101b f.s:7 RET"}
+	want := []string{"ffd f.s:1 INCQ DX", "1000 f.s:1 ?", "1005 f.s:2 ?", "100d f.s:3 ?", "1012 f.s:4 ?", "1016 f.s:5 ?", "1019 f.s:6 JNE 0x1000", "101b f.s:7 RET"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 	for why, lines := range map[string]map[uint64]int64{
-		"inside a decoded instruction": {0x7002: 1}, "on another line": {0x7012: 4, 0x7019: 9}, "past the end": {0x7012: 4, 0x7020: 7},
+		"inside a decoded instruction": {0x6ffe: 1}, "on another line": {0x7012: 4, 0x7019: 9}, "past the end": {0x7012: 4, 0x7020: 7},
 	} {
 		if align(code, samplesAt(lines)) != nil {
 			t.Errorf("a sample %s was placed", why)
@@ -126,8 +127,8 @@ func TestChoosingAFunction(t *testing.T) {
 func TestKindsOfInstruction(t *testing.T) {
 	for _, program := range []string{
 		// amd64, where either outcome of a branch may lead to the panic
-		`CMPQ SP, 0x10(R14); JBE 0xf; MOVQ AX, 0x70(SP) =stack_store; LEAQ 0x8(SP), AX; ADDQ 0x8(SP), AX =stack_reload; CMPQ AX, 0x8(SP) =stack_reload; JLE 0xb;
-		CMPQ R9, R13 =bounds_check; NOPL; JA 0x2 =bounds_check; JMP 0xc; RET; MOVQ R13, AX; CALL runtime.panicIndex(SB); NOPL; CALL runtime.morestack(SB)`,
+		`CMPQ SP, 0x10(R14); JBE 0x10; MOVQ AX, 0x70(SP) =stack_store; LEAQ 0x8(SP), AX; ADDQ 0x8(SP), AX =stack_reload; CMPQ AX, 0x8(SP) =stack_reload; JLE 0xc;
+		MULQ 0x8(SP) =stack_reload; CMPQ R9, R13 =bounds_check; NOPL; JA 0x2 =bounds_check; JMP 0xd; RET; MOVQ R13, AX; CALL runtime.panicIndex(SB); NOPL; CALL runtime.morestack(SB)`,
 		// arm64
 		`MOVD R0, 8(RSP) =stack_store; LDP 16(RSP), (R1, R2) =stack_reload; CMP R1, R0 =bounds_check; BLS 3(PC) =bounds_check; CBZ R0, -3(PC); RET; CALL runtime.panicBounds(SB)`,
 	} {

@@ -47,3 +47,8 @@ func lastName(name string) string {
 	}
 	return name[strings.LastIndexByte(name, '.')+1:]
 }
+
+// isNamed reports whether a user means a function by want, which may lack its package or type arguments.
+func isNamed(name, want string) bool {
+	return name == want || strings.HasSuffix(name, "."+want) || strings.HasSuffix(name, "/"+want) || strings.HasPrefix(name, want+"[")
+}

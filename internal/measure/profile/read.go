@@ -21,8 +21,12 @@ import (
 var (
 	errNotAProfile = errors.New("it is not a pprof profile, or it is truncated")
 	errEmpty       = errors.New("it is empty; a CPU profile is written only when profiling stops")
+	errProgram     = errors.New("it is a program, not a profile")
 	errTooLarge    = fmt.Errorf("it is larger than the limit of %d MiB, before or after decompression", maxSize>>20)
 )
+
+// programMarks are the first bytes of ELF, Mach-O, universal Mach-O and PE files.
+var programMarks = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "MZ"}
 
 // Read opens a profile in pprof's binary format.
 func Read(path string) (p *pprof.Profile, err error) {
@@ -92,6 +96,10 @@ func unpack(w io.Writer, r io.Reader) error {
 		return errors.New("it was damaged by being saved as UTF-16 text, as PowerShell's > does; download it again with curl -o")
 	case strings.HasPrefix(head, "go 1.") && strings.Contains(head, " trace"):
 		return errors.New("it is an execution trace, not a pprof profile; open it with `go tool trace`")
+	case strings.HasPrefix(head, "PERFILE2"):
+		return errPerfData
+	case slices.ContainsFunc(programMarks, func(mark string) bool { return strings.HasPrefix(head, mark) }):
+		return errProgram
 	case strings.Contains(head, " profile: "):
 		return errors.New("it is the text form of a profile; fetch it without ?debug=")
 	}

@@ -23,6 +23,8 @@ type stacks struct {
 type function struct {
 	name, file string
 	startLine  int
+	role       role
+	author     author
 }
 
 // A frame is a place in a function. Two calls on one line are two frames.
@@ -34,6 +36,7 @@ type frame struct {
 type sample struct {
 	frames []int32 // outermost first
 	value  int64
+	raw    *pprof.Sample
 }
 
 func newStacks(p *pprof.Profile, index int) (*stacks, error) {
@@ -56,7 +59,7 @@ func newStacks(p *pprof.Profile, index int) (*stacks, error) {
 				scratch = append(scratch, at)
 			}
 		}
-		s.samples = append(s.samples, sample{slices.Clone(scratch), value})
+		s.samples = append(s.samples, sample{slices.Clone(scratch), value, raw})
 	}
 	return s, nil
 }
@@ -67,7 +70,7 @@ func (s *stacks) addLocations(locations []*pprof.Location) map[*pprof.Location][
 	numberOf := func(f function) int32 {
 		number, known := numbers[f.name]
 		if !known {
-			number = toInt32(len(s.functions))
+			number, f.role, f.author = toInt32(len(s.functions)), roleOf(f.name), authorOf(f)
 			numbers[f.name], s.functions = number, append(s.functions, f)
 		}
 		return number
@@ -111,7 +114,15 @@ func functionOf(f *pprof.Function, mapping *pprof.Mapping) function {
 	if f == nil {
 		return function{name: unnamed}
 	}
-	return function{cmp.Or(f.Name, f.SystemName, unnamed), f.Filename, int(f.StartLine)}
+	return function{name: cmp.Or(f.Name, f.SystemName, unnamed), file: f.Filename, startLine: int(f.StartLine)}
+}
+
+// closurePosition returns where a closure starts, because its name does not say. Other functions get the zero Position.
+func (f function) closurePosition() result.Position {
+	if f.startLine == 0 || !isClosure(f.name) {
+		return result.Position{}
+	}
+	return result.Position{File: f.file, Line: f.startLine}
 }
 
 // toInt32 converts an index to int32, which halves the memory that stacks use.
@@ -135,7 +146,7 @@ func (s *stacks) table() []result.Function {
 		}
 	}
 	for f := range rows {
-		rows[f].Name = s.functions[f].name
+		rows[f].Name, rows[f].Position = s.functions[f].name, s.functions[f].closurePosition()
 	}
 	rows = slices.DeleteFunc(rows, func(row result.Function) bool { return row.Flat == 0 && row.Cumulative == 0 })
 	slices.SortFunc(rows, func(a, b result.Function) int {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
@@ -20,10 +21,10 @@ func OfProfile(name string, p *result.Profile, top int) *Page {
 func profileSection(title string, p *result.Profile, top int) Section {
 	s := Section{Title: title, Facts: []string{describeProfile(p)}, Findings: p.Findings, Notes: p.Notes, Flame: flameOf(p, nil)}
 	if len(p.Middlewares) > 0 {
-		s.Tables = append(s.Tables, linkTable("Middlewares, excluding the handlers that they call", "middleware", p.Middlewares, top))
+		s.Tables = append(s.Tables, linkTable("Middlewares, excluding the handlers that they call", "middleware", p, p.Middlewares, top))
 	}
 	if len(p.Handlers) > 0 {
-		s.Tables = append(s.Tables, linkTable("Final handlers", "handler", p.Handlers, top))
+		s.Tables = append(s.Tables, linkTable("Final handlers", "handler", p, p.Handlers, top))
 	}
 	if len(s.Tables) > 0 {
 		shares := [2]float64{}
@@ -70,6 +71,9 @@ func describeProfile(p *result.Profile) string {
 	if p.Samples > 0 {
 		text += fmt.Sprintf(", from %d samples", p.Samples)
 	}
+	if p.PerRequest > 0 {
+		text += "; " + costPerRequest(p.PerRequest, p.Unit) + " per request"
+	}
 	return text
 }
 
@@ -108,15 +112,23 @@ func namedTable[Row any](title string, header []string, rows []Row, top int, cel
 	return table
 }
 
-func linkTable(title, noun string, links []result.Link, top int) Table {
-	return namedTable(title, []string{"own", "cumulative", noun}, links, top, func(l result.Link) []string {
-		return []string{share(l.OwnPercent), share(l.CumulativePercent), l.Name}
+func linkTable(title, noun string, p *result.Profile, links []result.Link, top int) Table {
+	table := namedTable(title, []string{"own", "cumulative", noun}, links, top, func(l result.Link) []string {
+		return []string{share(l.OwnPercent), share(l.CumulativePercent), l.Label(l.Name)}
 	})
+	for i := 0; p.PerRequest > 0 && i < len(table.Rows); i++ {
+		cell := "own per request"
+		if i > 0 {
+			cell = costPerRequest(links[i-1].OwnPerRequest, p.Unit)
+		}
+		table.Rows[i] = slices.Insert(table.Rows[i], 0, cell)
+	}
+	return table
 }
 
 func functionTable(title string, p *result.Profile, functions []result.Function, top int) Table {
 	return namedTable(title, []string{"flat", "flat%", "cum", "cum%", "function"}, functions, top, func(f result.Function) []string {
-		return []string{quantity(f.Flat, p.Unit), share(p.Percent(f.Flat)), quantity(f.Cumulative, p.Unit), share(p.Percent(f.Cumulative)), f.Name}
+		return []string{quantity(f.Flat, p.Unit), share(p.Percent(f.Flat)), quantity(f.Cumulative, p.Unit), share(p.Percent(f.Cumulative)), f.Label(f.Name)}
 	})
 }
 
@@ -131,7 +143,7 @@ func OfProfileDiff(oldName, newName string, d *result.ProfileDiff, top int) *Pag
 	}{{"Middlewares' own share", d.Middlewares}, {"Final handlers", d.Handlers}, {"Flat share", d.Flat}, {"Cumulative share", d.Cumulative}} {
 		if len(part.shifts) > 0 {
 			change.Tables = append(change.Tables, namedTable(part.title, []string{"old", "new", "points", "function"}, part.shifts, top, func(s result.Shift) []string {
-				return []string{share(s.OldPercent), share(s.NewPercent), fmt.Sprintf("%+.2f", s.NewPercent-s.OldPercent), s.Name}
+				return []string{share(s.OldPercent), share(s.NewPercent), fmt.Sprintf("%+.2f", s.NewPercent-s.OldPercent), s.Label(s.Name)}
 			}))
 		}
 	}
@@ -178,4 +190,29 @@ func OfListing(l *result.Listing) *Page {
 		Title: l.Function, Facts: []string{fmt.Sprintf("%d samples in its own code, %.1f%% of the profile", l.Samples, l.ProfilePercent)},
 		Sections: []Section{{Tables: []Table{code, overheads}, Notes: l.Notes}},
 	}
+}
+
+// OfSourceListing returns the page of the source lines of some functions.
+func OfSourceListing(name string, l *result.SourceListing) *Page {
+	section, whole := Section{Notes: l.Notes}, result.Profile{Total: l.Total}
+	cost := func(value int64) string {
+		if value == 0 {
+			return ""
+		}
+		return quantity(value, l.Unit)
+	}
+	for _, f := range l.Functions {
+		table := Table{
+			Title: fmt.Sprintf("%s: %s flat, %s cumulative", f.Label(f.Name), share(whole.Percent(f.Flat)), share(whole.Percent(f.Cumulative))),
+			Rows:  [][]string{{"flat", "cum", "line", "source"}}, Named: true,
+		}
+		for i, line := range f.Lines {
+			if i > 0 && line.Line > f.Lines[i-1].Line+1 {
+				table.Rows = append(table.Rows, []string{"", "", "...", ""})
+			}
+			table.Rows = append(table.Rows, []string{cost(line.Flat), cost(line.Cumulative), fmt.Sprint(line.Line), strings.ReplaceAll(line.Source, "\t", "    ")})
+		}
+		section.Tables = append(section.Tables, table)
+	}
+	return &Page{Title: name, Facts: []string{l.Type + ": " + quantity(l.Total, l.Unit)}, Sections: []Section{section}}
 }

@@ -17,8 +17,10 @@ type Profile struct {
 	Total   int64   `json:"total"`
 	Seconds float64 `json:"seconds,omitempty"`
 	// Samples is how often a CPU profile's timer fired, which bounds its precision.
-	Samples  int64     `json:"samples,omitempty"`
-	Findings []Finding `json:"findings"`
+	Samples int64 `json:"samples,omitempty"`
+	// PerRequest is Total divided by the requests that were answered. Only a load test's profiles have it.
+	PerRequest float64   `json:"per_request,omitempty"`
+	Findings   []Finding `json:"findings"`
 	// Middlewares, Handlers and ServerPercent do not overlap. The rest is outside requests.
 	Middlewares   []Link     `json:"middlewares"`
 	Handlers      []Link     `json:"handlers"`
@@ -49,20 +51,26 @@ type Finding struct {
 	Percent float64 `json:"percent"`
 	// Function is the caller that causes most of the cost.
 	Function string `json:"function,omitempty"`
-	Text     string `json:"text"`
-	Change   string `json:"change"`
+	Position
+	Text   string `json:"text"`
+	Change string `json:"change"`
 }
 
 // A Link is a middleware or a handler. Its own share leaves out the handlers that it passes the request to.
 type Link struct {
 	Name              string  `json:"name"`
+	Position                  // of a closure
 	OwnPercent        float64 `json:"own_percent"`
 	CumulativePercent float64 `json:"cumulative_percent"`
+	OwnPerRequest     float64 `json:"own_per_request,omitempty"`
+	// Calls is the most expensive function that a closure calls. It identifies the closure in another build.
+	Calls string `json:"calls,omitempty"`
 }
 
 // A Function is a row of `go tool pprof -top`.
 type Function struct {
 	Name       string `json:"name"`
+	Position          // of a closure
 	Flat       int64  `json:"flat"`
 	Cumulative int64  `json:"cumulative"`
 }
@@ -125,6 +133,7 @@ type ProfileDiff struct {
 // A Shift is a function's share of each of two profiles.
 type Shift struct {
 	Name       string  `json:"name"`
+	Position           // of a closure
 	OldPercent float64 `json:"old_percent"`
 	NewPercent float64 `json:"new_percent"`
 }
@@ -164,4 +173,27 @@ type Instruction struct {
 	File    string  `json:"file"`
 	Line    int     `json:"line"`
 	Source  string  `json:"source,omitempty"`
+}
+
+// A SourceListing gives the cost of each source line in some functions. Values are in Unit.
+type SourceListing struct {
+	Type      string           `json:"type"`
+	Unit      string           `json:"unit"`
+	Total     int64            `json:"total"`
+	Functions []ListedFunction `json:"functions"`
+	Notes     []string         `json:"notes,omitempty"`
+}
+
+// A ListedFunction has the lines that have a cost, and those near them.
+type ListedFunction struct {
+	Function
+	Lines []SourceLine `json:"lines"`
+}
+
+// A SourceLine is a row of `go tool pprof -list`.
+type SourceLine struct {
+	Line       int    `json:"line"`
+	Flat       int64  `json:"flat"`
+	Cumulative int64  `json:"cumulative"`
+	Source     string `json:"source,omitempty"`
 }

@@ -1,0 +1,6 @@
+// Vector is only disassembled, and never run.
+package main
+
+func mix()
+
+func main() { mix() }
