@@ -32,6 +32,10 @@ func authorOf(f function) author {
 	return byUser
 }
 
+func isUsers(place result.Place) bool {
+	return authorOf(function{name: place.Function, file: place.File}) == byUser
+}
+
 // blame returns the depth of the frame that a user would change: the innermost one in their own code, or
 // else the outermost one in a dependency, or else -1. It does not look past a router, because a
 // middleware is not to blame for the handlers that it calls.
@@ -87,6 +91,14 @@ func (t *tally) add(value int64, place result.Place) {
 		}
 		t.places[place] += value
 	}
+}
+
+// blamed returns the part of the total that has a place.
+func (t *tally) blamed() (value int64) {
+	for _, v := range t.places {
+		value += v
+	}
+	return value
 }
 
 // top returns the most expensive function, at its most expensive line, and the value of the whole function.

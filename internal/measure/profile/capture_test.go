@@ -119,3 +119,12 @@ func TestCostsPerRequest(t *testing.T) {
 		t.Errorf("got %+v and %+v, %v", cpu, allocations, err)
 	}
 }
+
+func TestSharingAHost(t *testing.T) {
+	endpoint := testenv.Must(NewEndpoint("app.test:6060", false))
+	for address, want := range map[string]bool{"http://App.test/login": true, "app.test:80": true, "https://app.test": false, "http://other.test:6060": false} {
+		if endpoint.SharesHostWith(address) != want {
+			t.Errorf("%s: want %v", address, want)
+		}
+	}
+}

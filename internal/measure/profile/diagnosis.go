@@ -1,8 +1,8 @@
 package profile
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	pprof "github.com/google/pprof/profile"
@@ -45,7 +45,8 @@ type cpuUse struct {
 	samples int64
 	cores   float64
 	// memory is allocation and collection, and user is the rest of what the user's code and its dependencies do.
-	memory, user tally
+	// all is everything, by the place that is to blame.
+	memory, user, all tally
 	// background is the part of user that is outside requests.
 	background, idle int64
 }
@@ -64,7 +65,8 @@ func cpuUseOf(p *pprof.Profile) (u cpuUse) {
 			continue
 		}
 		u.total += sample.value
-		switch place := s.blamed(sample.frames); {
+		place := s.blamed(sample.frames)
+		switch u.all.add(sample.value, place); {
 		case s.find(sample.frames, allocators) >= 0 || s.find(sample.frames, collectors) >= 0:
 			u.memory.add(sample.value, place)
 		case place.Function != "":
@@ -184,24 +186,25 @@ func (e *evidence) cpuBound(queue result.Place) *result.Diagnosis {
 	} else if e.exact {
 		used += fmt.Sprintf(", and on average %.1f goroutines were running or waiting for a core", e.runnable)
 	}
-	place, value := e.user.top()
+	place, value := e.all.top()
+	_, computing := e.user.top()
 	memory := e.share(e.memory.value)
 	switch {
-	case e.cpuUse.samples < minSamples:
+	case e.samples < minSamples:
 		return &result.Diagnosis{Kind: result.NotBound, Text: "Requests wait for a core, but there are too few CPU samples to say what uses it."}
-	case memory >= minMemoryShare && e.memory.value > value:
+	case memory >= minMemoryShare && e.memory.value > computing:
 		return e.gcBound(used)
-	case e.share(e.user.value) < minUserShare:
+	case e.share(e.all.blamed()) < minUserShare:
 		return &result.Diagnosis{Kind: result.NotBound, Text: fmt.Sprintf(
-			"No part of the server's own code holds it up: it takes %.0f%% of the CPU time, and the rest goes to net/http, the runtime and the kernel%s.", 100*e.share(e.user.value), e.serverUsed(". The"))}
+			"No part of the server's own code holds it up: it takes %.0f%% of the CPU time, and the rest goes to net/http, the runtime and the kernel%s.", 100*e.share(e.all.blamed()), e.serverUsed(". The"))}
 	}
 	d := &result.Diagnosis{Kind: result.BoundByCPU, Place: place, Text: "The CPU is the limit: " + used + "."}
 	if place.Function != "" {
 		d.Text += fmt.Sprintf(" %s takes %.0f%% of the CPU time, with the libraries that it calls.", place, 100*e.share(value))
 	}
 	// The workers of a library, such as argon2's, have none of the user's code on their stacks.
-	if queue.Function != "" && authorOf(function{name: place.Function, file: place.File}) != byUser {
-		d.Place = queue
+	if longest, _ := e.longestWait(); !isUsers(place) && isUsers(longest.Place) && longest.queue && e.background > value/2 {
+		d.Place = longest.Place
 	}
 	return d
 }
@@ -266,8 +269,10 @@ func Advise(d *result.Diagnosis, profiles ...*result.Profile) {
 		case p == nil:
 		case d == nil || !d.IsCPU():
 			p.Findings = []result.Finding{}
-		case p.Type == "cpu" && len(p.Findings) > 0 && p.Findings[0].Function == d.Function:
-			d.Change = cmp.Or(d.Change, p.Findings[0].Change)
+		case p.Type == "cpu" && d.Change == "":
+			if i := slices.IndexFunc(p.Findings, func(f result.Finding) bool { return f.Function == d.Function }); i >= 0 {
+				d.Change = p.Findings[i].Change
+			}
 		}
 	}
 }

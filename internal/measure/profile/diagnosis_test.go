@@ -82,6 +82,8 @@ func TestDiagnoses(t *testing.T) {
 		"falling behind":                 {with(lasting(900), func(l *result.Level) { l.FallingBehind = true }), heavy, nil, counts{"runnable|" + handler: 99}, "cpu m.handle", ""},
 		"no samples of goroutines":       {closed, light, nil, nil, "none ", "unknown"},
 		"assisting the collector":        {closed, counts{handler + "runtime.mallocgc": 80, "runtime.gcBgMarkWorker": 60, handler: 60}, nil, counts{"GC assist wait|" + handler: 90}, "gc m.handle", "70%"},
+		"a library's workers":            {closed, counts{"golang.org/x/a.work": 200}, nil, counts{"runnable|golang.org/x/a.work": 50, "sync.WaitGroup.Wait|" + handler + "sync.(*WaitGroup).Wait": 90}, "cpu m.handle", "a.work takes"},
+		"a function's allocations count": {closed, counts{handler: 60, handler + "runtime.mallocgc": 50, "SERVE FUNC m.other": 90}, nil, counts{"runnable|" + handler: 90}, "cpu m.handle", "55%"},
 		"a middleware is not to blame":   {closed, light, nil, counts{"sleep|SERVE FUNC m.log.func1 FUNC golang.org/x/a.Serve golang.org/x/a.wait time.Sleep": 99}, "wait golang.org/x/a.Serve", ""},
 		"a server that only ever failed": {with(closed, func(l *result.Level) { l.Attempts = 9 }), heavy, nil, counts{"runnable|" + handler: 99}, "cpu m.handle", "how the server fails"},
 	} {

@@ -92,6 +92,13 @@ func (e *Endpoint) String() string { return result.Redact(e.address.String()) }
 // Host returns the server's host and port.
 func (e *Endpoint) Host() string { return e.address.Host }
 
+// SharesHostWith reports whether a URL names the same host, on any port. Unless
+// the endpoint has TLS, the URL must not have it either, so that its secrets stay encrypted.
+func (e *Endpoint) SharesHostWith(address string) bool {
+	other, err := NewEndpoint(address, false)
+	return err == nil && strings.EqualFold(other.address.Hostname(), e.address.Hostname()) && (e.address.Scheme == "https" || other.address.Scheme == "http")
+}
+
 // Fetch returns the profile that the URL names. For an index that is the CPU profile,
 // which lasts for duration unless the URL has its own seconds.
 func (e *Endpoint) Fetch(ctx context.Context, duration time.Duration) (*pprof.Profile, error) {

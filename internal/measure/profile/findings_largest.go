@@ -25,7 +25,7 @@ func (d *detector) detectLargest() {
 	finding := result.Finding{Kind: "largest", Change: "See which of its lines cost the most with `hotpath profile --list FUNC FILE`."}
 	detail := d.mainCallee(place.Function, value)
 	if other, v := others.top(); v > value {
-		place, value, detail = other, v, " Your code does not call it."
+		place, value, detail = other, v, " That leaves out any calls from your code."
 		finding.Change = "The flame graph shows what calls it."
 	}
 	finding.Percent, finding.Function, finding.Position = d.analysis.Percent(value), place.Function, place.Position

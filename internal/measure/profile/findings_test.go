@@ -133,9 +133,9 @@ func TestTheLargestCostHasAFinding(t *testing.T) {
 	for want, counts := range map[string]map[string]int64{
 		"The largest cost is m.a (m.go:7), with 60.0% of the CPU time. Most of that is in its calls to regexp.Compile.": {
 			"m.main m.a:7 regexp.Compile regexp.parse": 50, "m.main m.a:8": 10, "m.b log.Print": 40},
-		"Logging takes 60.0% of the CPU time, all from m.b (m.go:3).":                                {"m.a": 40, "m.b:3 log.Print": 60},
-		"The largest cost is syscall.write, with 90.0% of the CPU time. Your code does not call it.": {"SERVE FUNC m.a.func1 FUNC net/http.NotFound syscall.write": 90, "m.a": 10},
-		"The largest cost is m.a, with 10.0% of the CPU time.":                                       {"m.a": 10, "runtime.gcBgMarkWorker runtime.gcDrainMarkWorkerIdle": 90},
+		"Logging takes 60.0% of the CPU time, all from m.b (m.go:3).":                                              {"m.a": 40, "m.b:3 log.Print": 60},
+		"The largest cost is syscall.write, with 90.0% of the CPU time. That leaves out any calls from your code.": {"SERVE FUNC m.a.func1 FUNC net/http.NotFound syscall.write": 90, "m.a": 10},
+		"The largest cost is m.a, with 10.0% of the CPU time.":                                                     {"m.a": 10, "runtime.gcBgMarkWorker runtime.gcDrainMarkWorkerIdle": 90},
 	} {
 		p := cpuProfile(expand(counts))
 		for _, f := range p.Function {

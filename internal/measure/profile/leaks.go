@@ -69,7 +69,7 @@ func growing(series []map[string]int64, least int64) []string {
 
 // taskOf names what a goroutine was started to do: its outermost function in the user's code, or else its first.
 // It returns "" for a goroutine that serves a connection, since those come and go with the clients.
-func (s *stacks) taskOf(sample sample) (name string, isUsers bool) {
+func (s *stacks) taskOf(sample sample) (name string, runsUsers bool) {
 	if s.has(sample.frames, serves) {
 		return "", false
 	}
@@ -93,6 +93,19 @@ func (s *stacks) countTasks() map[string]int64 {
 		}
 	}
 	return counts
+}
+
+// countGoroutines leaves out the profiler, and the connections that have no request, since some may still be closing.
+func countGoroutines(p *pprof.Profile) (count int64) {
+	if s := stacksOf(p, ""); s != nil {
+		profiler := s.matching(profiling)
+		for _, sample := range s.samples {
+			if s.find(sample.frames, profiler) < 0 && (s.has(sample.frames, handlesRequests) || !s.has(sample.frames, serves)) {
+				count += sample.value
+			}
+		}
+	}
+	return count
 }
 
 func goroutineLeaks(before *pprof.Profile, during []goroutineSample, after *pprof.Profile) (leaks []leak) {
@@ -123,12 +136,12 @@ func (s *stacks) describeGoroutines(task string, growth result.Growth) leak {
 			most = sample
 		}
 	}
-	_, isUsers := s.taskOf(most)
-	l := leak{result.Leak{Kind: result.GoroutineLeak, Place: creatorOf(most), Growth: growth}, !isUsers}
+	_, runsUsers := s.taskOf(most)
+	l := leak{result.Leak{Kind: result.GoroutineLeak, Place: creatorOf(most), Growth: growth}, !runsUsers}
 	which := "started by " + l.String()
-	if l.Function == "" || authorOf(function{name: l.Function, file: l.File}) != byUser {
+	if !isUsers(l.Place) {
 		l.Place, which = result.Place{}, "running "+task
-		if depth := slices.IndexFunc(most.frames, func(frame int32) bool { return s.placeOf(frame).Function == task }); isUsers {
+		if depth := slices.IndexFunc(most.frames, func(frame int32) bool { return s.placeOf(frame).Function == task }); runsUsers {
 			l.Place = s.placeOf(most.frames[depth])
 		}
 	}

@@ -230,7 +230,7 @@ func (r *Recording) addLeaks(c *Capture, after snapshot) {
 		c.leaks = find()
 	}
 	if r.before.goroutines != nil && after.goroutines != nil {
-		c.goroutineCount = result.Growth{Before: totalOf(r.before.goroutines, ""), After: totalOf(after.goroutines, "")}
+		c.goroutineCount = result.Growth{Before: countGoroutines(r.before.goroutines), After: countGoroutines(after.goroutines)}
 	}
 	if r.before.heap != nil && after.heap != nil {
 		c.liveHeap = result.Growth{Before: totalOf(r.before.heap, liveBytes), After: totalOf(after.heap, liveBytes)}

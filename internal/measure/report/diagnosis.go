@@ -21,14 +21,14 @@ func describeDiagnoses(levels []diagnosed) (lines []string) {
 	for i, level := range levels {
 		for _, leak := range level.Leaks {
 			if key := [2]string{leak.Kind, leak.Function}; !named[key] {
-				named[key], leaks = true, append(leaks, fmt.Sprintf("Leak at %s: %s", level.Load.Label(), leak.Text))
+				named[key], leaks = true, append(leaks, fmt.Sprintf("Leak at %s: %s", level.Label(), leak.Text))
 			}
 		}
 		if i+1 < len(levels) && isSameCause(level.Diagnosis, levels[i+1].Diagnosis) {
-			labels = append(labels, level.Load.Label())
+			labels = append(labels, level.Label())
 			continue
 		}
-		at := level.Load.Label()
+		at := level.Label()
 		if len(labels) > 0 {
 			at += " (and at " + strings.Join(labels, ", ") + ")"
 		}
@@ -54,7 +54,7 @@ func growthSection(levels []diagnosed) Section {
 		if g := l.LiveHeapBytes; g != (result.Growth{}) {
 			heap = []string{quantity(g.Before, "bytes"), quantity(g.After, "bytes")}
 		}
-		table.Rows = append(table.Rows, append(append(goroutines, heap...), l.Load.Label()))
+		table.Rows = append(table.Rows, append(append(goroutines, heap...), l.Label()))
 	}
 	return Section{Title: "Goroutines and live heap", Tables: []Table{table}}
 }
