@@ -29,7 +29,7 @@ type Capture struct {
 	// Goroutines is the sum of the samples that were taken under load.
 	Goroutines *pprof.Profile
 
-	blockIsOn, mutexIsOn bool
+	blockIsOn, mutexIsOn, overdue bool
 	// moments has an entry for each sample of goroutines.
 	moments                  []moment
 	leaks                    []leak
@@ -118,6 +118,7 @@ func (c Capture) Add(later Capture) (sum Capture, err error) {
 		return c, err
 	}
 	sum.moments = slices.Concat(c.moments, later.moments)
+	sum.overdue = c.overdue || later.overdue
 	sum.cpuRequests += c.cpuRequests
 	sum.allocationRequests += c.allocationRequests
 	sum.goroutineCount, sum.liveHeap = extend(c.goroutineCount, later.goroutineCount), extend(c.liveHeap, later.liveHeap)

@@ -18,6 +18,8 @@ const (
 	minWaitsSeen = 3
 	// Shares of the CPU time.
 	minMemoryShare, minUserShare, maxIdleShare = 0.35, 0.25, 0.01
+	// minSamplesForIdle is how many CPU samples it takes to say that none shows an idle scheduler.
+	minSamplesForIdle = 50
 	// busyCores is how much CPU time counts as continuous work.
 	busyCores = 0.75
 	// keptUpShare is the part of a fixed rate that a server must reach to have kept up.
@@ -159,6 +161,10 @@ func (e *evidence) hasRunQueue() bool {
 
 // isShortOfCPU reports whether the CPU is the limit of a server whose requests are seldom blocked.
 func (e *evidence) isShortOfCPU() bool {
+	// A server can be too busy to send a sample in time.
+	if e.crowd.moments == 0 && e.overdue && e.samples >= minSamplesForIdle && e.isNeverIdle() {
+		return true
+	}
 	serving := e.cores * (1 - e.share(e.background))
 	return max(e.runnable, serving) >= mostRequests*e.inProgress || e.exact && e.runnable >= e.cores+2 || serving >= busyCores && e.isNeverIdle()
 }

@@ -98,6 +98,16 @@ func TestDiagnoses(t *testing.T) {
 	}
 }
 
+func TestAServerTooBusyToSendItsGoroutines(t *testing.T) {
+	for overdue, want := range map[bool]string{true: result.BoundByCPU, false: result.NotBound} {
+		capture := Capture{CPU: cpuProfile(expand(map[string]int64{"SERVE FUNC m.handle": 100})), overdue: overdue}
+		capture.CPU.DurationNanos = 3e9
+		if d := capture.Diagnose(&result.Level{Load: result.Load{Connections: 200}}); d.Kind != want {
+			t.Errorf("overdue %v: got %s", overdue, d.Text)
+		}
+	}
+}
+
 func TestOnlySteadyGrowthThatRemainsIsALeak(t *testing.T) {
 	const worker, connection = "m.work runtime.chansend1 runtime.gopark", "net/http.(*persistConn).readLoop"
 	for name, c := range map[string]struct {

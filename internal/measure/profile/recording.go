@@ -50,6 +50,8 @@ type Recording struct {
 	cpuErr     error
 	goroutines []goroutineSample
 	heaps      []*pprof.Profile
+	// overdue is set if a sample of goroutines took more than half of the level to arrive.
+	overdue bool
 }
 
 // A snapshot holds the profiles of a server that has no load. Any may be nil.
@@ -132,6 +134,7 @@ func (r *Recording) sampleGoroutines(start time.Time, duration time.Duration) {
 	sample, canDump := goroutineSample{}, true
 	for next := start.Add(usual); next.Before(end) && r.sleepUntil(next); {
 		var err error
+		asked := time.Now()
 		if sample.isDump {
 			sample.profile, err = r.dump()
 		} else {
@@ -140,6 +143,7 @@ func (r *Recording) sampleGoroutines(start time.Time, duration time.Duration) {
 		if err == nil {
 			sample.stacks, err = newStacks(sample.profile, 0)
 		}
+		r.overdue = r.overdue || time.Since(asked) > min(duration/2, fetchTimeout)
 		// A sample that arrives after the end may show the server without load.
 		if sample.at = float64(time.Since(start)) / float64(duration); sample.at > 1 {
 			return
@@ -190,7 +194,7 @@ func (r *Recording) Finish() (c Capture, err error) {
 	if before.heap != nil || before.goroutines != nil {
 		after = r.snapshot()
 	}
-	c.CPU = withoutProfiler(r.cpu)
+	c.CPU, c.overdue = withoutProfiler(r.cpu), r.overdue
 	c.Block, _ = between(before.block, after.block, elapsed)
 	c.Mutex, _ = between(before.mutex, after.mutex, elapsed)
 	c.blockIsOn, c.mutexIsOn = after.block != nil && len(after.block.Sample) > 0, after.mutex != nil && len(after.mutex.Sample) > 0
