@@ -31,7 +31,7 @@ func TestScryptLoginsStayWithinTheMemoryLimit(t *testing.T) {
 	s := startService(t, "--db", database, "--max-wait", "0")
 	var clients sync.WaitGroup
 	for range 16 {
-		clients.Go(func() { s.logIn(t, "werkzeug-3.1", "demo-password", 200) })
+		clients.Go(func() { s.logIn(t, "werkzeug-3.1", "werkzeug-3.1-password", 200) })
 	}
 	clients.Wait()
 	if peak := numberAfter(t, "VmHWM:", testenv.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Pid)))) / 1024; peak > 200 {
