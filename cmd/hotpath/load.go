@@ -14,7 +14,6 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/gate"
 	"github.com/hotpath/hotpath/internal/measure/load"
 	"github.com/hotpath/hotpath/internal/measure/output"
-	"github.com/hotpath/hotpath/internal/measure/profile"
 	"github.com/hotpath/hotpath/internal/measure/report"
 	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/subprocess"
@@ -153,7 +152,7 @@ func (o *loadOptions) prepare(ctx context.Context, cmd *cobra.Command) (goal gat
 		return nil, err
 	}
 	if cmd.Flags().Changed("pprof") {
-		if s.Pprof, err = profile.NewEndpoint(o.pprof, o.spec.Insecure); err != nil {
+		if s.Pprof, err = pprofEndpoint(o.pprof, o.spec.URL, o.spec.Insecure, o.spec.Headers); err != nil {
 			return nil, fmt.Errorf("--pprof: %w", err)
 		}
 	}

@@ -10,6 +10,15 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
+// pprofEndpoint sends the load test's headers to pprof only if it is on the target's host, because they may hold credentials.
+func pprofEndpoint(address, target string, insecure bool, headers []string) (*profile.Endpoint, error) {
+	endpoint, err := profile.NewEndpoint(address, insecure)
+	if err != nil || !endpoint.SharesHostWith(target) {
+		return endpoint, err
+	}
+	return profile.NewEndpoint(address, insecure, headers...)
+}
+
 // profileSaver returns a function that saves each level's profiles. If they are missing, it prints the reason once.
 func (o *outputFlags) profileSaver(cmd *cobra.Command, stem string, progress *progress) func(result.Load, profile.Capture, error) error {
 	told := false

@@ -31,8 +31,8 @@ func (s *Sweep) addProfiles(level *result.Level, recording *profile.Recording) e
 	if s.capture, err = s.capture.Add(capture); err == nil {
 		level.CPU, level.Allocations, err = s.capture.Analyse()
 	}
-	diagnosis := s.capture.Diagnose(s.withEarlierRepeats(level))
-	profile.Advise(diagnosis, level.CPU, level.Allocations)
+	level.Diagnosis = s.capture.Diagnose(s.withEarlierRepeats(level))
+	profile.Advise(level.Diagnosis, level.CPU, level.Allocations)
 	if missing == nil {
 		missing = err
 	}

@@ -162,6 +162,7 @@ func (s *Sweep) step(ctx context.Context, load result.Load, baseline bool) error
 			return err
 		}
 		earlier.CPU, earlier.Allocations = cmp.Or(level.CPU, earlier.CPU), cmp.Or(level.Allocations, earlier.Allocations)
+		earlier.Diagnosis = cmp.Or(level.Diagnosis, earlier.Diagnosis)
 	}
 	if own, bare := result.Measured(s.run.Levels, load), result.Measured(s.run.Baseline, load); own != nil && bare != nil && bare.QPS > 0 {
 		own.BaselinePercent = 100 * own.QPS / bare.QPS

@@ -15,7 +15,7 @@ const (
 	linksInSentence    = 3
 )
 
-// addCostChanges starts a comparison's summary and sections with what changed in the costs per request.
+// addCostChanges starts a comparison with what changed in the costs per request.
 // It does nothing unless both runs were profiled.
 func addCostChanges(page *Page, a, b *result.Run) {
 	before, after := levelsForCosts(a, b)
@@ -37,7 +37,7 @@ func addCostChanges(page *Page, a, b *result.Run) {
 			section.Tables = append(section.Tables, costTable(cost.name, cost.before.Unit, change))
 		}
 	}
-	page.Summary, page.Sections = append(lines, page.Summary...), append([]Section{section}, page.Sections...)
+	page.Lead, page.Sections = append(page.Lead, lines...), append([]Section{section}, page.Sections...)
 }
 
 // levelsForCosts chooses the capacity of each of two searches, or else the heaviest level that both runs have.

@@ -59,10 +59,10 @@ func TestWhichLevelsCostsAreComparedAt(t *testing.T) {
 		"10 requests/s and 25 requests/s": {run(10, 100, 100, 10, 20), run(25, 50, 100, 20, 25)},
 		"":                                {run(0, 100, 100, 10), run(0, 0, 100, 10)},
 	} {
-		page := &Page{Summary: []string{"Earlier."}}
+		page := &Page{}
 		addCostChanges(page, runs[0], runs[1])
-		if want == "" && len(page.Summary)+len(page.Sections) != 1 ||
-			want != "" && (page.Sections[0].Title != "Costs per request at "+want || !strings.HasPrefix(page.Summary[0], "CPU per request fell")) {
+		if want == "" && len(page.Lead)+len(page.Sections) > 0 ||
+			want != "" && (page.Sections[0].Title != "Costs per request at "+want || !strings.HasPrefix(page.Lead[0], "CPU per request fell")) {
 			t.Errorf("want %q, got %+v", want, page)
 		}
 	}

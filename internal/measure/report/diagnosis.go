@@ -13,6 +13,19 @@ type diagnosed struct {
 	*result.Diagnosis
 }
 
+// addDiagnoses puts the diagnoses of a profiled run at the top of its page.
+func addDiagnoses(page *Page, run *result.Run) {
+	var levels []diagnosed
+	for _, level := range run.Levels {
+		if level.Diagnosis != nil {
+			levels = append(levels, diagnosed{level.Load, level.Diagnosis})
+		}
+	}
+	if len(levels) > 0 {
+		page.Lead, page.Sections = describeDiagnoses(levels), append(page.Sections, growthSection(levels))
+	}
+}
+
 // describeDiagnoses returns the lines for the top of a report. Neighbouring levels with the
 // same cause share a line, which has the evidence of the last. Each leak is named once.
 func describeDiagnoses(levels []diagnosed) (lines []string) {

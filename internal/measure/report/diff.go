@@ -50,6 +50,7 @@ func OfComparison(c stats.Comparison) *Page {
 			page.Sections = append(page.Sections, section)
 		}
 	}
+	addCostChanges(page, c.A, c.B)
 
 	both := func(table *Table, name string, m measure, change func(stats.Pair) result.Change) {
 		table.extend("A "+name, func(i int) string { return a.cell(i, m) })

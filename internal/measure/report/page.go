@@ -16,8 +16,10 @@ import (
 
 // A Page is the content of a report on a run, a profile or a comparison. It can be written in any output format.
 type Page struct {
-	Title   string
-	Facts   []string
+	Title string
+	Facts []string
+	// Lead comes before everything else, also in a terminal.
+	Lead    []string
 	Summary []string
 	// Notes are what a reader must know before trusting the figures.
 	Notes []string
@@ -43,6 +45,9 @@ func (p *Page) WriteText(w io.Writer, details bool) error {
 	var out bytes.Buffer
 	for _, line := range append([]string{p.Title}, p.Facts...) {
 		fmt.Fprintln(&out, Printable(line))
+	}
+	for _, line := range p.Lead {
+		fmt.Fprint(&out, "\n", Printable(line), "\n")
 	}
 	if p.Table.Rows != nil {
 		p.Table.writeText(&out)

@@ -25,6 +25,7 @@ func OfRun(run *result.Run) *Page {
 	chart := newChart(loads, func(i int) string { return remark(&run.Levels[i]) })
 	page := &Page{Title: run.Name, Facts: facts(run), Summary: summarise(run), Notes: notes(run), Table: levelTable(chart, target, baseline)}
 	page.Sections = levelSections(run)
+	addDiagnoses(page, run)
 	page.Charts = []Chart{
 		chart.with("QPS and mean latency", qpsAxes, target.series("QPS", blue, 0, qps), target.series("mean latency", vermilion, 1, mean),
 			baseline.series("baseline QPS (bare net/http)", sky, 0, qps)),

@@ -145,6 +145,8 @@ type Level struct {
 	// CPU and Allocations are the target's own profiles, over all repeats.
 	CPU         *Profile `json:"cpu_profile,omitempty"`
 	Allocations *Profile `json:"alloc_profile,omitempty"`
+	// Diagnosis says what limited the target, if it was profiled.
+	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 }
 
 // Errors counts failed attempts by kind.

@@ -52,6 +52,7 @@ func addCounts(l, part *result.Level) {
 	l.Outages = result.JoinOutages(append(l.Outages, part.Outages...))
 	// Shards profile one server, so only one profile is kept.
 	l.CPU, l.Allocations = cmp.Or(l.CPU, part.CPU), cmp.Or(l.Allocations, part.Allocations)
+	l.Diagnosis = cmp.Or(l.Diagnosis, part.Diagnosis)
 	l.ClientBusyPercent = max(l.ClientBusyPercent, part.ClientBusyPercent)
 	l.ClientBound = l.ClientBound || part.ClientBound
 	l.FallingBehind = l.FallingBehind || part.FallingBehind
