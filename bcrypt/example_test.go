@@ -4,18 +4,35 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
+	"time"
 
 	"github.com/hotpath/hotpath/bcrypt"
 )
 
-func Example() {
+var stored = []byte("$2b$05$vBLhYPoYM7ljMR/IfrdCy.A4wAcaNPRMZOww6Eyd2DTaS3a4c1orG")
+
+func ExampleGenerateFromPassword() {
 	hash, err := bcrypt.GenerateFromPassword([]byte("correct horse"), bcrypt.DefaultCost)
-	if err != nil {
-		log.Fatal(err)
-	}
+	fmt.Printf("%.7s %v\n", hash, err)
+	// Output: $2a$10$ <nil>
+}
+
+func ExampleGenerateFromPasswordContext() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Millisecond)
+	defer cancel()
+	_, err := bcrypt.GenerateFromPasswordContext(ctx, []byte("correct horse"), bcrypt.MaxCost)
+	fmt.Println(err)
+	// Output: context deadline exceeded
+}
+
+func ExampleCompareHashAndPassword() {
+	fmt.Println(bcrypt.CompareHashAndPassword(stored, []byte("correct horse")))
+	// Output: <nil>
+}
+
+func ExampleCompareHashAndPasswordContext() {
 	ctx := context.Background() // in a handler, r.Context()
-	switch err := bcrypt.CompareHashAndPasswordContext(ctx, hash, []byte("battery staple")); {
+	switch err := bcrypt.CompareHashAndPasswordContext(ctx, stored, []byte("battery staple")); {
 	case err == nil:
 		fmt.Println("welcome")
 	case errors.Is(err, bcrypt.ErrMismatchedHashAndPassword):
@@ -24,4 +41,9 @@ func Example() {
 		fmt.Println("not checked:", err)
 	}
 	// Output: wrong password
+}
+
+func ExampleCost() {
+	fmt.Println(bcrypt.Cost(stored))
+	// Output: 5 <nil>
 }
