@@ -3,6 +3,8 @@
 //
 // Use it for JWE, or wherever the cipher must be CBC. Otherwise AES-GCM from
 // [crypto/cipher] is faster and has less overhead.
+//
+// [SealBatch] and [OpenBatch] handle many messages several times faster than one at a time.
 package cbchmac
 
 import (
@@ -14,11 +16,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/hotpath/hotpath/cbc"
 	"github.com/hotpath/hotpath/digest"
 	"github.com/hotpath/hotpath/internal/crypto/alias"
 	"github.com/hotpath/hotpath/internal/crypto/hmacpool"
+	"github.com/hotpath/hotpath/internal/crypto/multisha"
 )
 
 const (
@@ -34,6 +38,21 @@ type aead struct {
 	// One of these is set.
 	sha256 *digest.MAC
 	sha512 *hmacpool.Pool
+
+	// The key of a batch is derived from macKey on first use, so that New stays cheap.
+	hash    *multisha.Variant
+	macKey  [maxTagSize]byte
+	derived sync.Once
+	states  multisha.Key
+	room    [4 * maxTagSize]byte
+}
+
+func (a *aead) batchKey() multisha.Key {
+	a.derived.Do(func() {
+		a.states = a.hash.NewKey(&a.room, a.macKey[:a.tagSize])
+		clear(a.macKey[:])
+	})
+	return a.states
 }
 
 // New returns the algorithm that the key's length selects:
@@ -55,14 +74,15 @@ func New(key []byte) (cipher.AEAD, error) {
 	a := &aead{tagSize: half}
 	switch len(key) {
 	case 32:
-		a.sha256 = digest.NewMAC(key[:half])
+		a.sha256, a.hash = digest.NewMAC(key[:half]), multisha.SHA256
 	case 48:
-		a.sha512 = hmacpool.New(sha512.New384, key[:half])
+		a.sha512, a.hash = hmacpool.New(sha512.New384, key[:half]), multisha.SHA384
 	case 64:
-		a.sha512 = hmacpool.New(sha512.New, key[:half])
+		a.sha512, a.hash = hmacpool.New(sha512.New, key[:half]), multisha.SHA512
 	default:
 		return nil, fmt.Errorf("cbchmac: key is %d bytes, want 32, 48 or 64", len(key))
 	}
+	copy(a.macKey[:], key[:half])
 	var err error
 	if a.key, err = cbc.NewKey(key[half:]); err != nil {
 		return nil, err
@@ -75,11 +95,17 @@ func (*aead) NonceSize() int { return 0 }
 // Overhead counts a whole block of padding, the most there can be.
 func (a *aead) Overhead() int { return ivSize + cbc.BlockSize + a.tagSize }
 
+func (a *aead) sealedSize(plaintext int) int { return a.Overhead() + plaintext&^(cbc.BlockSize-1) }
+
+// extend lengthens b by n bytes, and also returns those bytes.
+func extend(b []byte, n int) (all, added []byte) {
+	all = slices.Grow(b, n)[:len(b)+n]
+	return all, all[len(b):]
+}
+
 func (a *aead) Seal(dst, nonce, plaintext, additionalData []byte) []byte {
 	refuseNonce(nonce)
-	size := a.Overhead() + len(plaintext) - len(plaintext)%cbc.BlockSize
-	dst = slices.Grow(dst, size)[:len(dst)+size]
-	out := dst[len(dst)-size:]
+	dst, out := extend(dst, a.sealedSize(len(plaintext)))
 	if alias.AnyOverlap(out, additionalData) {
 		panic("cbchmac: output overlaps additional data")
 	}
@@ -92,7 +118,7 @@ func (a *aead) Seal(dst, nonce, plaintext, additionalData []byte) []byte {
 	// In place, the plaintext was here until now.
 	copy(out, iv[:])
 
-	signed := out[:size-a.tagSize]
+	signed := out[:len(out)-a.tagSize]
 	tag := a.tag(additionalData, signed)
 	copy(out[len(signed):], tag[:])
 	return dst
@@ -100,13 +126,26 @@ func (a *aead) Seal(dst, nonce, plaintext, additionalData []byte) []byte {
 
 func (a *aead) Open(dst, nonce, ciphertext, additionalData []byte) ([]byte, error) {
 	refuseNonce(nonce)
-	if len(ciphertext) < a.Overhead() || (len(ciphertext)-a.tagSize)%cbc.BlockSize != 0 {
+	signed := a.signedPart(ciphertext)
+	if signed == nil {
 		return nil, errOpen
 	}
-	signed := ciphertext[:len(ciphertext)-a.tagSize]
 	if tag := a.tag(additionalData, signed); subtle.ConstantTimeCompare(tag[:a.tagSize], ciphertext[len(signed):]) != 1 {
 		return nil, errOpen
 	}
+	return a.decrypt(dst, signed)
+}
+
+// signedPart returns a sealed message without its tag, or nil if none has that length.
+func (a *aead) signedPart(sealed []byte) []byte {
+	if len(sealed) < a.Overhead() || (len(sealed)-a.tagSize)%cbc.BlockSize != 0 {
+		return nil
+	}
+	return sealed[:len(sealed)-a.tagSize]
+}
+
+// decrypt is for a signed part whose tag has been checked.
+func (a *aead) decrypt(dst, signed []byte) ([]byte, error) {
 	dst, err := a.key.Decrypt(dst, signed[:ivSize], signed[ivSize:])
 	if err != nil {
 		return nil, errOpen

@@ -78,3 +78,14 @@ func ExampleMAC_VerifyString() {
 	// true
 	// false
 }
+
+func ExampleSumBatch() {
+	mac := digest.NewMAC([]byte("0123456789abcdef0123456789abcdef"))
+	jobs := []digest.Job{{MAC: mac, Message: []byte("signed")}, {Message: []byte("abc")}}
+	digest.SumBatch(jobs)
+	fmt.Println(mac.Verify(jobs[0].Sum, []byte("signed")))
+	fmt.Printf("%x\n", jobs[1].Sum[:8])
+	// Output:
+	// true
+	// ba7816bf8f01cfea
+}

@@ -22,6 +22,8 @@ type MAC struct {
 	module *hmacpool.Pool
 }
 
+const notMadeByNewMAC = "digest: MAC was not made by NewMAC"
+
 // NewMAC returns the MAC for a key of any length; 32 random bytes are best. It
 // does not keep the slice. Like crypto/hmac, under GODEBUG=fips140=only it
 // panics at a key shorter than 14 bytes.
@@ -83,7 +85,7 @@ func macByBlocks[T shortsha.Text](sum *[32]byte, m *MAC, parts []T) {
 	// h stays on the stack only while it is not passed to another function.
 	h := sha256.New()
 	if h.(encoding.BinaryUnmarshaler).UnmarshalBinary(m.inner) != nil {
-		panic("digest: MAC was not made by NewMAC")
+		panic(notMadeByNewMAC)
 	}
 	for i := range parts {
 		h.Write(readOnly(&parts[i]))

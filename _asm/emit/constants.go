@@ -18,14 +18,37 @@ func Words(name string, words ...uint32) operand.Mem {
 	return symbol
 }
 
-// SHA256Rounds returns the first 32 fractional bits of the cube roots of the
-// first 64 primes (FIPS 180-4, 4.2.2). A float64 has 18 bits to spare.
-func SHA256Rounds() (k []uint32) {
-	for n := int64(2); len(k) < 64; n++ {
-		if big.NewInt(n).ProbablyPrime(0) {
-			_, fraction := math.Modf(math.Cbrt(float64(n)))
-			k = append(k, uint32(math.Ldexp(fraction, 32)))
+// ByteSwap defines a VPSHUFB mask, for a register of any size, that reverses each word of so many bytes.
+func ByteSwap(name string, wordSize int) operand.Mem {
+	words := make([]uint32, 16)
+	for i := range 4 * len(words) {
+		words[i/4] |= uint32(i%16^(wordSize-1)) << (8 * (i % 4)) //nolint:gosec // It is below 16.
+	}
+	return Words(name, words...)
+}
+
+// SHA512Rounds returns the first 64 fractional bits of the cube roots of the
+// first 80 primes (FIPS 180-4, 4.2.3).
+func SHA512Rounds() (k []uint64) {
+	for n := int64(2); len(k) < 80; n++ {
+		if !big.NewInt(n).ProbablyPrime(0) {
+			continue
 		}
+		root, cube := new(big.Int), new(big.Int).Lsh(big.NewInt(n), 3*64)
+		for bit := 67; bit >= 0; bit-- {
+			if root.SetBit(root, bit, 1); new(big.Int).Exp(root, big.NewInt(3), nil).Cmp(cube) > 0 {
+				root.SetBit(root, bit, 0)
+			}
+		}
+		k = append(k, root.And(root, new(big.Int).SetUint64(math.MaxUint64)).Uint64())
+	}
+	return k
+}
+
+// SHA256Rounds returns the first halves of the first 64 of those (FIPS 180-4, 4.2.2).
+func SHA256Rounds() (k []uint32) {
+	for _, long := range SHA512Rounds()[:64] {
+		k = append(k, uint32(long>>32))
 	}
 	return k
 }

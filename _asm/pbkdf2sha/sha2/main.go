@@ -12,6 +12,7 @@ import (
 
 //go:generate go run . -out ../../../internal/crypto/pbkdf2sha/sha2_amd64.s
 //go:generate go run . -block -out ../../../internal/crypto/shortsha/avx512_amd64.s
+//go:generate go run . -batch -out ../../../internal/crypto/multisha/vector_amd64.s
 
 // Offsets of the fields of pbkdf2sha.constants, in bytes. Each word takes eight, and
 // a 32-bit word is in the last four.
@@ -59,6 +60,7 @@ var rotateByte Mem
 
 func main() {
 	block := flag.Bool("block", false, "generate the function for internal/crypto/shortsha instead")
+	batches := flag.Bool("batch", false, "generate the functions for internal/crypto/multisha instead")
 	if flag.Parse(); *block {
 		emit.File(func() { generateBlock(families[0]) })
 		return
@@ -69,6 +71,10 @@ func main() {
 			DATA(8*i, []U64{0x0007060504030201, 0x080f0e0d0c0b0a09}[i%2])
 		}
 		for _, f := range families {
+			if *batches {
+				generateBatches(f)
+				continue
+			}
 			generateScalar(f)
 			generateVector(f)
 			generatePaired(f)

@@ -6,6 +6,7 @@ import (
 	"github.com/hotpath/hotpath/internal/crypto/blamka"
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/crypto/eksblowfish"
+	"github.com/hotpath/hotpath/internal/crypto/multisha"
 	"github.com/hotpath/hotpath/internal/crypto/pbkdf2sha"
 	"github.com/hotpath/hotpath/internal/crypto/romix"
 	"github.com/hotpath/hotpath/internal/crypto/shortsha"
@@ -36,6 +37,8 @@ var All = []Algorithm{
 	{"cbc", &aescbc.Kernels},
 	{"bcrypt", &eksblowfish.Kernels},
 	{"argon2", &blamka.Kernels},
+	{"batch-sha256", &multisha.SHA256Kernels},
+	{"batch-sha512", &multisha.SHA512Kernels},
 }
 
 // For returns the name of the kernel that runs one of the works of [All]. It

@@ -120,6 +120,17 @@ bool run_avx512(machine *m, const instruction *in) {
 		return true;
 	}
 
+	if (op == OP(MAP_0F3A, 0x38) && in->in_memory && !in->w) { // VINSERTI32X4 from memory
+		vector out = m->v[in->vvvv];
+		memcpy(out.b + 16 * in->immediate % in->size, address(in, 16), 16);
+		write_register(m, in, in->reg, out);
+		return true;
+	}
+	if (op == OP(MAP_0F3A, 0x39) && in->in_memory && !in->w && !in->mask) { // VEXTRACTI32X4 to memory
+		memcpy(address(in, 16), m->v[in->reg].b + 16 * in->immediate % in->size, 16);
+		return true;
+	}
+
 	bool masks_bytes = in->mask && (op == OP(MAP_0F38, 0x00) || op == OP(MAP_0F3A, 0x0f));
 	bool reads_one_element = op == OP(MAP_0F38, 0x58) || op == OP(MAP_0F38, 0x59);
 	bool writes_vvvv = op == OP(MAP_0F, 0x72) || op == OP(MAP_0F, 0x73);

@@ -1,0 +1,52 @@
+package digest
+
+import (
+	"slices"
+
+	"github.com/hotpath/hotpath/internal/crypto/multisha"
+)
+
+// A Job stands for Sum = MAC.Sum(Message). A nil MAC means plain SHA-256.
+type Job struct {
+	MAC     *MAC
+	Message []byte
+	Sum     [32]byte
+}
+
+// SumBatch sets the Sum of each job. It hashes up to 16 messages at once, on the
+// calling goroutine's core, so it is faster than a loop. Jobs may mix keys and
+// lengths, and may share them. No Message may be the Sum of a job in the batch.
+func SumBatch(jobs []Job) {
+	for some := range slices.Chunk(jobs, multisha.BatchSize) {
+		if multisha.SHA256.Pays(len(some)) {
+			sumTogether(some)
+			continue
+		}
+		for i := range some {
+			if j := &some[i]; j.MAC == nil {
+				j.Sum = Sum256(j.Message)
+			} else {
+				j.Sum = j.MAC.Sum(j.Message)
+			}
+		}
+	}
+}
+
+func sumTogether(jobs []Job) {
+	batch := multisha.SHA256.NewBatch()
+	defer batch.Close()
+	for i := range jobs {
+		var key multisha.Key
+		if m := jobs[i].MAC; m != nil {
+			if m.inner == nil {
+				panic(notMadeByNewMAC)
+			}
+			key = multisha.Key{Inner: batch.StateIn(m.inner), Outer: batch.StateIn(m.outer)}
+		}
+		batch.Add(key, nil, jobs[i].Message, nil)
+	}
+	batch.Run()
+	for i := range jobs {
+		jobs[i].Sum = [32]byte(batch.Sum(i))
+	}
+}

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package multisha
+
+import "github.com/hotpath/hotpath/internal/crypto/cpu"
+
+var sha256Kernels, sha512Kernels []cpu.Kernel[Kernel]
