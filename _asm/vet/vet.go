@@ -1,5 +1,5 @@
 // Package vet checks generated assembly for faults that a test on an AVX-512
-// machine would not show.
+// machine, or under QEMU, would not show.
 package vet
 
 import (

@@ -18,6 +18,9 @@ var assemblyKernels = []cpu.Kernel[ID]{
 // which costs a tenth of the time when the rounds are in hardware.
 func genericSuits(f cpu.Features) bool { return !f.Has(cpu.AES) }
 
+// The assembly depends on the size of the table of round keys in [Lanes].
+const tableBytes = 16 * maxLanes * BlockSize
+
 // width is the number of lanes.
 func (id ID) width() int {
 	if id == vaes {

@@ -1,4 +1,4 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package aescbc
 
@@ -9,6 +9,8 @@ import "github.com/hotpath/hotpath/internal/crypto/cpu"
 var assemblyKernels []cpu.Kernel[ID]
 
 func genericSuits(cpu.Features) bool { return true }
+
+const tableBytes = 0
 
 type schedule struct{}
 

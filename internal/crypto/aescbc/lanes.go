@@ -12,7 +12,6 @@ import (
 const (
 	maxLanes     = 16
 	maxLaneBytes = 2048 // in one call
-	tableBytes   = 16 * maxLanes * BlockSize
 )
 
 const cacheLine = 64
