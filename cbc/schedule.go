@@ -10,19 +10,20 @@ const (
 	maxWaiting = 32
 	// lookAhead is how many jobs early a key and buffers are prefetched.
 	lookAhead = 16
-	// jobCost is about what scheduling a job costs, in bytes encrypted alone.
-	jobCost = 32
 )
 
-// setUpCost is the same for setting the lanes up and wiping them. Tests zero it.
+// setUpCost is about what it costs to set the lanes up and wipe them, in bytes
+// encrypted alone. Tests zero it.
 var setUpCost = 512
 
 // interleave runs the jobs up to the first that is invalid, or none if that
 // would not pay, and returns how many it ran.
 func interleave(jobs []Job) (done int) {
-	if !aescbc.Kernels.Chosen.Impl.InAssembly() {
+	kernel := aescbc.Kernels.Chosen.Impl
+	if !kernel.InAssembly() {
 		return 0
 	}
+	jobCost := kernel.JobCost()
 	saved, longest := 0, 0 // The longest job takes as long either way.
 	for i := range jobs {
 		n := len(jobs[i].Src)

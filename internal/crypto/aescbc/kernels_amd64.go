@@ -18,8 +18,14 @@ var assemblyKernels = []cpu.Kernel[ID]{
 // which costs a tenth of the time when the rounds are in hardware.
 func genericSuits(f cpu.Features) bool { return !f.Has(cpu.AES) }
 
-// The assembly depends on the size of the table of round keys in [Lanes].
-const tableBytes = 16 * maxLanes * BlockSize
+// The assembly depends on these.
+const (
+	maxLanes   = 16
+	tableBytes = 16 * maxLanes * BlockSize
+)
+
+// JobCost is about what it costs to give a job a lane, in bytes encrypted alone.
+func (ID) JobCost() int { return 32 }
 
 // width is the number of lanes.
 func (id ID) width() int {

@@ -22,12 +22,28 @@ var assemblyKernels = []cpu.Kernel[ID]{
 func genericSuits(cpu.Features) bool { return true }
 
 const (
-	width = 8
+	maxLanes = 8
 	// A register holds one block, so the lanes read each key's own schedule.
 	tableBytes = 0
 )
 
-func (ID) width() int { return width }
+// width is the number of lanes. The cores that lack SHA-3 have at most two AES units,
+// which four lanes fill.
+func (id ID) width() int {
+	if id == armv8SHA3 {
+		return maxLanes
+	}
+	return maxLanes / 2
+}
+
+// JobCost is about the length in bytes from which a job gains from a lane. With one
+// AES unit, as in a Neoverse N1, a lane saves at most two fifths of the time.
+func (id ID) JobCost() int {
+	if id == armv8SHA3 {
+		return 128
+	}
+	return 960
+}
 
 // A schedule has the first round key in slot 0 and ends in slot 14 whatever the
 // key's size, so a shorter key skips early slots.
@@ -72,14 +88,18 @@ type operands struct {
 	dst, src unsafe.Pointer
 }
 
+// The kernels take each lane's number of rounds in four bits. Those numbers are
+// even, which leaves the lowest bit to say that they differ.
+const mixedSizes = 1
+
 // interleave encrypts n bytes in every busy lane. mixed is set if their keys differ in size.
 func (l *Lanes) interleave(_ *byte, n, _ int, mixed bool) {
 	var (
-		busy  [width]operands
-		sizes uint // four bits for each lane's rounds, which are even, so bit 0 is free for mixed
+		busy  [maxLanes]operands
+		sizes uint
 	)
 	if mixed {
-		sizes = 1
+		sizes = mixedSizes
 	}
 	count := (bits.OnesCount(l.busy) + 1) &^ 1
 	for i, left := 0, l.busy; i < count; i++ {

@@ -10,11 +10,14 @@ var assemblyKernels []cpu.Kernel[ID]
 
 func genericSuits(cpu.Features) bool { return true }
 
-const tableBytes = 0
+const maxLanes, tableBytes = 1, 0
 
 type schedule struct{}
 
 const noAssembly = "aescbc: built without assembly"
+
+// JobCost is for kernels in assembly.
+func (ID) JobCost() int { panic(noAssembly) }
 
 func (ID) width() int                                                         { panic(noAssembly) }
 func expand(_, _ *schedule, _ []byte, _ int)                                  { panic(noAssembly) }

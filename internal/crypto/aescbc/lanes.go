@@ -8,11 +8,9 @@ import (
 	"github.com/hotpath/hotpath/internal/crypto/alias"
 )
 
-// The assembly depends on these, and on the layout of lane.
-const (
-	maxLanes     = 16
-	maxLaneBytes = 2048 // in one call
-)
+// maxLaneBytes is the most in one call. The x86-64 assembly depends on it, and on
+// the layout of lane.
+const maxLaneBytes = 2048
 
 const cacheLine = 64
 
