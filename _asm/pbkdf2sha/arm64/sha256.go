@@ -21,13 +21,12 @@ const (
 func sha256Table(size uint32) string {
 	var block [16]uint32
 	block[size/32], block[15] = 1<<31, 512+size
-	rounds, partial := emit.SHA256Rounds(), make([]uint32, 4)
+	rounds, partial := emit.SHA256Rounds(), slices.Clone(block[8:12])
 	for i := 8; i < 16; i++ {
-		rounds[i] += block[i]
+		rounds[i] += block[i] // These groups of rounds then need no addition.
 	}
-	for i := range partial {
-		x := block[9+i]
-		partial[i] = block[8+i] + (bits.RotateLeft32(x, -7) ^ bits.RotateLeft32(x, -18) ^ x>>3)
+	for i, x := range block[9:13] {
+		partial[i] += bits.RotateLeft32(x, -7) ^ bits.RotateLeft32(x, -18) ^ x>>3
 	}
 	return a64.Words(fmt.Sprint("sha", size), slices.Concat(rounds, block[8:], partial, slices.Repeat([]uint32{1 << 31}, 4))...)
 }

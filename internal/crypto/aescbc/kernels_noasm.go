@@ -16,8 +16,8 @@ type schedule struct{}
 
 const noAssembly = "aescbc: built without assembly"
 
-// JobCost is for kernels in assembly.
-func (ID) JobCost() int { panic(noAssembly) }
+// JobCost means nothing without lanes.
+func (ID) JobCost() int { return 0 }
 
 func (ID) width() int                                                         { panic(noAssembly) }
 func expand(_, _ *schedule, _ []byte, _ int)                                  { panic(noAssembly) }
