@@ -52,7 +52,7 @@ func (w workload) inGo(b *testing.B, name string, key keyFunc, h func() hash.Has
 }
 
 func (w workload) inWerkzeug(b *testing.B) rival {
-	ask := timeInPython(b, testenv.Werkzeug(b, "3.1.9", "testdata/werkzeug_turns.py"))
+	ask := timeInChild(b, testenv.Werkzeug(b, "3.1.9", "testdata/werkzeug_turns.py"))
 	// Wait for Python to start, or it takes a core from the first turn.
 	ask(1, 1, w.callers)
 	return rival{"werkzeug", func() float64 { return w.perIteration(ask(w.iterations, w.calls, w.callers)) }}

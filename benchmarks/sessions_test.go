@@ -51,7 +51,7 @@ func djangoInMemory() *django.App {
 
 func checkCookies(b *testing.B, framework string, userID func(*http.Request) string) {
 	file := filepath.Join(b.TempDir(), "cookies")
-	ask := timeInPython(b, pysessiontest.Python(b, "testdata/sessions_turns.py", framework, file))
+	ask := timeInChild(b, pysessiontest.Python(b, "testdata/sessions_turns.py", framework, file))
 	ask()
 	var requests []*http.Request
 	var ids []string

@@ -18,3 +18,7 @@ func EncryptBatch(jobs []Job) {
 		job.Mode.CryptBlocks(job.Dst, job.Src)
 	}
 }
+
+// Reset makes e the same as k.NewEncrypter(iv), without allocating. A server can
+// then keep one Encrypter for each job of a batch, instead of one for each key.
+func (e *Encrypter) Reset(k *Key, iv []byte) { e.stream = k.expanded().NewEncrypter(mustIV(iv)) }

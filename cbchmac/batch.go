@@ -117,7 +117,7 @@ func (w *window) seal(jobs []Job) {
 			padding[at] = byte(len(padding)) //nolint:gosec // 1 to 16.
 		}
 		copy(iv, w.ivs[i*ivSize:])
-		w.modes[i] = *a.key.NewEncrypter(iv)
+		w.modes[i].Reset(a.key, iv)
 		w.encrypts[i] = cbc.Job{Mode: &w.modes[i], Dst: padded, Src: padded}
 	}
 	cbc.EncryptBatch(w.encrypts[:len(jobs)])

@@ -18,8 +18,11 @@ import (
 	"regexp"
 	"runtime"
 
+	"golang.org/x/crypto/blowfish" //nolint:staticcheck // It is the inner loop of x/crypto's bcrypt.
+
 	"github.com/hotpath/hotpath/cbc"
 	"github.com/hotpath/hotpath/digest"
+	"github.com/hotpath/hotpath/internal/crypto/eksblowfish"
 	"github.com/hotpath/hotpath/internal/crypto/pbkdf2sha"
 	"github.com/hotpath/hotpath/internal/crypto/romix"
 )
@@ -63,6 +66,8 @@ func main() {
 	measureCBC(256)
 	measureShortMessages()
 	measureScrypt()
+	measureBcrypt()
+	measureBatchHMAC()
 }
 
 func measurePBKDF2[W pbkdf2sha.Word](name string, v *pbkdf2sha.Variant[W], h func() hash.Hash) {
@@ -167,5 +172,34 @@ func measureScrypt() {
 	run("Go", romix.Kernels.Table[len(romix.Kernels.Table)-1].Impl, 1)
 	for count := 1; count <= romix.Kernels.Chosen.Impl(r).Width; count++ {
 		run(lanes(count), romix.Kernels.Chosen.Impl, count)
+	}
+}
+
+func measureBcrypt() {
+	const feistelRounds = 2 * 521 * 16 // in one step
+	key := make([]byte, 16)
+	theirs := must(blowfish.NewCipher(key))
+	measure("Blowfish round, x/crypto", 1, feistelRounds, func(n int) {
+		for range 2 * n {
+			blowfish.ExpandKey(key, theirs)
+		}
+	})
+	for _, count := range []int{1, 4} {
+		states := make([]*eksblowfish.State, count)
+		for i := range states {
+			states[i] = new(eksblowfish.State)
+		}
+		measure("Blowfish round, "+lanes(count), 1, feistelRounds*count, func(n int) { eksblowfish.Kernels.Chosen.Impl.Advance(states, n) })
+	}
+}
+
+func measureBatchHMAC() {
+	const n = 16
+	for _, size := range []int{48, 1024} {
+		jobs := make([]digest.Job, 2*n)
+		for i := range jobs {
+			jobs[i] = digest.Job{MAC: digest.NewMAC(make([]byte, 32)), Message: make([]byte, size)}
+		}
+		measure(fmt.Sprintf("HMAC of %d bytes, SumBatch", size), n, 1, func(n int) { digest.SumBatch(jobs[:n]) })
 	}
 }

@@ -25,7 +25,7 @@ type Kernel struct {
 func newKernel(x1 func(*[1]boxes), x2 func(*[2]boxes), x3 func(*[3]boxes), x4 func(*[4]boxes)) *Kernel {
 	k := &Kernel{x1: x1, x2: x2, x3: x3, x4: x4}
 	// A step is two calls, of 25 to 50 µs each.
-	k.pool = lanes.NewPool(lanes.Kernel[State]{Width: width, Slice: 2, Advance: k.advance})
+	k.pool = lanes.NewPool(lanes.Kernel[State]{Width: width, Slice: 2, Advance: k.Advance})
 	return k
 }
 
@@ -44,8 +44,9 @@ func (k *Kernel) expand(b []boxes) {
 
 var scratchSpaces = sync.Pool{New: func() any { return new([width]boxes) }}
 
-// advance puts several states side by side, because there are not enough registers for a pointer to each.
-func (k *Kernel) advance(states []*State, steps int) {
+// Advance runs steps rounds of up to four states. It puts several
+// side by side, because there are not enough registers for a pointer to each.
+func (k *Kernel) Advance(states []*State, steps int) {
 	if len(states) == 1 {
 		k.run(states[0].boxes[:], states, steps)
 		return

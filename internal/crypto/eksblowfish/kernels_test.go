@@ -56,7 +56,7 @@ func BenchmarkKernels(b *testing.B) {
 				best := time.Hour
 				for b.Loop() {
 					start := time.Now()
-					k.Impl.advance(states, 2)
+					k.Impl.Advance(states, 2)
 					best = min(best, time.Since(start))
 				}
 				b.ReportMetric(float64(best)/float64(2*count), "best-ns/step")

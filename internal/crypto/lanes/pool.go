@@ -9,6 +9,7 @@ package lanes
 
 import (
 	"context"
+	"crypto/subtle"
 	"math/bits"
 	"slices"
 	"sync"
@@ -69,7 +70,8 @@ func (p *Pool[S]) advanceBatch(batch []*job, steps int) {
 	for i, j := range batch {
 		states[i] = j.state.(*S)
 	}
-	p.kernel.Advance(states, steps)
+	// A caller may have asked for this on its own goroutine, while its job runs on another's.
+	subtle.WithDataIndependentTiming(func() { p.kernel.Advance(states, steps) })
 	clear(states)
 	p.batches.Put(spare)
 }

@@ -4,8 +4,6 @@ package pbkdf2sha
 
 import (
 	"crypto/sha256"
-	"crypto/subtle"
-	"unsafe"
 
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
 )
@@ -35,20 +33,10 @@ type iterator[W Word] = func(chains **Chain[W], n int)
 func oneOrTwoLanes[W Word](extension cpu.Features, slice int, functions func(*Variant[W]) []iterator[W]) []cpu.Kernel[Constructor[W]] {
 	row := func(name string, width int) cpu.Kernel[Constructor[W]] {
 		return cpu.Kernel[Constructor[W]]{Name: name, Needs: cpu.NEON | extension, Impl: func(v *Variant[W]) kernel[W] {
-			return tiered(slice, withDIT(inGroups(width, functions(v)...)))
+			return tiered(slice, inGroups(width, functions(v)...))
 		}}
 	}
 	return []cpu.Kernel[Constructor[W]]{row("armv8-x2", 2), row("armv8-x1", 1)}
-}
-
-// withDIT runs t with data-independent timing. A caller may have asked for that on
-// its own goroutine, while its chain runs on another's.
-func withDIT[W Word](t tier[W]) tier[W] {
-	advance := t.advance
-	t.advance = func(chains []*Chain[W], scratch unsafe.Pointer, n int) {
-		subtle.WithDataIndependentTiming(func() { advance(chains, scratch, n) })
-	}
-	return t
 }
 
 func iterate1SHA1x1(chains **Chain[uint32], n int)

@@ -3,8 +3,6 @@
 package romix
 
 import (
-	"crypto/subtle"
-
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
 	"github.com/hotpath/hotpath/internal/crypto/lanes"
 )
@@ -17,10 +15,7 @@ var assemblyKernels = []cpu.Kernel[Constructor]{
 
 // upTo gives up lanes, and then assembly, at an r where one call would take over 100 µs.
 func upTo(width int, useSHA3 bool) Constructor {
-	advance := func(mixes []**Mix, steps int) {
-		// A caller may have asked for this on its own goroutine, while its mix runs on another's.
-		subtle.WithDataIndependentTiming(func() { advanceNEON(mixes, steps, useSHA3) })
-	}
+	advance := func(mixes []**Mix, steps int) { advanceNEON(mixes, steps, useSHA3) }
 	return func(r int) lanes.Kernel[*Mix] {
 		switch {
 		case r > sliceR:

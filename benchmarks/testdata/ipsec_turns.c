@@ -1,0 +1,83 @@
+// For each line "hmac|seal BYTES BATCHES", prints the nanoseconds that intel-ipsec-mb
+// takes for so many batches of 64 messages, each under its own key.
+//
+// "seal" is AES-128-CBC and then HMAC-SHA256 of as many bytes as A128CBC-HS256 has.
+// It is spared the padding and the random IVs, which hotpath's times include.
+
+#include <intel-ipsec-mb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { KEYS = 64, MOST_BYTES = 4096, BLOCK = 16, LENGTH_FIELD = 8 };
+
+static struct {
+	_Alignas(64) uint8_t enc[15 * BLOCK], dec[15 * BLOCK];
+	uint8_t inner[32], outer[32], tag[32], iv[BLOCK];
+} keys[KEYS];
+static uint8_t messages[KEYS * (MOST_BYTES + 64)];
+
+static void check(const IMB_JOB *job, long *completed) {
+	if (job->status != IMB_STATUS_COMPLETED) {
+		exit(1);
+	}
+	++*completed;
+}
+
+static void run_batch(IMB_MGR *manager, int seal, int bytes, long *completed) {
+	for (int i = 0; i < KEYS; i++) {
+		uint8_t *message = messages + i * (bytes + 64);
+		IMB_JOB *job = IMB_GET_NEXT_JOB(manager);
+		job->src = message;
+		job->chain_order = IMB_ORDER_CIPHER_HASH;
+		job->cipher_direction = IMB_DIR_ENCRYPT;
+		job->cipher_mode = seal ? IMB_CIPHER_CBC : IMB_CIPHER_NULL;
+		job->enc_keys = keys[i].enc;
+		job->key_len_in_bytes = job->iv_len_in_bytes = job->cipher_start_src_offset_in_bytes = BLOCK;
+		job->iv = keys[i].iv;
+		job->dst = message + BLOCK;
+		job->msg_len_to_cipher_in_bytes = bytes + BLOCK;
+		job->hash_alg = IMB_AUTH_HMAC_SHA_256;
+		job->u.HMAC._hashed_auth_key_xor_ipad = keys[i].inner;
+		job->u.HMAC._hashed_auth_key_xor_opad = keys[i].outer;
+		job->hash_start_src_offset_in_bytes = 0;
+		job->msg_len_to_hash_in_bytes = seal ? bytes + 2 * BLOCK + LENGTH_FIELD : bytes;
+		job->auth_tag_output = keys[i].tag;
+		job->auth_tag_output_len_in_bytes = seal ? 16 : 32;
+		for (job = IMB_SUBMIT_JOB(manager); job != NULL; job = IMB_GET_COMPLETED_JOB(manager)) {
+			check(job, completed);
+		}
+	}
+	for (IMB_JOB *job; (job = IMB_FLUSH_JOB(manager)) != NULL;) {
+		check(job, completed);
+	}
+}
+
+int main(void) {
+	IMB_MGR *manager = alloc_mb_mgr(getenv("IPSEC_WITHOUT_SHANI") ? IMB_FLAG_SHANI_OFF : 0);
+	init_mb_mgr_auto(manager, NULL);
+	for (int i = 0; i < KEYS; i++) {
+		uint8_t secret[64];
+		memset(secret, i, sizeof secret);
+		IMB_AES_KEYEXP_128(manager, secret, keys[i].enc, keys[i].dec);
+		IMB_SHA256_ONE_BLOCK(manager, secret, keys[i].inner);
+		secret[0]++;
+		IMB_SHA256_ONE_BLOCK(manager, secret, keys[i].outer);
+	}
+	char work[8];
+	for (int bytes, batches; scanf("%7s %d %d", work, &bytes, &batches) == 3 && bytes <= MOST_BYTES;) {
+		struct timespec start, end;
+		long completed = 0;
+		clock_gettime(CLOCK_MONOTONIC, &start);
+		for (int i = 0; i < batches; i++) {
+			run_batch(manager, strcmp(work, "seal") == 0, bytes, &completed);
+		}
+		clock_gettime(CLOCK_MONOTONIC, &end);
+		if (completed != (long)batches * KEYS) {
+			return 1;
+		}
+		printf("%ld\n", (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec);
+		fflush(stdout);
+	}
+}
