@@ -43,7 +43,7 @@ func inIPsec(b *testing.B, work string, size int) []rival {
 }
 
 func BenchmarkSumBatch(b *testing.B) {
-	for _, c := range [][2]int{{batchKeys, 144}, {batchKeys, 1024}, {batchKeys, 24}, {2, 144}, {3, 144}, {4, 24}, {8, 144}} {
+	for _, c := range [][2]int{{batchKeys, 144}, {batchKeys, 1024}, {batchKeys, 24}, {3, 144}, {4, 144}, {8, 24}, {2, 1024}} {
 		count, size := c[0], c[1]
 		b.Run(fmt.Sprintf("jobs=%d/bytes=%d", count, size), func(b *testing.B) {
 			jobs, reused, sums := make([]digest.Job, count), make([]hash.Hash, count), make([][32]byte, count)
@@ -78,7 +78,7 @@ func BenchmarkSumBatch(b *testing.B) {
 }
 
 func BenchmarkAEADBatch(b *testing.B) {
-	for _, c := range [][3]int{{32, batchKeys, 1024}, {48, batchKeys, 1024}, {64, batchKeys, 1024}, {32, batchKeys, 144}, {32, 2, 144}, {32, 3, 16}, {32, 4, 16}, {32, 8, 16}, {32, 4, 1024}, {64, 4, 16}} {
+	for _, c := range [][3]int{{32, batchKeys, 1024}, {48, batchKeys, 1024}, {64, batchKeys, 1024}, {32, batchKeys, 144}, {32, 1, 144}, {32, 3, 16}, {32, 4, 144}, {32, 9, 16}, {32, 2, 1024}, {64, 2, 1024}} {
 		keySize, count, size := c[0], c[1], c[2]
 		seals, opens := make([]cbchmac.Job, count), make([]cbchmac.Job, count)
 		for i := range seals {

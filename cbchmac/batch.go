@@ -38,6 +38,8 @@ type direction struct {
 	together func(w *window, jobs []Job)
 	// mostOutput is how many bytes a job may append to its Dst.
 	mostOutput func(a *aead, src int) int
+	// overhead is about how much of a Src is not plaintext.
+	overhead int
 }
 
 var (
@@ -50,21 +52,20 @@ var (
 		alone:      func(j *Job) { j.Dst, j.Err = j.AEAD.Open(j.Dst, nil, j.Src, j.AdditionalData) },
 		together:   (*window).open,
 		mostOutput: func(a *aead, src int) int { return max(0, src-ivSize-a.tagSize) },
+		overhead:   3 * cbc.BlockSize,
 	}
 )
-
-// leastTogether is the number of jobs from which setting a window up pays.
-const leastTogether = 3
 
 // inWindows takes as many consecutive jobs at a time as can run together.
 func inWindows(jobs []Job, d *direction) {
 	for len(jobs) > 0 {
+		var tally multisha.Tally
 		ours := 0
-		for ours < min(len(jobs), multisha.BatchSize) && isOurs(jobs[ours].AEAD) {
-			ours++
+		for ; ours < min(len(jobs), multisha.BatchSize) && isOurs(jobs[ours].AEAD); ours++ {
+			tally.Add(max(0, len(jobs[ours].Src)-d.overhead))
 		}
 		some := jobs[:max(ours, 1)]
-		if ours < leastTogether || !runTogether(some, d) {
+		if !tally.Enough() || !runTogether(some, d) {
 			for i := range some {
 				d.alone(&some[i])
 			}
@@ -150,13 +151,15 @@ func (w *window) authenticate(jobs []Job, write bool) {
 		}
 	}
 	for _, hash := range [...]*multisha.Variant{multisha.SHA256, multisha.SHA384, multisha.SHA512} {
+		var tally multisha.Tally
 		chosen := make([]int, 0, multisha.BatchSize)
 		for i := range jobs {
 			if jobs[i].AEAD.(*aead).hash == hash && w.signed[i] != nil {
 				chosen = append(chosen, i)
+				tally.Add(len(jobs[i].AdditionalData) + len(w.signed[i]))
 			}
 		}
-		if !hash.Pays(len(chosen)) {
+		if !hash.Pays(&tally) {
 			for _, i := range chosen {
 				tag := jobs[i].AEAD.(*aead).tag(jobs[i].AdditionalData, w.signed[i])
 				use(i, tag[:hash.Size/2])

@@ -105,8 +105,8 @@ func TestOverlappingOpensKeepTheirOrder(t *testing.T) {
 	in := newInputs(3)
 	for trial := range 300 {
 		const slot = 200
-		count := 3 + in.IntN(6)
-		ours := in.bytes(slot * count * (1 + trial%20))
+		count := 12 + in.IntN(6)
+		ours := in.bytes(slot * count * (1 + trial%60))
 		a := in.aead()
 		var places [][5]int
 		for i := range count {
@@ -135,7 +135,7 @@ func TestOverlappingOpensKeepTheirOrder(t *testing.T) {
 
 func TestASealCanWrapTheOneBefore(t *testing.T) {
 	in := newInputs(4)
-	a, layers := in.aead(), [][]byte{[]byte("core")}
+	a, layers := in.aead(), [][]byte{make([]byte, 1000)}
 	var jobs []cbchmac.Job
 	for i := range 6 {
 		layers = append(layers, make([]byte, len(a.Seal(nil, nil, layers[i], nil))))
@@ -146,7 +146,7 @@ func TestASealCanWrapTheOneBefore(t *testing.T) {
 	for range 6 {
 		message = testenv.Must(a.Open(nil, nil, message, nil))
 	}
-	if string(message) != "core" {
+	if !bytes.Equal(message, layers[0]) {
 		t.Errorf("got %q", message)
 	}
 }
@@ -154,7 +154,7 @@ func TestASealCanWrapTheOneBefore(t *testing.T) {
 func TestSealBatchRefusesToOverwriteAdditionalData(t *testing.T) {
 	buffer, a := make([]byte, 100), newInputs(5).aead()
 	testenv.Panics(t, "overlaps additional data", func() {
-		cbchmac.SealBatch([]cbchmac.Job{{AEAD: a}, {AEAD: a}, {AEAD: a}, {AEAD: a, Dst: buffer[:0], AdditionalData: buffer[:1]}})
+		cbchmac.SealBatch(append(slices.Repeat([]cbchmac.Job{{AEAD: a}}, 20), cbchmac.Job{AEAD: a, Dst: buffer[:0], AdditionalData: buffer[:1]}))
 	})
 }
 

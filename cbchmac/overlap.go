@@ -1,8 +1,6 @@
 package cbchmac
 
 import (
-	"cmp"
-	"slices"
 	"unsafe"
 )
 
@@ -32,7 +30,14 @@ func (w *window) independent(jobs []Job, d *direction) bool {
 	if w.outputs = outputs; len(outputs) == 0 {
 		return true
 	}
-	slices.SortFunc(outputs, func(a, b output) int { return cmp.Compare(a.start, b.start) })
+	// Buffers that come from one allocation, or one after another, are mostly in order already.
+	for i := 1; i < len(outputs); i++ {
+		o, at := outputs[i], i
+		for ; at > 0 && outputs[at-1].start > o.start; at-- {
+			outputs[at] = outputs[at-1]
+		}
+		outputs[at] = o
+	}
 	for i, o := range outputs[1:] {
 		if o.start < outputs[i].end {
 			return false

@@ -18,7 +18,11 @@ type Job struct {
 // lengths, and may share them. No Message may be the Sum of a job in the batch.
 func SumBatch(jobs []Job) {
 	for some := range slices.Chunk(jobs, multisha.BatchSize) {
-		if multisha.SHA256.Pays(len(some)) {
+		var tally multisha.Tally
+		for i := 0; i < len(some) && !multisha.SHA256.Pays(&tally); i++ {
+			tally.Add(len(some[i].Message))
+		}
+		if multisha.SHA256.Pays(&tally) {
 			sumTogether(some)
 			continue
 		}
@@ -47,6 +51,7 @@ func sumTogether(jobs []Job) {
 	}
 	batch.Run()
 	for i := range jobs {
-		jobs[i].Sum = [32]byte(batch.Sum(i))
+		sum := [32]byte(batch.Sum(i)) // A direct assignment would call memmove.
+		jobs[i].Sum = sum
 	}
 }

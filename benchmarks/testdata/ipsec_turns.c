@@ -2,6 +2,7 @@
 // takes for so many batches of 64 messages, each under its own key.
 //
 // "seal" is AES-128-CBC and then HMAC-SHA256 of as many bytes as A128CBC-HS256 has.
+// The time is the better of the library's own choice of code and its SSE code, which uses SHA-NI.
 // It is spared the padding and the random IVs, which hotpath's times include.
 
 #include <intel-ipsec-mb.h>
@@ -54,9 +55,25 @@ static void run_batch(IMB_MGR *manager, int seal, int bytes, long *completed) {
 	}
 }
 
+static long time_batches(IMB_MGR *manager, int seal, int bytes, int batches) {
+	struct timespec start, end;
+	long completed = 0;
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	for (int i = 0; i < batches; i++) {
+		run_batch(manager, seal, bytes, &completed);
+	}
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	if (completed != (long)batches * KEYS) {
+		exit(1);
+	}
+	return (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec;
+}
+
 int main(void) {
-	IMB_MGR *manager = alloc_mb_mgr(getenv("IPSEC_WITHOUT_SHANI") ? IMB_FLAG_SHANI_OFF : 0);
+	uint64_t flags = getenv("IPSEC_WITHOUT_SHANI") ? IMB_FLAG_SHANI_OFF : 0;
+	IMB_MGR *manager = alloc_mb_mgr(flags), *sse = alloc_mb_mgr(flags);
 	init_mb_mgr_auto(manager, NULL);
+	init_mb_mgr_sse(sse);
 	for (int i = 0; i < KEYS; i++) {
 		uint8_t secret[64];
 		memset(secret, i, sizeof secret);
@@ -67,17 +84,9 @@ int main(void) {
 	}
 	char work[8];
 	for (int bytes, batches; scanf("%7s %d %d", work, &bytes, &batches) == 3 && bytes <= MOST_BYTES;) {
-		struct timespec start, end;
-		long completed = 0;
-		clock_gettime(CLOCK_MONOTONIC, &start);
-		for (int i = 0; i < batches; i++) {
-			run_batch(manager, strcmp(work, "seal") == 0, bytes, &completed);
-		}
-		clock_gettime(CLOCK_MONOTONIC, &end);
-		if (completed != (long)batches * KEYS) {
-			return 1;
-		}
-		printf("%ld\n", (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec);
+		int seal = strcmp(work, "seal") == 0;
+		long chosen = time_batches(manager, seal, bytes, batches), with_sse = time_batches(sse, seal, bytes, batches);
+		printf("%ld\n", chosen < with_sse ? chosen : with_sse);
 		fflush(stdout);
 	}
 }

@@ -80,9 +80,9 @@ func (b *Batch) Add(key Key, prefix, body, suffix []byte) {
 	b.count++
 	state := b.take(size / 2)
 	if key.Inner == nil {
-		copy(state, b.initial)
+		copyState(state, b.initial)
 	} else {
-		copy(state, key.Inner)
+		copyState(state, key.Inner)
 		length += uint64(size) //nolint:gosec // It is positive.
 	}
 	if len(prefix) > 0 {
@@ -106,6 +106,16 @@ func (b *Batch) Add(key Key, prefix, body, suffix []byte) {
 	b.queue(tailStage, state, tail)
 }
 
+// copyState is copy without its call, which would take a tenth of the time of a short message.
+func copyState(to []byte, from State) {
+	const half = maxBlockSize / 4
+	words := [half]byte(from)
+	if *(*[half]byte)(to) = words; len(from) > half {
+		words = [half]byte(from[half:])
+		*(*[half]byte)(to[half:]) = words
+	}
+}
+
 // pad ends a message of length bytes, of which blocks has the last few. The rest of blocks must be zero.
 func pad(blocks []byte, filled int, length uint64) {
 	blocks[filled] = 0x80
@@ -122,9 +132,11 @@ func (b *Batch) Run() {
 			continue
 		}
 		state, block := b.room[b.states[i]:][:len(outer)], b.take(b.blockSize)
-		copy(block, state[:b.Size])
+		if copyState(block, state); b.Size < len(state) {
+			clear(block[b.Size:len(state)])
+		}
 		pad(block, b.Size, uint64(b.blockSize+b.Size)) //nolint:gosec // It is positive.
-		copy(state, outer)
+		copyState(state, outer)
 		b.queue(outerStage, state, block)
 	}
 	b.absorb(b.work[outerStage][:b.sizes[outerStage]])

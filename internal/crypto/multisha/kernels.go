@@ -50,9 +50,9 @@ func (v *Variant) absorb(work []lane) {
 		}
 		t := &k[0]
 		active := work[:min(len(work), t.width)]
-		n := maxCallBytes / maxBlockSize
+		n, longest := maxCallBytes/maxBlockSize, 0
 		for i := range active {
-			n = min(n, active[i].left)
+			n, longest = min(n, active[i].left), max(longest, active[i].left)
 		}
 		for spare := work[len(active):max(len(active), t.width)]; len(spare) > 0; spare = spare[1:] {
 			spare[0] = work[0]
@@ -60,7 +60,7 @@ func (v *Variant) absorb(work []lane) {
 		t.blocks(&work[0], n)
 		// The unfinished lanes move up, against those that have not started.
 		next := len(active)
-		for i := len(active) - 1; i >= 0; i-- {
+		for i := len(active) - 1; i >= 0 && longest > n; i-- {
 			if l := active[i]; l.left > n {
 				next--
 				work[next] = lane{l.state, (*byte)(unsafe.Add(unsafe.Pointer(l.data), n*v.blockSize)), l.left - n} //nolint:gosec // More blocks follow.

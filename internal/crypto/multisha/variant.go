@@ -50,12 +50,6 @@ func (v *Variant) StateIn(marshalled []byte) State {
 	return marshalled[identifier:][:v.blockSize/2]
 }
 
-// Pays reports whether a batch of so many messages is faster than hashing each by itself.
-func (v *Variant) Pays(messages int) bool {
-	k := v.kernels.Chosen.Impl
-	return len(k) > 0 && messages >= max(2, k[len(k)-1].least)
-}
-
 // A Key is the states after HMAC's two key blocks. The zero Key is a plain hash.
 type Key struct{ Inner, Outer State }
 
