@@ -5,9 +5,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -19,19 +22,22 @@ const connections = 64
 
 var floodTime = flag.Duration("flood", time.Minute, "length of one turn of BenchmarkLogin, in whole seconds")
 
-// BenchmarkLogin floods POST /login with wrk, on each engine in turn, for a
-// user whose hash is pbkdf2:sha256:260000 and then for one on scrypt:32768:8:1.
+// loginMethods are those of the users that [usersOfEachMethod] adds, by name.
+var loginMethods = map[string]string{"pbkdf2": "pbkdf2:sha256:260000", "scrypt": "scrypt:32768:8:1", "bcrypt": "bcrypt:10", "argon2id": "argon2id:19456:2:1"}
+
+// BenchmarkLogin floods POST /login with wrk, on each engine in turn, for a user of each method.
 func BenchmarkLogin(b *testing.B) {
 	binary := buildProgram(b, "..", "./cmd/hotpath")
-	b.Run("pbkdf2", func(b *testing.B) { floodLogins(b, binary, "demo") })
-	b.Run("scrypt", func(b *testing.B) { floodLogins(b, binary, "werkzeug-3.1") })
+	for _, user := range slices.Sorted(maps.Keys(loginMethods)) {
+		b.Run(user, func(b *testing.B) { floodLogins(b, binary, user) })
+	}
 }
 
 func floodLogins(b *testing.B, binary, user string) {
 	wrk, healthz := testenv.Program(b, "wrk"), map[string][]float64{}
 	engine := func(name string) rival {
 		return rival{name, func() float64 {
-			url, stop := serve(b, binary, name)
+			url, stop := serve(b, binary, "--engine", name, "--max-wait", "0")
 			defer stop()
 			var report bytes.Buffer
 			flood := exec.CommandContext(b.Context(), wrk, "-t1", fmt.Sprint("-c", connections), fmt.Sprint("-d", floodTime.Seconds()),
@@ -59,14 +65,19 @@ func floodLogins(b *testing.B, binary, user string) {
 	}
 }
 
-// serve starts the service on loopback, on a new database of the sample users.
-func serve(b *testing.B, binary, engine string) (url string, stop func()) {
-	return listen(b, binary, "serve", "--addr", "127.0.0.1:0", "--db", sampleDatabase(b, binary), "--engine", engine)
+// serve starts the service on loopback, on a new database.
+func serve(b *testing.B, binary string, flags ...string) (url string, stop func()) {
+	return listen(b, append([]string{binary, "serve", "--addr", "127.0.0.1:0", "--db", usersOfEachMethod(b, binary)}, flags...)...)
 }
 
-func sampleDatabase(b *testing.B, binary string) string {
+// usersOfEachMethod returns a database in which each user's password is NAME-password.
+func usersOfEachMethod(b *testing.B, binary string) string {
 	database := filepath.Join(b.TempDir(), "bench.db")
-	testenv.Must(exec.CommandContext(b.Context(), binary, "users", "import", "../examples/users.csv", "--db", database).Output())
+	for name, method := range loginMethods {
+		add := exec.CommandContext(b.Context(), binary, "users", "add", name, "--method", method, "--db", database)
+		add.Stdin = strings.NewReader(name + "-password")
+		testenv.Must(add.Output())
+	}
 	return database
 }
 

@@ -3,6 +3,7 @@ package benchmarks
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -17,9 +18,10 @@ func measureLevel(b *testing.B, command ...string) (level struct {
 	QPS      float64
 	Attempts int
 	Statuses map[int]int
+	Errors   struct{ Timeout int }
 }) {
 	out := testenv.Must(exec.CommandContext(b.Context(), command[0], append(command[1:], "-d", loadTime.String(), "--json", "--out", b.TempDir())...).Output())
-	if err := json.Unmarshal(out, &struct{ Levels *[1]any }{&[1]any{&level}}); err != nil || level.Statuses[200]+level.Statuses[503] != level.Attempts {
+	if err := json.Unmarshal(out, &struct{ Levels *[1]any }{&[1]any{&level}}); err != nil || level.Statuses[200]+level.Statuses[503]+level.Errors.Timeout != level.Attempts {
 		b.Fatalf("%v: %s", err, out)
 	}
 	return level
@@ -33,7 +35,7 @@ func BenchmarkMiddleware(b *testing.B) {
 		b.Skip("needs two cores")
 	}
 	taskset, hotpath := testenv.Program(b, "taskset"), buildProgram(b, "..", "./cmd/hotpath")
-	database := sampleDatabase(b, hotpath)
+	database := usersOfEachMethod(b, hotpath)
 	for connections, warmup := range map[string]string{"200": "100ms", "10000": "1.5s"} {
 		b.Run("connections="+connections, func(b *testing.B) {
 			server := func(name string, arguments ...string) rival {
@@ -53,20 +55,36 @@ func BenchmarkMiddleware(b *testing.B) {
 	}
 }
 
-// BenchmarkOverload compares successful logins per second at 64 connections, which is the
-// peak rate, with those when ten times that rate is sent. The client shares the cores.
+// BenchmarkOverload compares the peak rate of logins with the successful logins per second when
+// eight times as many are sent, by clients that give up after two seconds. The service then has
+// its default settings. The client shares the cores.
 func BenchmarkOverload(b *testing.B) {
 	hotpath := buildProgram(b, "..", "./cmd/hotpath")
-	logins := func(arguments ...string) float64 {
-		url, stop := serve(b, hotpath, "hotpath")
-		defer stop()
-		return measureLevel(b, append([]string{hotpath, "load", url + "/login", "--body", "username=demo&password=demo-password"}, arguments...)...).QPS
+	for _, users := range [][]string{{"pbkdf2"}, {"scrypt"}, {"bcrypt"}, {"argon2id"}, {"pbkdf2", "scrypt", "bcrypt", "argon2id"}} {
+		b.Run(strings.Join(users, "+"), func(b *testing.B) {
+			var lines []byte
+			for _, user := range users {
+				lines = fmt.Appendf(lines, "username=%s&password=%[1]s-password\n", user)
+			}
+			bodies := filepath.Join(b.TempDir(), "bodies")
+			if err := os.WriteFile(bodies, lines, 0o600); err != nil {
+				b.Fatal(err)
+			}
+			timeouts := 0
+			logins := func(flags []string, arguments ...string) float64 {
+				url, stop := serve(b, hotpath, flags...)
+				defer stop()
+				level := measureLevel(b, append([]string{hotpath, "load", url + "/login", "--bodies", bodies, "--warmup", "3s"}, arguments...)...)
+				timeouts += level.Errors.Timeout
+				return level.QPS
+			}
+			atPeak := func() float64 { return logins([]string{"--max-wait", "0"}, "-c", "96") }
+			rate := fmt.Sprintf("%.0f", 8*atPeak())
+			// The figure x-peak is the rate under overload, as a share of the peak.
+			alternate(b, "ms/login",
+				rival{"overload", func() float64 { return 1e3 / logins(nil, "-c", "3000", "--timeout", "2s", "--rate", rate) }},
+				rival{"peak", func() float64 { return 1e3 / atPeak() }})
+			b.ReportMetric(float64(timeouts), "timeouts")
+		})
 	}
-	peak := logins("-c", "64")
-	alternate(b, "ms/login",
-		rival{"peak", func() float64 { return 1e3 / logins("-c", "64") }},
-		// The warm-up lets the queue fill and turn over.
-		rival{"overload", func() float64 {
-			return 1e3 / logins("-c", "3000", "--warmup", "10s", "--rate", fmt.Sprintf("%.0f", 10*peak))
-		}})
 }
