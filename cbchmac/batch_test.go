@@ -43,7 +43,7 @@ func TestBatchesAgreeWithSealAndOpen(t *testing.T) {
 			}
 			plain := make([]cbchmac.Job, size)
 			for i := range plain {
-				plain[i] = cbchmac.Job{AEAD: in.aead(), Dst: in.bytes(in.IntN(3)), Src: in.bytes(in.IntN(1 << in.IntN(11))), AdditionalData: in.bytes(in.IntN(1 << in.IntN(9))), Err: bytes.ErrTooLarge}
+				plain[i] = cbchmac.Job{AEAD: in.aead(), Dst: in.bytes(in.IntN(3)), Src: in.bytes(in.IntN(1<<in.IntN(11)) + size%2*600), AdditionalData: in.bytes(in.IntN(1 << in.IntN(9))), Err: bytes.ErrTooLarge}
 				if in.IntN(50) == 0 {
 					plain[i].AEAD = foreign
 				}

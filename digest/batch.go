@@ -19,7 +19,7 @@ type Job struct {
 func SumBatch(jobs []Job) {
 	for some := range slices.Chunk(jobs, multisha.BatchSize) {
 		var tally multisha.Tally
-		for i := 0; i < len(some) && !multisha.SHA256.Pays(&tally); i++ {
+		for i := range some {
 			tally.Add(len(some[i].Message))
 		}
 		if multisha.SHA256.Pays(&tally) {

@@ -19,7 +19,7 @@ func TestBatchOfAnySizeMatchesTheStandardLibrary(t *testing.T) {
 		for _, size := range []int{0, 1, 2, 3, 4, 9, 16, 17, 64, 65, 200} {
 			jobs, want := make([]digest.Job, size), make([][32]byte, size)
 			for i := range jobs {
-				key, message := make([]byte, 14+random.IntN(100)), make([]byte, random.IntN(1<<random.IntN(11)))
+				key, message := make([]byte, 14+random.IntN(100)), make([]byte, random.IntN(1<<random.IntN(11))+size%2*500)
 				testenv.Must(source.Read(key))
 				testenv.Must(source.Read(message))
 				reference := sha256.New()
@@ -65,7 +65,7 @@ func TestBatchDoesNotAllocate(t *testing.T) {
 	testenv.EachKernel(t, &multisha.SHA256Kernels, func(t *testing.T) {
 		jobs := make([]digest.Job, 21)
 		for i := range jobs {
-			jobs[i] = digest.Job{MAC: digest.NewMAC(make([]byte, 32)), Message: make([]byte, i*i)}
+			jobs[i] = digest.Job{MAC: digest.NewMAC(make([]byte, 32)), Message: make([]byte, 500+i*i)}
 		}
 		testenv.NoAllocations(t, "SumBatch", func() { digest.SumBatch(jobs) })
 	})

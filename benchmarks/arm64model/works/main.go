@@ -102,7 +102,7 @@ func measureDigest() {
 	var sum [sha256.Size]byte
 	key := make([]byte, 32)
 	ours, theirs := digest.NewMAC(key), hmac.New(sha256.New, key)
-	for _, size := range []int{48, 1024} {
+	for _, size := range []int{48, 512, 1024} {
 		message := make([]byte, size)
 		each(fmt.Sprintf("SHA-256 of %d bytes, crypto/sha256", size), func() { sum = sha256.Sum256(message) })
 		each(fmt.Sprintf("SHA-256 of %d bytes, digest", size), func() { sum = digest.Sum256(message) })
@@ -184,18 +184,20 @@ func measureBcrypt() {
 			blowfish.ExpandKey(key, theirs)
 		}
 	})
-	for _, count := range []int{1, 4} {
-		states := make([]*eksblowfish.State, count)
-		for i := range states {
-			states[i] = new(eksblowfish.State)
+	for _, kernel := range eksblowfish.Kernels.Usable() {
+		for _, count := range []int{1, 4} {
+			states := make([]*eksblowfish.State, count)
+			for i := range states {
+				states[i] = new(eksblowfish.State)
+			}
+			measure("Blowfish round, "+kernel.Name+", "+lanes(count), 1, feistelRounds*count, func(n int) { kernel.Impl.Advance(states, n) })
 		}
-		measure("Blowfish round, "+lanes(count), 1, feistelRounds*count, func(n int) { eksblowfish.Kernels.Chosen.Impl.Advance(states, n) })
 	}
 }
 
 func measureBatchHMAC() {
 	const n = 16
-	for _, size := range []int{48, 1024} {
+	for _, size := range []int{512, 1024} {
 		jobs := make([]digest.Job, 2*n)
 		for i := range jobs {
 			jobs[i] = digest.Job{MAC: digest.NewMAC(make([]byte, 32)), Message: make([]byte, size)}

@@ -4,6 +4,10 @@ package multisha
 
 import "github.com/hotpath/hotpath/internal/crypto/cpu"
 
+// endGain is what a batch saves on a message's padding and outer hash, less what it
+// costs to give it a lane, in bytes hashed alone. It was measured with SHA-NI, where it is least.
+const endGain = 48
+
 // A vector function costs the same however many of its lanes are in use. Each
 // least is the number of lanes from which it beats the code that follows it.
 var (

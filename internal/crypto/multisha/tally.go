@@ -7,16 +7,13 @@ type Tally struct {
 	shared, longest int
 }
 
-// These are in bytes hashed alone. They were measured with SHA-NI, where a batch gains least.
-const (
-	endCost   = 48  // of a message's padding and outer hash
-	setUpCost = 640 // of a batch
-)
+// setUpCost is what it costs to set a batch up, in bytes hashed alone.
+const setUpCost = 640
 
 // Add counts a message of so many bytes.
 func (t *Tally) Add(bytes int) {
 	t.messages++
-	t.shared = min(t.shared+endCost+min(bytes, t.longest, setUpCost), setUpCost)
+	t.shared += endGain + min(bytes, t.longest, 1<<20)
 	t.longest = max(t.longest, bytes)
 }
 
