@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hotpath/hotpath/internal/crypto/blamka"
+	"github.com/hotpath/hotpath/internal/crypto/eksblowfish"
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
@@ -94,6 +96,27 @@ func TestStoredVectors(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestStoredBcryptAndArgon2OnEveryKernel(t *testing.T) {
+	check := func(algorithm string) func(*testing.T) {
+		return func(t *testing.T) {
+			checked := 0
+			for _, v := range storedVectors(t) {
+				if info, _ := Inspect(v.Hash); strings.HasPrefix(info.Algorithm, algorithm) && !(testing.Short() && (info.Memory > 5<<20 || info.Cost > 4)) {
+					if got, err := Verify(t.Context(), v.Hash, v.Password); got != v.OK || err != nil {
+						t.Errorf("%q with %q: got %v, %v", v.Hash, v.Password, got, err)
+					}
+					checked++
+				}
+			}
+			if checked < 5 {
+				t.Errorf("checked only %d hashes", checked)
+			}
+		}
+	}
+	testenv.EachKernel(t, &eksblowfish.Kernels, check("bcrypt"))
+	testenv.EachKernel(t, &blamka.Kernels, check("argon2"))
 }
 
 func randomPassword(random *rand.Rand) string {

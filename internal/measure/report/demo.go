@@ -149,7 +149,12 @@ func explainLogin(login result.Login) Section {
 }
 
 func aroundReason(login result.Login) string {
-	if strings.Contains(login.Method, "scrypt") {
+	switch {
+	case strings.Contains(login.Method, "argon2"):
+		return "The stdlib engine takes page faults on new memory, and waits for each random block that it reads. hotpath fetches that block while it computes another."
+	case strings.Contains(login.Method, "bcrypt"):
+		return "The stdlib engine reads the key a byte at a time in every round. hotpath prepares it once."
+	case strings.Contains(login.Method, "scrypt"):
 		return "The stdlib engine copies and XORs each row of scrypt's table in separate passes, and waits for memory in each pass. hotpath's kernel does both while it mixes the row, and prefetches the blocks that it will need."
 	}
 	return "For every hash in every iteration, the stdlib engine restores a state, pads a block and converts bytes, all through interface calls. hotpath's kernel keeps the state as words and has the padding built in."

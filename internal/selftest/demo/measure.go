@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
@@ -86,8 +87,10 @@ func crowdFor(info password.Info, oneLogin time.Duration, cores int) (connection
 	switch info.Algorithm {
 	case "pbkdf2":
 		perCore = kernels.MostLanes
-	case "scrypt":
+	case "scrypt", "bcrypt":
 		perCore = 8
+	case "argon2id", "argon2i", "argon2d":
+		perCore = 4
 	}
 	connections = min(perCore*cores, MaxConnections)
 	if inTime := int(longestQueue * time.Duration(cores) / max(oneLogin, 1)); inTime < connections {
@@ -104,6 +107,8 @@ func kernelOf(info password.Info) string {
 	work := info.Algorithm
 	if work == "pbkdf2" {
 		work += "-" + pbkdf2Families[info.Digest]
+	} else if strings.HasPrefix(work, "argon2") {
+		work = "argon2"
 	}
 	if kernel := kernels.For(work); kernel != cpu.Stdlib {
 		return kernel

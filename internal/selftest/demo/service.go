@@ -46,7 +46,7 @@ func startService(ctx context.Context, engine, database string) (*service, error
 // withoutSettings drops the variables that configure a service, which could name
 // a real database. Those that choose a kernel stay.
 func withoutSettings(environment []string) []string {
-	kernels := []string{"SHA1", "SHA256", "SHA512", "SCRYPT", "AES"}
+	kernels := []string{"SHA1", "SHA256", "SHA512", "SCRYPT", "BCRYPT", "ARGON2", "AES"}
 	return slices.DeleteFunc(environment, func(variable string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
 		name, ours := strings.CutPrefix(name, "HOTPATH_")
