@@ -39,7 +39,7 @@ func TestEveryPasswordLength(t *testing.T) {
 			t.Errorf("%d bytes, %s: %v", length, hash, err)
 		}
 		for _, near := range [][]byte{append(bytes.Clone(password), 0), append(bytes.Clone(password), 1), password[:max(length, 1)-1]} {
-			compareWithXCrypto(t, hash, near)
+			_ = compareWithXCrypto(t, hash, near)
 		}
 	}
 }
@@ -64,7 +64,7 @@ func TestDamagedHashesGetXCryptosAnswers(t *testing.T) {
 	for at := range intact {
 		for _, b := range []byte("\x00\n$=.03z\xff") {
 			// A cost of 30 would take hours.
-			if changed := bytes.Clone(intact); !(at == 4 && b == '3') && (at < 8 || at == 28 || at > 57 || !testing.Short() && b == '.') {
+			if changed := bytes.Clone(intact); (at != 4 || b != '3') && (at < 8 || at == 28 || at > 57 || !testing.Short() && b == '.') {
 				changed[at] = b
 				hashes = append(hashes, changed)
 			}

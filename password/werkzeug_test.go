@@ -103,7 +103,7 @@ func TestStoredBcryptAndArgon2OnEveryKernel(t *testing.T) {
 		return func(t *testing.T) {
 			checked := 0
 			for _, v := range storedVectors(t) {
-				if info, _ := Inspect(v.Hash); strings.HasPrefix(info.Algorithm, algorithm) && !(testing.Short() && (info.Memory > 5<<20 || info.Cost > 4)) {
+				if info, _ := Inspect(v.Hash); strings.HasPrefix(info.Algorithm, algorithm) && (!testing.Short() || info.Memory <= 5<<20 && info.Cost <= 4) {
 					if got, err := Verify(t.Context(), v.Hash, v.Password); got != v.OK || err != nil {
 						t.Errorf("%q with %q: got %v, %v", v.Hash, v.Password, got, err)
 					}

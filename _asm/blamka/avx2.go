@@ -34,7 +34,7 @@ func generateAVX2() {
 func byteRotation(name string, bytes int) Mem {
 	words := make([]uint32, 8)
 	for i := range 32 {
-		words[i/4] |= uint32(i&8|(i+bytes)&7) << (8 * (i % 4))
+		words[i/4] |= uint32(i&8|(i+bytes)&7) << (8 * (i % 4)) //nolint:gosec // Below 16.
 	}
 	return emit.Words(name, words...)
 }

@@ -64,7 +64,7 @@ func (v *avx512) mix(sum, addend, mixed *Op, rotation int) {
 	VPADDQ(t, t, t)
 	VPADDQ(t, s, s)
 	VPXORQ(s, m, m)
-	VPRORQ(U8(rotation), m, m)
+	VPRORQ(U8(rotation), m, m) //nolint:gosec // Below 64.
 }
 
 func (v *avx512) crossOver(p, q *Op) { crossOver(p, q, &v.spare[1]) }

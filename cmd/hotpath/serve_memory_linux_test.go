@@ -46,7 +46,11 @@ func TestServeTakesItsMemoryLimitFromItsCgroup(t *testing.T) {
 	}
 	t.Setenv("GOMEMLIMIT", "")
 	s, _ := startWithOneUser(t, "--admin-addr", "127.0.0.1:0")
-	reply := testenv.Must(http.DefaultClient.Do(testenv.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, regexp.MustCompile(`admin on (\S+)`).FindStringSubmatch(s.banner)[1]+"/metrics", nil))))
+	admin := regexp.MustCompile(`admin on (\S+)`).FindStringSubmatch(s.banner)[1]
+	reply, err := http.DefaultClient.Do(testenv.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, admin+"/metrics", nil)))
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer reply.Body.Close() //nolint:errcheck // It was only read.
 	if share := numberAfter(t, "go_gc_gomemlimit_bytes", testenv.Must(io.ReadAll(reply.Body))) / float64(limit); share < 0.89 || share > 0.91 {
 		t.Errorf("Go's limit is %v of the cgroup's", share)

@@ -52,12 +52,13 @@ func generate(count int) {
 		r := general[6+5*i:]
 		l := lane{r[:3], r[3], r[4]}
 		for box, base := range l.boxes {
-			if box == 0 && i == 0 {
-				a64.Op("ADD", subkeysSize, position, base)
-			} else if box == 0 {
-				a64.Op("ADD", stateSize-2*boxSize, lanes[i-1].boxes[2], base)
-			} else {
+			switch {
+			case box > 0:
 				a64.Op("ADD", boxSize, l.boxes[box-1], base)
+			case i > 0:
+				a64.Op("ADD", stateSize-2*boxSize, lanes[i-1].boxes[2], base)
+			default:
+				a64.Op("ADD", subkeysSize, position, base)
 			}
 		}
 		a64.Op("MOVWU", l.subkey(0), l.left)

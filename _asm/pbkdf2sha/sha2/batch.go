@@ -36,7 +36,7 @@ func generateBatches(f *family) {
 
 	b := f.beginBatch("AVX2", 256, constants, swap)
 	narrow := vectorLoop{f, [8]Op(emit.YMM[:8]), [2]Op{Y8, Y9}, emit.Frame(24), Mem{Base: GP64()}}
-	b.loop(narrow.state[:], Mem(narrow.message.At(16)), emit.YMM[10:16], func(i int, word Op) { VMOVDQA(word, narrow.message.At(i)) }, func() {
+	b.loop(narrow.state[:], narrow.message.At(16), emit.YMM[10:16], func(i int, word Op) { VMOVDQA(word, narrow.message.At(i)) }, func() {
 		VPXOR(narrow.state[1], narrow.state[2], narrow.carried[1])
 		LEAQ(constants, narrow.k.Base)
 		f.allRounds(narrow.k, GP64(), narrow.round)

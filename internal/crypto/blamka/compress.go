@@ -54,17 +54,19 @@ func compressGo(s *step) {
 	}
 }
 
+const lowHalf = 1<<32 - 1
+
 // The function GB is in two halves, because the compiler would not inline the whole.
 func firstHalf(a, b, c, d uint64) (_, _, _, _ uint64) {
-	a += b + 2*uint64(uint32(a))*uint64(uint32(b))
+	a += b + 2*(a&lowHalf)*(b&lowHalf)
 	d = bits.RotateLeft64(d^a, -32)
-	c += d + 2*uint64(uint32(c))*uint64(uint32(d))
+	c += d + 2*(c&lowHalf)*(d&lowHalf)
 	return a, bits.RotateLeft64(b^c, -24), c, d
 }
 
 func secondHalf(a, b, c, d uint64) (_, _, _, _ uint64) {
-	a += b + 2*uint64(uint32(a))*uint64(uint32(b))
+	a += b + 2*(a&lowHalf)*(b&lowHalf)
 	d = bits.RotateLeft64(d^a, -16)
-	c += d + 2*uint64(uint32(c))*uint64(uint32(d))
+	c += d + 2*(c&lowHalf)*(d&lowHalf)
 	return a, bits.RotateLeft64(b^c, -63), c, d
 }

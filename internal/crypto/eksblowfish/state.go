@@ -21,7 +21,7 @@ type boxes [subkeys + 4*boxSize]uint32
 
 // mangle is Blowfish's F.
 func (b *boxes) mangle(x uint32) uint32 {
-	return ((b[subkeys+int(x>>24)] + b[subkeys+boxSize+int(uint8(x>>16))]) ^ b[subkeys+2*boxSize+int(uint8(x>>8))]) + b[subkeys+3*boxSize+int(uint8(x))]
+	return ((b[subkeys+int(x>>24)] + b[subkeys+boxSize+int(uint8(x>>16))]) ^ b[subkeys+2*boxSize+int(uint8(x>>8))]) + b[subkeys+3*boxSize+int(uint8(x))] //nolint:gosec // Each byte is an index.
 }
 
 func (b *boxes) encrypt(left, right uint32) (uint32, uint32) {

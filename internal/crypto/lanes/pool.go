@@ -105,7 +105,7 @@ func (p *Pool[S]) Begin(ctx context.Context, steps int64) (*Task[S], error) {
 	if steps <= int64(max(1, p.slice/8)) || InSynctestBubble() {
 		return t, nil
 	}
-	if err := p.scheduler.begin(&p.pool, bits.Len64(uint64(steps)), &t.task, MaxWait(ctx)); err != nil {
+	if err := p.scheduler.begin(&p.pool, bits.Len64(uint64(steps)), &t.task, MaxWait(ctx)); err != nil { //nolint:gosec // steps is positive.
 		return nil, err
 	}
 	return t, nil
