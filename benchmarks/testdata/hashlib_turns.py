@@ -20,9 +20,11 @@ def derive(function: str, costs: list[int]) -> None:
         sodium.crypto_pwhash_scryptsalsa208sha256_ll(PASSWORD, SALT, *costs, maxmem=MAX_MEMORY)
     elif function == "argon2id":
         kib, passes = costs
-        sodium.crypto_pwhash_alg(32, PASSWORD, SALT, passes, kib << 10, sodium.crypto_pwhash_ALG_ARGON2ID13)
+        algorithm = sodium.crypto_pwhash_ALG_ARGON2ID13
+        sodium.crypto_pwhash_alg(32, PASSWORD, SALT, passes, kib << 10, algorithm)
     elif function == "bcrypt":
-        setting, scratch = b"$2b$%02d$" % costs[0] + b"." * 22, ctypes.create_string_buffer(CRYPT_DATA_SIZE)
+        setting = b"$2b$%02d$" % costs[0] + b"." * 22
+        scratch = ctypes.create_string_buffer(CRYPT_DATA_SIZE)
         ctypes.CDLL("libcrypt.so.1").crypt_r(PASSWORD, setting, scratch)
         if not scratch.value.startswith(setting):
             raise RuntimeError("this libcrypt has no bcrypt")
