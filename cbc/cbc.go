@@ -7,6 +7,7 @@
 // [github.com/hotpath/hotpath/cbchmac].
 //
 // [Key.Encrypt] and [Key.Decrypt] handle whole messages, with PKCS#7 padding.
+// [Key.EncryptPadded] and [Key.DecryptPadded] are for peers with another [Padding].
 // [Key.NewEncrypter] and [Key.NewDecrypter] replace crypto/cipher's CBC modes.
 // [EncryptBatch] encrypts many streams several times faster than one at a time.
 //

@@ -67,6 +67,43 @@ func ExampleKey_Decrypt() {
 	// Output: hello <nil>
 }
 
+func ExampleKey_EncryptPadded() {
+	key, iv := randomKey(), random(cbc.BlockSize)
+	for _, padding := range []cbc.Padding{cbc.Zeros, cbc.ANSIX923, cbc.PKCS7Block32} {
+		ciphertext, err := key.EncryptPadded(nil, iv, []byte("hello"), padding)
+		if err != nil {
+			log.Fatal(err)
+		}
+		// A stream leaves the padding on.
+		key.NewDecrypter(iv).CryptBlocks(ciphertext, ciphertext)
+		fmt.Printf("%x\n", ciphertext)
+	}
+	// Output:
+	// 68656c6c6f0000000000000000000000
+	// 68656c6c6f000000000000000000000b
+	// 68656c6c6f1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b1b
+}
+
+func ExampleKey_DecryptPadded() {
+	// A WeCom callback. Check its msg_signature before you decrypt it.
+	secret, _ := hex.DecodeString("c1230edc1a0e527715d025734be88660595a588e576cdfcddb919ca5f0224c67")
+	ciphertext, _ := hex.DecodeString("3e8fdeb5497f9dd257e9e50bcc6aeac200621b2b85df2bede0a3b43957f75b32" +
+		"652f489ca67cf0d5a046d15157ea5c7f3ab5e3124ce6b313c9f31be865b622c7")
+	key, err := cbc.NewKey(secret)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	// WeCom's IV is the start of the key.
+	plaintext, err := key.DecryptPadded(nil, secret[:cbc.BlockSize], ciphertext, cbc.PKCS7Block32)
+	if err != nil || len(plaintext) < 20 {
+		log.Fatal("not a WeCom message")
+	}
+	// The message and the receiver's ID follow 16 random bytes and the message's length.
+	fmt.Printf("%s\n", plaintext[20:])
+	// Output: <xml>hi</xml>corp0001
+}
+
 func ExampleKey_NewEncrypter() {
 	key, iv := randomKey(), random(cbc.BlockSize)
 

@@ -50,7 +50,7 @@ func (k *Key) Decrypt(dst, iv, ciphertext []byte) ([]byte, error) {
 		return nil, ivError(len(iv))
 	}
 	if len(ciphertext) == 0 || len(ciphertext)%BlockSize != 0 {
-		return nil, fmt.Errorf("cbc: ciphertext is %d bytes, want one or more whole blocks of %d", len(ciphertext), BlockSize)
+		return nil, ciphertextError(len(ciphertext))
 	}
 	stream := k.expanded().NewDecrypter((*[BlockSize]byte)(iv))
 
@@ -95,4 +95,8 @@ func extend(b []byte, n int) (all, added []byte) {
 
 func ivError(length int) error {
 	return fmt.Errorf("cbc: IV is %d bytes, want %d", length, BlockSize)
+}
+
+func ciphertextError(length int) error {
+	return fmt.Errorf("cbc: ciphertext is %d bytes, want one or more whole blocks of %d", length, BlockSize)
 }
