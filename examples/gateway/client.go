@@ -1,68 +1,69 @@
 package main
 
 import (
-	"net"
 	"sync"
-	"time"
+	"sync/atomic"
 
-	"github.com/hotpath/hotpath/cbc"
+	"github.com/hotpath/hotpath/cbchmac"
 )
 
-const (
-	// A client that falls this far behind, or takes this long over one write, is
-	// dropped, so that it does not delay the others.
-	maxBacklog   = 256 << 10
-	writeTimeout = 10 * time.Second
-)
+// A client that falls this far behind is dropped, so that it does not delay the others.
+const maxBacklog = 256 << 10
+
+// Buffers are shared, so that an idle client holds none for writing.
+var backlogs = sync.Pool{New: func() any { return new([]byte) }}
 
 // A client is the gateway's end of a connection.
 type client struct {
 	*session
-	conn    net.Conn
-	mode    *cbc.Encrypter
-	wake    chan struct{}
-	dropped bool
+	closed atomic.Bool
+	// finished is set by openReplies at the last frame or a forged one. Later frames are ignored.
+	finished bool
 
 	mu      sync.Mutex
-	backlog []byte
-	failed  bool
+	backlog *[]byte
+	writing bool
 }
 
-// queue adds a frame and its tag to the backlog, which write sends.
-func (c *client) queue(frame []byte) {
-	number := c.nextNumber()
-	tag := c.mac.Sum(number[:], frame)
+func (c *client) close() {
+	c.closed.Store(true)
+	_ = c.conn.Close()
+}
 
+// queue adds sealed messages to the backlog, and starts a writer if none is running.
+func (c *client) queue(jobs []cbchmac.Job) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.failed || len(c.backlog) > maxBacklog {
-		c.dropped = true
-		close(c.wake)
-		_ = c.conn.Close()
+	if c.backlog == nil {
+		c.backlog = backlogs.Get().(*[]byte)
+	}
+	if len(*c.backlog) > maxBacklog {
+		c.close()
 		return
 	}
-	c.backlog = append(append(c.backlog, frame...), tag[:]...)
-	select {
-	case c.wake <- struct{}{}:
-	default:
+	for i := range jobs {
+		*c.backlog = appendFrame(*c.backlog, jobs[i].Dst)
+	}
+	if !c.writing {
+		c.writing = true
+		go c.write()
 	}
 }
 
-// write sends the whole backlog in one call, so a client that is behind needs
-// fewer system calls.
+// write sends the whole backlog in one call, and ends when there is none.
 func (c *client) write() {
-	var sending []byte
-	for range c.wake {
+	for {
 		c.mu.Lock()
-		sending, c.backlog = c.backlog, sending[:0]
+		sending := c.backlog
+		c.backlog, c.writing = nil, sending != nil
 		c.mu.Unlock()
-		_ = c.conn.SetWriteDeadline(time.Now().Add(writeTimeout)) // If it fails, so will Write.
-		if _, err := c.conn.Write(sending); err != nil {
-			break
+		if sending == nil {
+			return
 		}
+		if _, err := c.conn.Write(*sending); err != nil {
+			c.close()
+		}
+		*sending = (*sending)[:0]
+		backlogs.Put(sending)
 	}
-	_ = c.conn.Close()
-	c.mu.Lock()
-	c.failed = true
-	c.mu.Unlock()
 }

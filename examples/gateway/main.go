@@ -1,5 +1,6 @@
-// Command gateway broadcasts lines to many TCP clients, each with its own key.
-// It encrypts for all of them with cbc.EncryptBatch.
+// Command gateway broadcasts lines to many TCP clients, each with its own key, and the
+// clients send each line back. It seals for all of them with cbchmac.SealBatch, and opens
+// their replies with cbchmac.OpenBatch.
 //
 //	export GATEWAY_SECRET=$(openssl rand -hex 32)
 //	seq 100 | gateway serve -clients 10000 &
@@ -10,6 +11,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -18,10 +20,13 @@ import (
 	"log"
 	"net"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/hotpath/hotpath/cbchmac"
 )
 
 func main() {
@@ -34,73 +39,100 @@ func main() {
 
 func run(ctx context.Context, arguments []string) error {
 	if len(arguments) == 0 || arguments[0] != "serve" && arguments[0] != "listen" {
-		return errors.New("usage: gateway serve|listen [-addr ADDRESS] [-clients N]")
+		return errors.New("usage: gateway serve|listen [-addr ADDRESS] [-clients N] [-stdlib]")
 	}
 	flags := flag.NewFlagSet(arguments[0], flag.ExitOnError)
 	addr := flags.String("addr", "127.0.0.1:7400", "the gateway's address")
 	clients := flags.Int("clients", 1, "the number of connections that serve waits for, or that listen opens")
+	stdlib := flags.Bool("stdlib", false, "use the standard library's AES-CBC and HMAC, for comparison")
 	if err := flags.Parse(arguments[1:]); err != nil {
 		return err
 	}
-	secret := []byte(os.Getenv("GATEWAY_SECRET"))
-	if len(secret) < 32 {
+	c := config{secret: []byte(os.Getenv("GATEWAY_SECRET")), newAEAD: cbchmac.New}
+	if len(c.secret) < 32 {
 		return errors.New("set GATEWAY_SECRET to at least 32 random characters, the same on both sides")
 	}
-	if arguments[0] == "listen" {
-		return listen(ctx, *addr, secret, *clients, os.Stdout)
+	if *stdlib {
+		c.newAEAD = newStdlibAEAD
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", *addr)
+	if arguments[0] == "listen" {
+		return listen(ctx, *addr, c, *clients, os.Stdout)
+	}
+	listener, err := (&net.ListenConfig{KeepAlive: keepAlive}).Listen(ctx, "tcp", *addr)
 	if err != nil {
 		return err
 	}
 	log.Print("serving on ", listener.Addr())
-	return serve(startGateway(listener, secret), *clients, os.Stdin)
+	return serve(listener, c, *clients, os.Stdin, os.Stdout)
 }
 
 // serve waits for the given number of clients, and then broadcasts each line of input.
-func serve(g *gateway, clients int, input io.Reader) error {
-	g.waitFor(clients)
-	lines, start, frames := bufio.NewScanner(input), time.Now(), 0
-	for lines.Scan() {
-		sent, err := g.broadcast(lines.Bytes())
-		if err != nil {
-			return errors.Join(err, g.close())
+// It prints the count of replies whenever that has grown by the number of clients.
+func serve(listener net.Listener, c config, clients int, input io.Reader, output io.Writer) error {
+	sent, replies := 0, 0
+	g := startGateway(listener, c, func([]byte) {
+		if replies++; replies%max(clients, 1) == 0 {
+			_, _ = fmt.Fprintln(output, replies, "replies")
 		}
-		frames += sent
-	}
-	if err := errors.Join(lines.Err(), g.close()); err != nil {
+	})
+	g.waitFor(clients)
+	start := time.Now()
+	err := readLines(input, func(lines [][]byte) { sent += len(lines) * g.broadcast(lines...) })
+	if err := errors.Join(err, g.close()); err != nil {
 		return err
 	}
-	log.Printf("sent %d frames in %v", frames, time.Since(start).Round(time.Millisecond)) //nolint:gosec // Only numbers.
+	log.Printf("sent %d messages and received %d in %v", sent, replies, time.Since(start).Round(time.Millisecond)) //nolint:gosec // Only numbers.
 	return nil
 }
 
-// listen verifies and decrypts the broadcast on the given number of connections,
-// and prints the messages of the first.
-func listen(ctx context.Context, addr string, secret []byte, clients int, output io.Writer) error {
+// readLines passes on the lines that are available together, so that they can share a write to each client.
+func readLines(input io.Reader, use func(lines [][]byte)) error {
+	var lines [][]byte
+	scanner, more := bufio.NewScanner(input), false
+	scanner.Buffer(make([]byte, 2*maxLine), 2*maxLine)
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		used, line, err := bufio.ScanLines(data, atEOF)
+		if len(line) > maxLine {
+			return 0, nil, bufio.ErrTooLong
+		}
+		next := bytes.IndexByte(data[used:], '\n')
+		more = next >= 0 && next <= maxLine
+		return used, line, err
+	})
+	for scanner.Scan() {
+		if lines = append(lines, slices.Concat(scanner.Bytes(), []byte("\n"))); !more || len(lines) == batchSize {
+			use(lines)
+			lines = lines[:0]
+		}
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a line is over the limit of %d bytes", maxLine)
+	}
+	return scanner.Err()
+}
+
+// listen echoes the broadcast on the given number of connections, and prints the lines of the first.
+func listen(ctx context.Context, addr string, c config, clients int, output io.Writer) error {
 	var received atomic.Int64
 	receivers, ctx := errgroup.WithContext(ctx)
 	for i := range clients {
-		r, err := dial(ctx, addr, secret)
+		r, err := dial(ctx, addr, c)
 		if err != nil {
 			receivers.Go(func() error { return fmt.Errorf("connection %d: %w", i+1, err) })
 			break
 		}
 		context.AfterFunc(ctx, func() { _ = r.conn.Close() })
 		receivers.Go(func() error {
-			for {
-				message, err := r.next()
-				if errors.Is(err, io.EOF) {
-					return nil
-				}
-				if err == nil && i == 0 {
-					_, err = fmt.Fprintf(output, "%s\n", message)
-				}
-				if err != nil {
-					return fmt.Errorf("connection %d: %w", i+1, err)
-				}
-				received.Add(1)
+			output := output
+			if i > 0 {
+				output = io.Discard
 			}
+			lines, err := r.echo(output)
+			if err != nil {
+				return fmt.Errorf("connection %d: %w", i+1, err)
+			}
+			received.Add(int64(lines))
+			return nil
 		})
 	}
 	if err := receivers.Wait(); err != nil {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"crypto/cipher"
 	"crypto/hkdf"
 	"crypto/rand"
 	"crypto/sha256"
@@ -10,32 +12,49 @@ import (
 	"net"
 	"slices"
 	"time"
-
-	"github.com/hotpath/hotpath/cbc"
-	"github.com/hotpath/hotpath/digest"
 )
 
-// A frame is the ciphertext's length, an IV, the ciphertext, and a tag over the
-// frame's number and all of those. An empty ciphertext ends the broadcast.
+// A frame is a length, and a message sealed with A128CBC-HS256. The additional data is the
+// frame's number, so an attacker cannot drop, repeat or reorder frames unnoticed.
+// A message is a line with its newline. An empty one ends the conversation.
 const (
-	lengthSize = 4
-	headerSize = lengthSize + cbc.BlockSize
-	tagSize    = sha256.Size
+	lengthSize = 2
+	maxLine    = 16 << 10
+	maxSealed  = maxLine + 48 // an IV, a block with the newline and padding, and a tag
 
-	maxMessage       = 16 << 10
+	// A client's frames are numbered from here, so that none can be sent back to its sender.
+	firstClientFrame = 1 << 63
+
 	handshakeTimeout = 10 * time.Second
+	// With Go's default of 15 s, idle connections keep the kernel busy with probes.
+	keepAlive = 5 * time.Minute
 )
 
-// A session is one connection's keys, and its count of frames.
-type session struct {
-	key    *cbc.Key
-	mac    *digest.MAC
-	frames uint64
+// A config is what either side needs to set up a session.
+type config struct {
+	secret  []byte
+	newAEAD func(key []byte) (cipher.AEAD, error)
 }
 
-// handshake derives a connection's keys from the shared secret and a nonce from
+// A session is one end of a connection.
+type session struct {
+	conn           net.Conn
+	input          *bufio.Reader
+	aead           cipher.AEAD
+	sent, received counter
+}
+
+type counter uint64
+
+func (c *counter) next() (number [8]byte) {
+	binary.BigEndian.PutUint64(number[:], uint64(*c))
+	*c++
+	return number
+}
+
+// handshake derives a connection's key from the shared secret and a nonce from
 // each side. Replace it with your protocol's own key exchange.
-func handshake(conn net.Conn, secret []byte, isServer bool) (*session, error) {
+func (c config) handshake(conn net.Conn, isServer bool) (*session, error) {
 	if err := conn.SetDeadline(time.Now().Add(handshakeTimeout)); err != nil {
 		return nil, err
 	}
@@ -47,25 +66,37 @@ func handshake(conn net.Conn, secret []byte, isServer bool) (*session, error) {
 	if _, err := io.ReadFull(conn, theirs); err != nil {
 		return nil, fmt.Errorf("handshake: %w", err)
 	}
-	nonces := slices.Concat(ours, theirs)
+	s := &session{conn: conn, input: bufio.NewReaderSize(conn, 2<<10), received: firstClientFrame}
 	if !isServer {
-		nonces = slices.Concat(theirs, ours)
+		ours, theirs = theirs, ours
+		s.sent, s.received = s.received, s.sent
 	}
-	keys, err := hkdf.Key(sha256.New, secret, nonces, "hotpath gateway example", 64)
+	key, err := hkdf.Key(sha256.New, c.secret, slices.Concat(ours, theirs), "hotpath gateway example", 32)
 	if err != nil {
 		return nil, err
 	}
-	key, err := cbc.NewKey(keys[:32])
-	if err != nil {
+	if s.aead, err = c.newAEAD(key); err != nil {
 		return nil, err
 	}
-	return &session{key: key, mac: digest.NewMAC(keys[32:])}, conn.SetDeadline(time.Time{})
+	return s, conn.SetDeadline(time.Time{})
 }
 
-// nextNumber returns the next frame's number. The tag covers it, so an attacker
-// cannot drop, repeat or reorder frames unnoticed.
-func (s *session) nextNumber() (number [8]byte) {
-	binary.BigEndian.PutUint64(number[:], s.frames)
-	s.frames++
-	return number
+func appendFrame(b, sealed []byte) []byte {
+	return append(binary.BigEndian.AppendUint16(b, uint16(len(sealed))), sealed...) //nolint:gosec // See maxSealed.
+}
+
+// readSealed reads a frame, into the buffer if it fits.
+func (s *session) readSealed(buffer []byte) ([]byte, error) {
+	prefix, err := s.input.Peek(lengthSize)
+	if err != nil {
+		return nil, err
+	}
+	length := int(binary.BigEndian.Uint16(prefix))
+	if length > maxSealed {
+		return nil, fmt.Errorf("a frame's length is %d bytes, which is over the limit", length)
+	}
+	_, _ = s.input.Discard(lengthSize) // Peek has buffered it.
+	sealed := slices.Grow(buffer[:0], length)[:length]
+	_, err = io.ReadFull(s.input, sealed)
+	return sealed, err
 }

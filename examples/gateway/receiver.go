@@ -1,72 +1,76 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"slices"
-
-	"github.com/hotpath/hotpath/cbc"
 )
 
 var errForged = errors.New("a frame's tag is wrong: the secrets differ, or the frame was changed")
 
-// A receiver is the client's end of a connection to the gateway.
+// A receiver is the client's end of a connection to the gateway. It has one
+// message at a time, so it has no use for batches.
 type receiver struct {
 	*session
-	conn  net.Conn
-	input *bufio.Reader
-	frame []byte
+	number                    [8]byte
+	incoming, sealed, replies []byte
 }
 
-func dial(ctx context.Context, addr string, secret []byte) (*receiver, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+func dial(ctx context.Context, addr string, c config) (*receiver, error) {
+	conn, err := (&net.Dialer{KeepAlive: keepAlive}).DialContext(ctx, "tcp", addr)
 	if err != nil {
 		return nil, err
 	}
-	s, err := handshake(conn, secret, false)
+	s, err := c.handshake(conn, false)
 	if err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
-	return &receiver{session: s, conn: conn, input: bufio.NewReader(conn)}, nil
+	return &receiver{session: s}, nil
 }
 
-// next returns a message that is valid until the next call, or io.EOF once the
-// gateway has ended the broadcast.
-func (r *receiver) next() ([]byte, error) {
-	prefix, err := r.input.Peek(lengthSize)
-	if err != nil {
-		return nil, connectionLost(err)
+// next returns a message that is valid until the next call.
+func (r *receiver) next() (message []byte, err error) {
+	if r.incoming, err = r.readSealed(r.incoming); err != nil {
+		return nil, fmt.Errorf("the connection failed before the broadcast ended: %w", err)
 	}
-	length := binary.BigEndian.Uint32(prefix)
-	if length > maxMessage+cbc.BlockSize {
-		return nil, fmt.Errorf("a frame's length is %d bytes, which is over the limit", length)
-	}
-	end := headerSize + int(length)
-	r.frame = slices.Grow(r.frame[:0], end+tagSize)[:end+tagSize]
-	if _, err := io.ReadFull(r.input, r.frame); err != nil {
-		return nil, connectionLost(err)
-	}
-
-	// Check the tag first, so that an attacker learns nothing from a padding error.
-	number := r.nextNumber()
-	if !r.mac.Verify([tagSize]byte(r.frame[end:]), number[:], r.frame[:end]) {
+	r.number = r.received.next()
+	if message, err = r.aead.Open(r.incoming[:0], nil, r.incoming, r.number[:]); err != nil {
 		return nil, errForged
 	}
-	if length == 0 {
-		return nil, io.EOF
-	}
-	ciphertext := r.frame[headerSize:end]
-	return r.key.Decrypt(ciphertext[:0], r.frame[lengthSize:headerSize], ciphertext)
+	return message, nil
 }
 
-func connectionLost(err error) error {
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
+// reply sends the replies to messages that arrived together in one write.
+func (r *receiver) reply(message []byte) error {
+	r.number = r.sent.next()
+	r.sealed = r.aead.Seal(r.sealed[:0], nil, message, r.number[:])
+	if r.replies = appendFrame(r.replies, r.sealed); r.input.Buffered() > 0 && len(r.replies) < maxSealed {
+		return nil
 	}
-	return fmt.Errorf("the connection was lost before the broadcast ended: %w", err)
+	_, err := r.conn.Write(r.replies)
+	r.replies = r.replies[:0]
+	return err
+}
+
+// echo sends each line back and copies it to output, until the gateway ends the broadcast.
+func (r *receiver) echo(output io.Writer) (lines int, err error) {
+	for ; ; lines++ {
+		message, err := r.next()
+		if err != nil {
+			return lines, err
+		}
+		if err := r.reply(message); err != nil {
+			return lines, err
+		}
+		if len(message) == 0 {
+			// The gateway closes first, or this side's port would be held in TIME_WAIT.
+			_, err := io.Copy(io.Discard, r.input)
+			return lines, errors.Join(err, r.conn.Close())
+		}
+		if _, err := output.Write(message); err != nil {
+			return lines, err
+		}
+	}
 }

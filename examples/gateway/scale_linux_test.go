@@ -31,16 +31,16 @@ func TestTenThousandConnections(t *testing.T) {
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil || files.Cur < uint64(clients+100) {
 		testenv.Missing(t, fmt.Sprintf("a limit of %d open files", clients+100))
 	}
-	var input, stdout, stderr strings.Builder
+	var input, stdout, stderr, replies strings.Builder
 	for i := range messages {
 		fmt.Fprintf(&input, "%0*d\n", 120+i, i)
 	}
 
-	g, _ := connect(t, 0)
+	listener := loopback(t)
 	served := make(chan error, 1)
-	go func() { served <- serve(g, clients, strings.NewReader(input.String())) }()
-	cmd := exec.CommandContext(t.Context(), testenv.Must(os.Executable()), "listen", "-addr", g.listener.Addr().String(), "-clients", strconv.Itoa(clients))
-	cmd.Env = append(os.Environ(), "GATEWAY_TEST_COMMAND=1", "GATEWAY_SECRET="+string(testSecret))
+	go func() { served <- serve(listener, onHotpath, clients, strings.NewReader(input.String()), &replies) }()
+	cmd := exec.CommandContext(t.Context(), testenv.Must(os.Executable()), "listen", "-stdlib", "-addr", listener.Addr().String(), "-clients", strconv.Itoa(clients))
+	cmd.Env = append(os.Environ(), "GATEWAY_TEST_COMMAND=1", "GATEWAY_SECRET="+string(onHotpath.secret))
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
 
@@ -48,7 +48,7 @@ func TestTenThousandConnections(t *testing.T) {
 	if err != nil || stdout.String() != input.String() || !strings.Contains(stderr.String(), want) {
 		t.Fatalf("%v\n%s", err, &stderr)
 	}
-	if err := <-served; err != nil {
-		t.Error(err)
+	if err := <-served; err != nil || !strings.HasSuffix(replies.String(), fmt.Sprintf("\n%d replies\n", clients*messages)) {
+		t.Errorf("%v\n%s", err, &replies)
 	}
 }

@@ -1,42 +1,46 @@
 package main
 
 import (
-	"bytes"
-	"crypto/rand"
-	"encoding/binary"
 	"errors"
-	"fmt"
 	"log"
 	"net"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/hotpath/hotpath/cbc"
+	"github.com/hotpath/hotpath/cbchmac"
 )
 
-// batchSize bounds the frames that exist at once, and keeps them in cache
-// between encryption and tagging.
-const batchSize = 512
+const (
+	// batchSize bounds the messages that are sealed or opened at once, which keeps them in cache.
+	batchSize = 128
+	// closeTimeout is how long the clients have to answer the end of the broadcast.
+	closeTimeout = time.Minute
+)
 
-// A gateway sends each message to every client, under that client's own key.
+// A gateway sends each message to every client, under that client's own key, and opens their replies.
 type gateway struct {
-	listener net.Listener
-	secret   []byte
-	writers  sync.WaitGroup
+	config
+	listener   net.Listener
+	replies    chan *reply
+	batchReady chan struct{}
+	readers    sync.WaitGroup
 
 	mu      sync.Mutex
 	joined  sync.Cond
 	clients []*client
 	closed  bool
-	frames  []byte
-	jobs    [batchSize]cbc.Job
+	jobs    [batchSize]cbchmac.Job
+	numbers [batchSize][8]byte
 }
 
-func startGateway(listener net.Listener, secret []byte) *gateway {
-	g := &gateway{listener: listener, secret: secret}
+// startGateway calls handle with each authentic reply, from one goroutine.
+func startGateway(listener net.Listener, c config, handle func(message []byte)) *gateway {
+	g := &gateway{config: c, listener: listener, replies: make(chan *reply, 8*batchSize), batchReady: make(chan struct{})}
 	g.joined.L = &g.mu
 	go g.accept()
+	go g.openReplies(handle)
 	return g
 }
 
@@ -56,16 +60,17 @@ func (g *gateway) accept() {
 }
 
 func (g *gateway) admit(conn net.Conn) {
-	s, err := handshake(conn, g.secret, true)
+	s, err := g.handshake(conn, true)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if err != nil || g.closed {
 		_ = conn.Close()
 		return
 	}
-	c := &client{session: s, conn: conn, mode: s.key.NewEncrypter(make([]byte, cbc.BlockSize)), wake: make(chan struct{}, 1)}
+	c := &client{session: s}
 	g.clients = append(g.clients, c)
-	g.writers.Go(c.write)
+	g.readers.Add(1)
+	go g.read(c) // A new goroutine leaves the handshake's large stack behind.
 	g.joined.Broadcast()
 }
 
@@ -77,56 +82,41 @@ func (g *gateway) waitFor(clients int) {
 	}
 }
 
-// broadcast queues a message, and returns how many clients it went to.
-func (g *gateway) broadcast(message []byte) (int, error) {
-	if len(message) > maxMessage {
-		return 0, fmt.Errorf("message is %d bytes, over the limit of %d", len(message), maxMessage)
-	}
-	// Pad once, as PKCS#7 does. Every job then reads the same plaintext.
-	padding := cbc.BlockSize - len(message)%cbc.BlockSize
-	padded := slices.Concat(message, bytes.Repeat([]byte{byte(padding)}, padding))
-
+// broadcast queues 1 to batchSize messages, and returns how many clients they went to.
+func (g *gateway) broadcast(messages ...[]byte) int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.send(padded)
-	return len(g.clients), nil
-}
-
-func (g *gateway) send(padded []byte) {
-	size := headerSize + len(padded)
-	g.frames = slices.Grow(g.frames[:0], min(batchSize, len(g.clients))*size)
-	var ivs [batchSize * cbc.BlockSize]byte
-	for batch := range slices.Chunk(g.clients, batchSize) {
-		// Continuing the CBC chain would make each IV predictable, as it was in TLS 1.0.
-		rand.Read(ivs[:len(batch)*cbc.BlockSize])
-		for i, c := range batch {
-			frame, iv := g.frames[i*size:(i+1)*size], ivs[i*cbc.BlockSize:][:cbc.BlockSize]
-			binary.BigEndian.PutUint32(frame, uint32(len(padded))) //nolint:gosec // See maxMessage.
-			copy(frame[lengthSize:], iv)
-			c.mode.SetIV(iv)
-			g.jobs[i] = cbc.Job{Mode: c.mode, Dst: frame[headerSize:], Src: padded}
-		}
-		cbc.EncryptBatch(g.jobs[:len(batch)])
-		for i, c := range batch {
-			c.queue(g.frames[i*size : (i+1)*size])
-		}
-	}
 	before := len(g.clients)
-	if g.clients = slices.DeleteFunc(g.clients, func(c *client) bool { return c.dropped }); len(g.clients) < before {
-		log.Printf("dropped %d of %d clients, which had left or fallen behind", before-len(g.clients), before)
+	if g.clients = slices.DeleteFunc(g.clients, func(c *client) bool { return c.closed.Load() }); len(g.clients) < before {
+		log.Printf("dropped %d of %d clients, which had left, fallen behind or sent a bad frame", before-len(g.clients), before)
 	}
+	for clients := range slices.Chunk(g.clients, batchSize/len(messages)) {
+		jobs := g.jobs[:len(clients)*len(messages)]
+		for i := range jobs {
+			c := clients[i/len(messages)]
+			g.numbers[i] = c.sent.next()
+			jobs[i] = cbchmac.Job{AEAD: c.aead, Dst: jobs[i].Dst[:0], Src: messages[i%len(messages)], AdditionalData: g.numbers[i][:]}
+		}
+		cbchmac.SealBatch(jobs)
+		for i, c := range clients {
+			c.queue(jobs[i*len(messages):][:len(messages)])
+		}
+		// Let the writers run, so that their stacks and buffers are reused by the next batch.
+		runtime.Gosched()
+	}
+	return len(g.clients)
 }
 
-// close ends the broadcast, and returns once every client has been sent its
-// backlog or has been dropped.
+// close ends the broadcast, and returns once every client has answered that or has been dropped.
 func (g *gateway) close() error {
 	g.mu.Lock()
-	g.send(nil)
+	g.closed = true
 	for _, c := range g.clients {
-		close(c.wake)
+		_ = c.conn.SetDeadline(time.Now().Add(closeTimeout)) // It fails only if the client is gone.
 	}
-	g.clients, g.closed = nil, true
 	g.mu.Unlock()
-	g.writers.Wait()
+	g.broadcast(nil)
+	g.readers.Wait()
+	close(g.replies)
 	return g.listener.Close()
 }
