@@ -10,9 +10,6 @@ import (
 // A client that falls this far behind is dropped, so that it does not delay the others.
 const maxBacklog = 256 << 10
 
-// Buffers are shared, so that an idle client holds none for writing.
-var backlogs = sync.Pool{New: func() any { return new([]byte) }}
-
 // A client is the gateway's end of a connection.
 type client struct {
 	*session
@@ -60,10 +57,8 @@ func (c *client) write() {
 		if sending == nil {
 			return
 		}
-		if _, err := c.conn.Write(*sending); err != nil {
+		if err := c.send(sending); err != nil {
 			c.close()
 		}
-		*sending = (*sending)[:0]
-		backlogs.Put(sending)
 	}
 }

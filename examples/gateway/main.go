@@ -81,7 +81,7 @@ func serve(listener net.Listener, c config, clients int, input io.Reader, output
 	if err := errors.Join(err, g.close()); err != nil {
 		return err
 	}
-	log.Printf("sent %d messages and received %d in %v", sent, replies, time.Since(start).Round(time.Millisecond)) //nolint:gosec // Only numbers.
+	log.Printf("sent %d messages and received %d in %v", sent, replies, time.Since(start).Round(time.Millisecond))
 	return nil
 }
 

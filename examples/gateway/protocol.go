@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -83,6 +84,17 @@ func (c config) handshake(conn net.Conn, isServer bool) (*session, error) {
 
 func appendFrame(b, sealed []byte) []byte {
 	return append(binary.BigEndian.AppendUint16(b, uint16(len(sealed))), sealed...) //nolint:gosec // See maxSealed.
+}
+
+// Buffers are shared, so that an idle connection holds none for writing.
+var backlogs = sync.Pool{New: func() any { return new([]byte) }}
+
+// send writes a buffer from backlogs, and gives it back.
+func (s *session) send(frames *[]byte) error {
+	_, err := s.conn.Write(*frames)
+	*frames = (*frames)[:0]
+	backlogs.Put(frames)
+	return err
 }
 
 // readSealed reads a frame, into the buffer if it fits.

@@ -14,8 +14,9 @@ var errForged = errors.New("a frame's tag is wrong: the secrets differ, or the f
 // message at a time, so it has no use for batches.
 type receiver struct {
 	*session
-	number                    [8]byte
-	incoming, sealed, replies []byte
+	number           [8]byte
+	incoming, sealed []byte
+	replies          *[]byte
 }
 
 func dial(ctx context.Context, addr string, c config) (*receiver, error) {
@@ -46,12 +47,15 @@ func (r *receiver) next() (message []byte, err error) {
 func (r *receiver) reply(message []byte) error {
 	r.number = r.sent.next()
 	r.sealed = r.aead.Seal(r.sealed[:0], nil, message, r.number[:])
-	if r.replies = appendFrame(r.replies, r.sealed); r.input.Buffered() > 0 && len(r.replies) < maxSealed {
+	if r.replies == nil {
+		r.replies = backlogs.Get().(*[]byte)
+	}
+	if *r.replies = appendFrame(*r.replies, r.sealed); r.input.Buffered() > 0 && len(*r.replies) < maxSealed {
 		return nil
 	}
-	_, err := r.conn.Write(r.replies)
-	r.replies = r.replies[:0]
-	return err
+	sending := r.replies
+	r.replies = nil
+	return r.send(sending)
 }
 
 // echo sends each line back and copies it to output, until the gateway ends the broadcast.

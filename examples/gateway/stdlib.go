@@ -52,7 +52,7 @@ func (a *stdlibAEAD) Seal(dst, _, plaintext, additionalData []byte) []byte {
 	iv, body := dst[start:][:aes.BlockSize], dst[start+aes.BlockSize:]
 	rand.Read(iv)
 	for i := copy(body, plaintext); i < len(body); i++ {
-		body[i] = byte(padding) //nolint:gosec // 1 to 16.
+		body[i] = byte(padding)
 	}
 	a.sealer.mode.SetIV(iv)
 	a.sealer.mode.CryptBlocks(body, body)
