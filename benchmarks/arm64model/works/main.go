@@ -102,7 +102,7 @@ func measureDigest() {
 	var sum [sha256.Size]byte
 	key := make([]byte, 32)
 	ours, theirs := digest.NewMAC(key), hmac.New(sha256.New, key)
-	for _, size := range []int{48, 512, 1024} {
+	for _, size := range []int{48, 1024} {
 		message := make([]byte, size)
 		each(fmt.Sprintf("SHA-256 of %d bytes, crypto/sha256", size), func() { sum = sha256.Sum256(message) })
 		each(fmt.Sprintf("SHA-256 of %d bytes, digest", size), func() { sum = digest.Sum256(message) })
@@ -196,12 +196,10 @@ func measureBcrypt() {
 }
 
 func measureBatchHMAC() {
-	const n = 16
-	for _, size := range []int{512, 1024} {
-		jobs := make([]digest.Job, 2*n)
-		for i := range jobs {
-			jobs[i] = digest.Job{MAC: digest.NewMAC(make([]byte, 32)), Message: make([]byte, size)}
-		}
-		measure(fmt.Sprintf("HMAC of %d bytes, SumBatch", size), n, 1, func(n int) { digest.SumBatch(jobs[:n]) })
+	const n, size = 16, 1024
+	jobs := make([]digest.Job, 2*n)
+	for i := range jobs {
+		jobs[i] = digest.Job{MAC: digest.NewMAC(make([]byte, 32)), Message: make([]byte, size)}
 	}
+	measure(fmt.Sprintf("HMAC of %d bytes, SumBatch", size), n, 1, func(n int) { digest.SumBatch(jobs[:n]) })
 }

@@ -5,8 +5,8 @@ package multisha
 import "github.com/hotpath/hotpath/internal/crypto/cpu"
 
 // endGain is what a batch saves on a message's padding and outer hash, less what it
-// costs to give it a lane, in bytes hashed alone. In the model, short messages lose.
-const endGain = -448
+// costs to give it a lane, in bytes hashed alone. In the model, messages under 600 bytes lose.
+const endGain = -608
 
 // Two lanes fill a core's one SHA unit.
 var (
