@@ -27,19 +27,23 @@ type loadOptions struct {
 	sweep                                       load.Sweep
 	spec                                        load.Spec
 	connections, rates, body, bodies, shard, at string
-	pprof                                       string
+	pprof, script, urls, requests               string
 	thresholds                                  []string
-	findCapacity, baseline                      bool
+	findCapacity, baseline, shortDuration       bool
 }
 
 func loadCommand() *cobra.Command {
 	o := &loadOptions{}
 	cmd := &cobra.Command{
-		Use: "load URL", Short: "Load-test a URL with several numbers of connections, or at fixed request rates", Args: exactly(1),
+		Use: "load URL... [-- SCRIPT-ARGS]", Short: "Load-test a server with several numbers of connections, or at fixed request rates",
+		Args: cobra.ArbitraryArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		Example: `  hotpath load http://127.0.0.1:8080/healthz -c 200,1k,5k --repeats 3 -n before
-  hotpath load http://127.0.0.1:8080/login --bodies logins.jsonl --find-capacity --threshold 'p99<800ms'`,
+  hotpath load http://127.0.0.1:8080/login --bodies logins.jsonl --find-capacity --threshold 'p99<800ms'
+  hotpath load http://127.0.0.1:8080 -c 64 -s examples/login-mix.lua -- demo demo-password`,
 		RunE: func(cmd *cobra.Command, arguments []string) error {
-			o.spec.URL = arguments[0]
+			if err := o.readTargets(cmd, arguments); err != nil {
+				return err
+			}
 			return o.run(cmd)
 		},
 	}
@@ -49,19 +53,22 @@ func loadCommand() *cobra.Command {
 	flags.StringVarP(&o.connections, "connections", "c", "", "`numbers` of connections to test, one level each, such as 200,1k "+
 		fmt.Sprintf("(default %s, or %d with --rate or --find-capacity)", defaultLevels(), defaultRateConnections))
 	flags.Var((*seconds)(&o.sweep.Duration), "duration", "how long to measure each level")
-	flags.Var((*seconds)(&o.sweep.Warmup), "warmup", "how long to send requests at each level before measuring starts")
+	flags.Var((*seconds)(&o.sweep.Warmup), "warmup", "how long to send requests at each level before measuring starts; with --script or --requests, the default is 0")
+	flags.StringVar(&o.requests, "requests", "", "end each level after `N` requests, with no time limit unless --duration is given")
 	flags.VarP((*seconds)(&o.sweep.Timeout), "timeout", "T", "time limit for one request, including connecting, writing and reading")
 	flags.IntVar(&o.sweep.Repeats, "repeats", 1, "measure each level `N` times, so that hotpath diff can tell a real change from noise")
 	flags.StringVarP(&o.sweep.Name, "name", "n", "apiserver", "`name` of the run and its files")
 	o.addFlags(cmd, "")
-	flags.VarP(durationOrFolder{&o.sweep.Duration, &o.folder}, "duration-or-out", "d", "same as --duration if the value is a duration (as in wrk), and otherwise same as --out (as in wrktest.sh)")
+	flags.VarP(durationOrFolder{&o.sweep.Duration, &o.folder, &o.shortDuration}, "duration-or-out", "d", "same as --duration if the value is a duration (as in wrk), and otherwise same as --out (as in wrktest.sh)")
+	flags.StringVarP(&o.script, "script", "s", "", "Lua `file` that makes the requests, as in wrk")
+	flags.StringVar(&o.urls, "urls", "", "`file` with one URL or path per line; all URLs are used in turn, and must be on one server")
 	flags.StringVar(&o.spec.Method, "method", "", "request `method` (default GET, or POST with a body)")
 	flags.StringArrayVarP(&o.spec.Headers, "header", "H", nil, "request `header`, as 'Name: value'; may be repeated")
 	flags.StringVar(&o.body, "body", "", "request body, as `text` or @FILE")
 	flags.StringVar(&o.bodies, "bodies", "", "`file` with one request body per line; the bodies are used in turn")
 	flags.StringVar(&o.spec.ExpectStatus, "expect-status", "", "HTTP `statuses` that count as success, such as 200,3xx (default 200-399)")
 	flags.StringVar(&o.spec.ExpectBody, "expect-body", "", "count a reply as a success only if its body contains this `text`")
-	flags.StringVarP(&o.rates, "rate", "R", "", "send at these fixed `rates`, in requests per second; latency is measured from when each request should have been sent")
+	flags.StringVarP(&o.rates, "rate", "R", "", "send at these fixed `rates`, in requests per second, or on a ramp such as 100..5k; latency is measured from when each request should have been sent")
 	flags.StringArrayVar(&o.thresholds, "threshold", nil, "exit with status 1 unless every level meets these `limits`, such as 'p99<500ms,success>=99.9'")
 	flags.BoolVar(&o.findCapacity, "find-capacity", false, "search for the highest rate that meets --threshold (default "+gate.Goal{}.ForCapacity().String()+"; the goal for success stays unless you give another)")
 	flags.BoolVar(&o.baseline, "baseline", false, "also test a bare net/http server, and show the target's QPS as a percentage of that server's")
@@ -71,6 +78,10 @@ func loadCommand() *cobra.Command {
 	flags.IntVarP(&o.sweep.Threads, "threads", "t", 0, "use at most `N` threads (default one per core, or half as many if the target is on loopback)")
 	flags.StringVar((*string)(&o.sweep.Engine), "engine", string(load.Auto), "`engine` that sends the requests: auto, io_uring, epoll or net/http")
 	flags.BoolVar(&o.spec.HTTP2, "http2", false, "use only HTTP/2, even without TLS")
+	flags.BoolVar(&o.spec.HTTP1, "http1", false, "use only HTTP/1.1, even if a TLS server offers HTTP/2")
+	flags.StringVar(&o.spec.CACertFile, "cacert", "", "trust only the certificate authorities in this PEM `file`")
+	flags.StringVar(&o.spec.CertFile, "cert", "", "PEM `file` with the client's TLS certificate")
+	flags.StringVar(&o.spec.KeyFile, "key", "", "PEM `file` with the private key of --cert, if that file lacks it")
 	flags.BoolVarP(&o.spec.Insecure, "insecure", "k", false, "accept any TLS certificate")
 	cmd.MarkFlagsMutuallyExclusive("body", "bodies")
 	return cmd
@@ -79,12 +90,16 @@ func loadCommand() *cobra.Command {
 func (o *loadOptions) run(cmd *cobra.Command) error {
 	ctx, stop := untilInterrupted(cmd)
 	defer stop()
+	progress := newProgress(cmd, &o.sweep)
+	if o.spec.ScriptOutput = progress.around(cmd.OutOrStdout()); o.asJSON {
+		o.spec.ScriptOutput = progress.around(cmd.ErrOrStderr())
+	}
 	goal, err := o.prepare(ctx, cmd)
 	if err != nil {
 		return err
 	}
 	stem := output.RunStem(o.sweep.Name, o.sweep.Shard)
-	if err := o.out().CheckName(stem, o.bodies, strings.TrimPrefix(o.body, "@")); err != nil {
+	if err := o.out().CheckName(stem, o.bodies, o.urls, o.script, strings.TrimPrefix(o.body, "@")); err != nil {
 		return err
 	}
 	if o.baseline {
@@ -97,7 +112,6 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
-	progress := newProgress(cmd, &o.sweep)
 	o.sweep.Begin, o.sweep.Progress = progress.begin, progress.update
 	o.sweep.Save = func(run *result.Run, level *result.Level) error {
 		progress.end(level)
@@ -136,6 +150,9 @@ func (o *loadOptions) prepare(ctx context.Context, cmd *cobra.Command) (goal gat
 	case o.findCapacity && (o.shard != "" || o.at != ""):
 		return nil, errors.New("--find-capacity cannot be used with --shard or --start-at; give each shard a list of rates with --rate instead")
 	}
+	if err := o.setLength(cmd); err != nil {
+		return nil, err
+	}
 	if s.Loads, err = o.loads(cmd); err != nil {
 		return nil, err
 	}
@@ -166,7 +183,7 @@ func (o *loadOptions) prepare(ctx context.Context, cmd *cobra.Command) (goal gat
 	if err := s.Prepare(); err != nil {
 		return nil, err
 	}
-	if s.Engine == load.NetHTTP && threads > 0 && threads < s.Threads {
+	if s.Engine == load.NetHTTP && threads > 0 && threads < runtime.GOMAXPROCS(0) {
 		s.Threads = threads
 		runtime.GOMAXPROCS(threads)
 	}
@@ -184,9 +201,9 @@ func (o *loadOptions) loads(cmd *cobra.Command) (loads []result.Load, err error)
 		o.connections = defaultLevels()
 	}
 	levels, err := parseNumbers("-c", o.connections, load.MaxConnections, true)
-	rates := []float64{0}
+	rates := []result.Load{{}}
 	if err == nil && cmd.Flags().Changed("rate") {
-		rates, err = parseNumbers("--rate", o.rates, load.MaxRate, false)
+		rates, err = parseRates(o.rates)
 	}
 	switch {
 	case err != nil:
@@ -198,7 +215,8 @@ func (o *loadOptions) loads(cmd *cobra.Command) (loads []result.Load, err error)
 	}
 	for _, connections := range levels {
 		for _, rate := range rates {
-			loads = append(loads, result.Load{Connections: int(connections), Rate: rate})
+			rate.Connections = int(connections)
+			loads = append(loads, rate)
 		}
 	}
 	return loads, nil

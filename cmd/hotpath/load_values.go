@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hotpath/hotpath/internal/measure/gate"
+	"github.com/hotpath/hotpath/internal/measure/load"
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
@@ -36,6 +37,8 @@ func (s *seconds) Set(text string) error {
 type durationOrFolder struct {
 	duration *time.Duration
 	folder   *string
+	// wasDuration is set once the flag has been given a duration.
+	wasDuration *bool
 }
 
 func (durationOrFolder) Type() string   { return "value" }
@@ -49,19 +52,22 @@ func (d durationOrFolder) Set(text string) error {
 		return fmt.Errorf("it is not a duration; %w, or use --out if it is a folder", err)
 	} else if err != nil {
 		*d.folder = text
+	} else {
+		*d.wasDuration = true
 	}
 	return nil
 }
 
 var numberForm = regexp.MustCompile(`^((?:0|[1-9]\d*)(?:\.\d+)?)([kKM]?)$`)
 
+func splitList(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", ，\t\n", r) })
+}
+
 // parseNumbers reads a list such as "200,1.5k".
 func parseNumbers(flag, list string, limit float64, whole bool) (numbers []float64, err error) {
-	for _, item := range strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", ，\t\n", r) }) {
-		var number float64
-		if match := numberForm.FindStringSubmatch(item); match != nil {
-			number, _ = strconv.ParseFloat(match[1]+map[string]string{"k": "e3", "K": "e3", "M": "e6"}[match[2]], 64)
-		}
+	for _, item := range splitList(list) {
+		number := parseNumber(item)
 		if number <= 0 || number > limit || whole && number != math.Trunc(number) {
 			return nil, fmt.Errorf("%s: %q is not a valid level; give numbers above 0 and up to %.0f, such as 200,10k", flag, item, limit)
 		}
@@ -71,6 +77,40 @@ func parseNumbers(flag, list string, limit float64, whole bool) (numbers []float
 		return nil, fmt.Errorf("%s is empty", flag)
 	}
 	return numbers, nil
+}
+
+// parseNumber returns -1 if text is not a number.
+func parseNumber(text string) float64 {
+	match := numberForm.FindStringSubmatch(text)
+	if match == nil {
+		return -1
+	}
+	number, _ := strconv.ParseFloat(match[1]+map[string]string{"k": "e3", "K": "e3", "M": "e6"}[match[2]], 64)
+	return number
+}
+
+// parseRates reads a list of rates and ramps, such as "500,1k..5k". The loads have no connections yet.
+func parseRates(list string) (loads []result.Load, err error) {
+	for _, item := range splitList(list) {
+		first, last, isRamp := strings.Cut(item, "..")
+		if !isRamp {
+			rates, err := parseNumbers("--rate", item, load.MaxRate, false)
+			if err != nil {
+				return nil, err
+			}
+			loads = append(loads, result.Load{Rate: rates[0]})
+			continue
+		}
+		ramp := result.Ramp{From: parseNumber(first), To: parseNumber(last)}
+		if min(ramp.From, ramp.To) < 0 || max(ramp.From, ramp.To) > load.MaxRate || ramp.From == ramp.To {
+			return nil, fmt.Errorf("--rate: %q is not a valid ramp; give two different rates from 0 to %d, such as 100..5k", item, load.MaxRate)
+		}
+		loads = append(loads, result.Load{Rate: (ramp.From + ramp.To) / 2, Ramp: ramp})
+	}
+	if len(loads) == 0 {
+		return nil, errors.New("--rate is empty")
+	}
+	return loads, nil
 }
 
 func parseThresholds(lists []string) (gate.Goal, error) {

@@ -103,6 +103,15 @@ func (g Goal) String() string {
 	return strings.Join(parts, ",")
 }
 
+// Limits yields the metric of each threshold, such as "p99", and its limit. Latencies are in milliseconds.
+func (g Goal) Limits(yield func(metric string, limit float64) bool) {
+	for _, t := range g {
+		if !yield(t.metric, t.limit) {
+			return
+		}
+	}
+}
+
 // Misses describes each threshold that a level of run does not meet. A latency misses
 // its threshold if it was not measured, or if it is only known to be longer than the timeout.
 // An outage misses every goal.

@@ -3,6 +3,8 @@ package load
 import (
 	"errors"
 	"io"
+	"net/netip"
+	"slices"
 	"time"
 )
 
@@ -17,7 +19,8 @@ var errClosedEarly = errors.New("the server closed the connection before the rep
 // that the method returns. One goroutine at a time may use a worker.
 type worker struct {
 	*trial
-	tally *tally
+	tally  *tally
+	script *scriptThread // or nil
 }
 
 // A step is what an engine must do next with a connection.
@@ -28,15 +31,19 @@ const (
 	reuse step = iota
 	// probe keeps the socket and rests, to see whether the server closes it. See keepAliveLimit.
 	probe
+	// readOn waits for the reply to the next pipelined request, which is now c.request.
+	readOn
 	// discard closes the socket.
 	discard
 	// backOff closes the socket and rests, so that a dead server is not called in a tight loop.
 	backOff
-	// redial closes the socket and connects to the next address. Only this step continues the attempt.
+	// redial closes the socket, connects to c.remote and sends c.request.
 	redial
 )
 
 func (s step) closesSocket() bool { return s >= discard }
+
+func (s step) continuesAttempt() bool { return s == readOn || s == redial }
 
 func (s step) rests() bool { return s == probe || s == backOff }
 
@@ -59,12 +66,38 @@ type connection struct {
 	since   time.Duration
 	replies int64 // on the current socket
 
-	address       int // an index into the route's addresses
+	route         *route
+	dialled       time.Duration // when connecting or the TLS handshake began
+	address       int           // an index into the route's addresses
 	addressesLeft int
 	connectError  error // from the first address that the attempt tried
 
 	stage            socketStage
 	wasOpen, probing bool
+	hasFirstByte     bool // of the current attempt
+}
+
+func (c *connection) remote() netip.AddrPort { return c.route.addresses[c.address] }
+
+// sourceForConnection is called once for each of the worker's connections.
+func (w *worker) sourceForConnection() requestSource {
+	if w.script != nil {
+		return w.script
+	}
+	return w.newSource()
+}
+
+// newKeptReply returns nil unless a script reads the replies.
+func (w *worker) newKeptReply() *keptReply {
+	if w.script != nil && w.script.HasResponse {
+		return new(keptReply)
+	}
+	return nil
+}
+
+// isExhausted reports whether the worker may begin no more attempts, however much time is left.
+func (w *worker) isExhausted() bool {
+	return w.script != nil && w.script.Stopped || w.hasSentAllRequests()
 }
 
 // isOverdue reports whether the deadline of an attempt has passed.
@@ -72,33 +105,75 @@ func (t *trial) isOverdue(planned, now time.Duration) bool { return now-planned 
 
 // missed counts a request of a fixed rate whose deadline passed before any connection was free.
 func (w *worker) missed(now time.Duration) {
-	w.tally.recordTimeout(w.trial, now, "waiting for a free connection")
+	if !w.isExhausted() && w.claim() {
+		w.tally.recordTimeout(w.trial, now, "waiting for a free connection")
+	}
 }
 
-// begin starts an attempt. The engine then sends c.request, after connecting to
-// c.address if the socket is not established.
-func (w *worker) begin(c *connection, planned, now time.Duration) {
+// begin starts an attempt, or one for each pipelined request, and returns their number. The engine then sends
+// c.request, after connecting to c.remote if the socket is not established. It returns 0 if the worker is exhausted.
+func (w *worker) begin(c *connection, planned, now time.Duration) (attempts int64) {
+	if w.isExhausted() || !w.claim() {
+		return 0
+	}
+	if c.request = c.source.next(); c.request == nil {
+		w.begun.Add(-1)
+		return 0
+	}
+	for r := c.request; r != nil; r = r.rest {
+		if attempts++; attempts > 1 {
+			w.claim() // A pipeline is never split.
+		}
+	}
 	if w.Rate > 0 {
 		w.tally.recordSend(w.trial, planned, c.since, now)
+	} else if w.script != nil && w.script.HasRequest {
+		planned = w.now() // The script's time is not the server's.
 	}
-	c.request, c.since = c.source.next(), planned
-	if c.stage == established {
-		return
+	if c.since, c.hasFirstByte = planned, false; c.stage != established {
+		w.chooseAddress(c, now)
 	}
+	return attempts
+}
+
+func (w *worker) chooseAddress(c *connection, now time.Duration) {
 	if c.wasOpen {
 		w.tally.recordReconnect(w.trial, now)
 	}
-	c.address, c.addressesLeft, c.connectError = w.route.first(), len(w.route.addresses)-1, nil
+	c.route = w.script.routeOr(w.route)
+	c.address, c.addressesLeft, c.connectError = c.route.first(), len(c.route.addresses)-1, nil
 }
 
-// accepted notes that the TCP handshake succeeded. No other address is tried after that.
-func (c *connection) accepted(r *route) {
-	r.worked(c.address)
-	c.stage, c.addressesLeft, c.connectError = handshaking, 0, nil
+// accepted notes that the TCP handshake, which began at c.dialled, succeeded. No other address is tried after that.
+func (w *worker) accepted(c *connection, now time.Duration) {
+	c.route.worked(c.address)
+	w.tally.connect.Record(now - c.dialled)
+	c.stage, c.dialled, c.addressesLeft, c.connectError = handshaking, now, 0, nil
 }
 
 // opened notes that the socket can carry requests.
-func (c *connection) opened() { c.stage, c.wasOpen = established, true }
+func (w *worker) opened(c *connection, now time.Duration, p protocol) {
+	if p.tlsVersion != 0 {
+		w.tally.handshake.Record(now - c.dialled)
+	}
+	if !slices.Contains(w.tally.protocols, p) {
+		w.tally.protocols = append(w.tally.protocols, p)
+	}
+	c.stage, c.wasOpen = established, true
+}
+
+// receiving notes that bytes of a reply have arrived.
+func (w *worker) receiving(c *connection, now time.Duration, bytes int) {
+	first := !c.hasFirstByte
+	if c.hasFirstByte = true; now < w.start {
+		return
+	} else if first {
+		w.tally.firstByte.Record(now - c.since)
+	}
+	if w.tally.bytes += int64(bytes); now < w.end {
+		w.tally.bytesInWindow += int64(bytes)
+	}
+}
 
 // closed notes that the engine has closed the socket.
 func (c *connection) closed() { c.stage, c.replies, c.probing = unconnected, 0, false }
@@ -112,36 +187,73 @@ func (c *connection) endAttempt(now time.Duration, next step) step {
 	return next
 }
 
-// connectFailed handles an error in connecting to c.address, or in the TLS handshake.
+// connectFailed handles an error in connecting to c.remote, or in the TLS handshake.
 func (w *worker) connectFailed(c *connection, now time.Duration, err error) step {
-	if w.abortOnShortage(w.route.addresses[c.address], err) {
+	if w.abortOnShortage(c, err) {
 		return c.endAttempt(now, backOff)
 	}
 	if c.connectError == nil {
 		c.connectError = err
 	}
 	if c.addressesLeft > 0 {
-		c.address, c.addressesLeft = w.route.after(c.address), c.addressesLeft-1
+		c.address, c.addressesLeft = c.route.after(c.address), c.addressesLeft-1
 		return redial
 	}
-	w.tally.recordError(w.trial, connectFailure, span{c.since, now}, c.connectError)
+	w.failAll(c, now, connectFailure, c.connectError)
 	if w.Rate > 0 { // The rate already limits how often the server is called.
 		return c.endAttempt(now, discard)
 	}
 	return c.endAttempt(now, backOff)
 }
 
-// replied ends an attempt that got a complete reply. The socket is reusable if
-// the whole request was sent, and the reply neither closes it nor has bytes after its end.
-func (w *worker) replied(c *connection, now time.Duration, status int, body *bodyCheck, reusable bool) step {
-	if w.isOverdue(c.since, now) {
-		w.tally.recordTimeout(w.trial, now, awaitingReply)
-	} else {
-		w.tally.recordReply(w.trial, c.since, now, status, body)
+// failAll counts a failure for each request that has no reply yet.
+func (w *worker) failAll(c *connection, now time.Duration, kind failureKind, err error) {
+	for r := c.request; r != nil; r = r.rest {
+		w.tally.recordError(w.trial, kind, span{c.since, now}, err)
+		w.tally.recordGroup(w.trial, now, r.group, outcome{})
+	}
+}
+
+func (w *worker) timeOutAll(c *connection, now time.Duration, doing string) {
+	for r := c.request; r != nil; r = r.rest {
+		w.tally.recordTimeout(w.trial, now, doing)
+		w.tally.recordGroup(w.trial, now, r.group, outcome{timedOut: true, latency: w.timeout})
+	}
+}
+
+// An answer is a complete reply.
+type answer struct {
+	status int
+	body   *bodyCheck
+	// reusable says that the reply does not close the socket. After the last
+	// request, it also says that all was sent, and that no bytes follow the reply.
+	reusable bool
+}
+
+// replied ends the attempt of c.request.
+func (w *worker) replied(c *connection, now time.Duration, a answer) step {
+	r := c.request
+	if a.body.kept != nil {
+		w.script.replied(r, a.status, a.body.kept)
 	}
 	c.replies++
+	closes := !a.reusable || r.closes || w.keepAlive.isReached(c.replies)
+	if w.isOverdue(c.since, now) {
+		w.timeOutAll(c, now, awaitingReply)
+		closes = closes || r.rest != nil
+	} else {
+		w.tally.recordReply(w.trial, c.since, now, a.status, a.body)
+		w.tally.recordGroup(w.trial, now, r.group, outcome{good: a.body.isGood(a.status, w.Target), latency: now - c.since})
+		if c.request = r.rest; r.rest != nil && !closes {
+			return readOn
+		} else if r.rest != nil {
+			// A server handles no request after the reply with which it closes (RFC 9112, section 9.6), so this is no retry.
+			w.chooseAddress(c, now)
+			return redial
+		}
+	}
 	switch {
-	case !reusable || c.request.head.Close || w.keepAlive.isReached(c.replies):
+	case closes:
 		return c.endAttempt(now, discard)
 	case w.keepAlive.shouldProbe(c.replies):
 		return c.endAttempt(now, probe)
@@ -170,10 +282,13 @@ func (b *breakdown) classify() (failureKind, error) {
 
 // broke ends an attempt whose socket failed, or whose reply was malformed. The request is never sent again.
 func (w *worker) broke(c *connection, now time.Duration, b breakdown) step {
+	if c.replies == 0 && isTLSAlert(b.readError) {
+		return w.connectFailed(c, now, b.readError)
+	}
 	kind, err := b.classify()
-	w.tally.recordError(w.trial, kind, span{c.since, now}, err)
-	if kind != protocolFailure && !b.replyStarted && c.replies > 0 {
-		w.keepAlive.recordLoss(c.replies, kind, now >= w.start)
+	w.failAll(c, now, kind, err)
+	for r := c.request; r != nil && kind != protocolFailure && !b.replyStarted && c.replies > 0; r = r.rest {
+		w.keepAlive.recordLoss(c.replies, kind, r.group, now >= w.start)
 	}
 	return c.endAttempt(now, discard)
 }
@@ -189,15 +304,17 @@ func (w *worker) timedOut(c *connection, now time.Duration, sending bool) step {
 		doing = "sending the request"
 	}
 	if c.stage == unconnected {
-		w.route.timedOut(c.address)
+		c.route.timedOut(c.address)
 	}
-	w.tally.recordTimeout(w.trial, now, doing)
+	w.timeOutAll(c, now, doing)
 	return c.endAttempt(now, discard)
 }
 
 // interrupted ends an attempt that was in flight when the run was stopped. It has no outcome.
 func (w *worker) interrupted(c *connection, now time.Duration) step {
-	w.tally.recordUnfinished(w.trial, span{c.since, now})
+	for r := c.request; r != nil; r = r.rest {
+		w.tally.recordUnfinished(w.trial, span{c.since, now})
+	}
 	return c.endAttempt(now, discard)
 }
 

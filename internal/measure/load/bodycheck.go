@@ -2,7 +2,33 @@ package load
 
 import "bytes"
 
-const excerptBytes = 200
+const (
+	excerptBytes = 200
+	maxKeptBody  = 16 << 20
+)
+
+// A keptReply is what a script's response function gets. Headers has each name and value on a line of its own.
+type keptReply struct {
+	headers, body []byte
+	tooLarge      bool
+}
+
+func (k *keptReply) reset() {
+	const largestReused = 64 << 10
+	if k.headers, k.body, k.tooLarge = k.headers[:0], k.body[:0], false; cap(k.body) > largestReused {
+		k.body = nil
+	}
+}
+
+// addField continues the last value if name is empty.
+func (k *keptReply) addField(name, value []byte) {
+	if len(name) == 0 {
+		k.headers[len(k.headers)-1] = ' '
+	} else {
+		k.headers = append(append(k.headers, name...), '\n')
+	}
+	k.headers = append(append(k.headers, trimBlanks(value)...), '\n')
+}
 
 // A bodyCheck looks for the expected text in a reply's body, which arrives in pieces
 // and is not stored. It keeps the start of a body that may be bad, as an example.
@@ -10,11 +36,21 @@ type bodyCheck struct {
 	tail    []byte // the end of the earlier pieces, where the text may have begun
 	excerpt []byte
 	matched bool
+	kept    *keptReply // nil unless a script reads the replies
 }
 
-func (b *bodyCheck) reset() { b.tail, b.excerpt, b.matched = b.tail[:0], b.excerpt[:0], false }
+func (b *bodyCheck) reset() {
+	if b.tail, b.excerpt, b.matched = b.tail[:0], b.excerpt[:0], false; b.kept != nil {
+		b.kept.reset()
+	}
+}
 
 func (b *bodyCheck) take(piece []byte, status int, target *Target) {
+	if k := b.kept; k != nil {
+		if k.tooLarge = k.tooLarge || len(k.body)+len(piece) > maxKeptBody; !k.tooLarge {
+			k.body = append(k.body, piece...)
+		}
+	}
 	want := target.expectBody
 	if len(want) > 0 && !b.matched {
 		overlap := len(want) - 1

@@ -3,7 +3,6 @@ package load
 import (
 	"errors"
 	"io"
-	"net/http"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -12,15 +11,29 @@ import (
 // This file connects a loop's poller to its worker. It turns the poller's events
 // into the worker's, and does the steps that the worker returns.
 
-func (l *loop) startAttempt(s *slot, planned, now time.Duration) {
-	l.begin(&s.connection, planned, now)
+// startAttempt returns the result of begin.
+func (l *loop) startAttempt(s *slot, planned, now time.Duration) int64 {
+	attempts := l.begin(&s.connection, planned, now)
+	if attempts == 0 {
+		return 0
+	}
 	l.busy.push(s)
-	s.reply.reset(s.request.head.Method == http.MethodHead)
-	s.unsent = s.request.wire
+	s.reply.reset(s.request.isHEAD)
 	if s.stage == established {
-		l.poller.send(s)
+		l.send(s)
 	} else {
 		l.dial(s)
+	}
+	return attempts
+}
+
+func (l *loop) send(s *slot) {
+	if s.tls != nil {
+		s.tls.plain = s.request.wire
+		l.sendEncrypted(s)
+	} else {
+		s.unsent = s.request.wire
+		l.poller.send(s)
 	}
 }
 
@@ -28,21 +41,32 @@ func (l *loop) do(s *slot, next step) {
 	if next.closesSocket() {
 		l.disconnect(s)
 	}
-	if next == redial {
-		l.dial(s)
-		return
-	}
-	s.unsent = nil
-	if next.rests() {
+	switch {
+	case next.continuesAttempt():
+		if s.reply.reset(s.request.isHEAD); next == redial {
+			l.dial(s)
+		}
+	case next.rests():
 		l.resting.push(s)
-	} else {
-		l.idle.push(s)
+	default:
+		l.release(s)
 	}
 }
 
 func (l *loop) dial(s *slot) {
-	err := s.connect(l.trial)
-	if err == nil {
+	if spare := l.takeSpare(); spare != nil {
+		l.adopt(s, spare)
+		return
+	}
+	if s.unsent = s.request.wire; l.tls != nil {
+		s.tls = newTLSSession(l.tls)
+		s.unsent = s.tls.takeOutput()
+	}
+	s.dialled = l.now()
+	var err error
+	if len(s.unsent) == 0 { // crypto/tls refused its settings.
+		err = s.tls.err
+	} else if err = s.connect(l.trial); err == nil {
 		err = l.poller.add(s)
 	}
 	if err != nil {
@@ -53,7 +77,11 @@ func (l *loop) dial(s *slot) {
 }
 
 func (l *loop) disconnect(s *slot) {
-	if s.fd < 0 {
+	if s.tls != nil {
+		s.tls.abandon()
+	}
+	if s.tls = nil; s.fd < 0 {
+		s.unsent = nil
 		return
 	}
 	if l.closesByReset() {
@@ -61,15 +89,20 @@ func (l *loop) disconnect(s *slot) {
 	}
 	l.poller.remove(s)
 	_ = unix.Close(s.fd)
-	s.fd, s.writeError = -1, nil
+	s.fd, s.unsent, s.writeError = -1, nil, nil
 	s.generation++
 	s.closed()
 }
 
 func (l *loop) wrote(s *slot, n int) {
-	if s.unsent = s.unsent[n:]; s.stage != established {
-		s.accepted(l.route)
-		s.opened()
+	if s.unsent = s.unsent[n:]; len(s.unsent) == 0 && s.tls != nil {
+		s.unsent = s.tls.takeOutput()
+	}
+	if s.stage == unconnected {
+		now := l.now()
+		if l.accepted(&s.connection, now); s.tls == nil {
+			l.opened(&s.connection, now, protocol{})
+		}
 	}
 }
 
@@ -83,16 +116,29 @@ func (l *loop) writeFailed(s *slot, err error) {
 }
 
 func (l *loop) received(s *slot, data []byte) {
+	if s.tls != nil {
+		l.receivedEncrypted(s, l.now(), data)
+	} else {
+		l.receivedPlain(s, l.now(), data)
+	}
+}
+
+func (l *loop) receivedPlain(s *slot, now time.Duration, data []byte) {
 	if s.request == nil {
 		l.disconnect(s) // These bytes answer no request.
 		return
 	}
-	rest, err := s.reply.feed(data, l.Target)
-	switch {
-	case err != nil:
-		l.do(s, l.broke(&s.connection, l.now(), breakdown{protocolError: err}))
-	case s.reply.state == complete:
-		l.finishReply(s, len(rest) == 0 && len(s.unsent) == 0 && !s.reply.closes())
+	l.receiving(&s.connection, now, len(data))
+	for next := readOn; next == readOn; l.do(s, next) {
+		var err error
+		if data, err = s.reply.feed(data, l.Target); err != nil {
+			next = l.broke(&s.connection, now, breakdown{protocolError: err})
+		} else if s.reply.state == complete {
+			clean := len(data) == 0 && len(s.unsent) == 0
+			next = l.replied(&s.connection, now, answer{s.reply.status, &s.reply.body, !s.reply.closes() && (clean || s.request.rest != nil)})
+		} else {
+			return
+		}
 	}
 }
 
@@ -103,14 +149,10 @@ func (l *loop) readFailed(s *slot, err error) {
 		l.closedWhileIdle(&s.connection)
 		l.disconnect(s)
 	case orderly && s.reply.state == inBodyUntilClose:
-		l.finishReply(s, false)
-	case !orderly && s.stage != established:
+		l.do(s, l.replied(&s.connection, l.now(), answer{status: s.reply.status, body: &s.reply.body}))
+	case s.stage == handshaking || !orderly && s.stage == unconnected:
 		l.do(s, l.connectFailed(&s.connection, l.now(), err))
 	default:
 		l.do(s, l.broke(&s.connection, l.now(), breakdown{writeError: s.writeError, readError: err, replyStarted: s.reply.started()}))
 	}
-}
-
-func (l *loop) finishReply(s *slot, reusable bool) {
-	l.do(s, l.replied(&s.connection, l.now(), s.reply.status, &s.reply.body, reusable))
 }

@@ -27,21 +27,28 @@ type keepAliveLimit struct {
 
 	mu     sync.Mutex
 	probes int
-	losses map[int64]*[failureKinds]int64 // counted failures, by the number of replies before them
+	losses map[int64]*losses // by the number of replies before them
+}
+
+// losses are failures that have been counted.
+type losses struct {
+	byKind  [failureKinds]int64
+	byGroup [groupCount]int64
 }
 
 // recordLoss notes a request that got no byte back, after the given number of replies on its socket.
-func (k *keepAliveLimit) recordLoss(replies int64, kind failureKind, counted bool) {
+func (k *keepAliveLimit) recordLoss(replies int64, kind failureKind, g group, counted bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.probes < maxProbes && k.confirmed.Load() == 0 {
 		k.suspected.CompareAndSwap(0, replies)
 		if k.losses[replies] == nil && len(k.losses) < maxSuspectedLimits {
-			k.losses[replies] = new([failureKinds]int64)
+			k.losses[replies] = new(losses)
 		}
 	}
-	if losses := k.losses[replies]; losses != nil && counted {
-		losses[kind]++
+	if lost := k.losses[replies]; lost != nil && counted {
+		lost.byKind[kind]++
+		lost.byGroup[g]++
 	}
 }
 
@@ -65,9 +72,9 @@ func (k *keepAliveLimit) confirm(replies int64) { k.confirmed.CompareAndSwap(0, 
 func (k *keepAliveLimit) isReached(replies int64) bool { return k.confirmed.Load() == replies }
 
 // lossesAtLimit returns the counted failures that the limit explains. Call it after the workers have ended.
-func (k *keepAliveLimit) lossesAtLimit() (losses [failureKinds]int64) {
+func (k *keepAliveLimit) lossesAtLimit() (lost losses) {
 	if found := k.losses[k.confirmed.Load()]; found != nil {
-		losses = *found
+		lost = *found
 	}
-	return losses
+	return lost
 }

@@ -11,12 +11,8 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-const (
-	// sendsPerTurn bounds how long a reply that has arrived waits to be timed.
-	sendsPerTurn = 64
-	// longestWait bounds how long a cancellation goes unnoticed.
-	longestWait = 50 * time.Millisecond
-)
+// sendsPerTurn bounds how long a reply that has arrived waits to be timed.
+const sendsPerTurn = 64
 
 // A poller moves the bytes of a loop's sockets. It reports back through the
 // loop's methods wrote, writeFailed, received and readFailed.
@@ -38,8 +34,10 @@ type loop struct {
 	worker
 	poller poller
 	slots  []slot
-	// Every slot is in one of these queues, which are ordered by the since field.
+	// Every slot is in one of these, which are ordered by the since field.
 	idle, busy, resting queue
+	delayed             delayHeap
+	decrypted           []byte // shared by the TLS sessions
 	// At a fixed rate, this loop sends requests number next, next+stride and so on.
 	next, stride int64
 	// unused counts the slots that have not made an attempt yet.
@@ -77,11 +75,17 @@ func (t *trial) runLoops(ctx context.Context, engine Engine) error {
 
 func (t *trial) newLoop(index int) *loop {
 	share := result.Shard{Index: index, Count: len(t.tallies)}.Share(t.Connections)
-	l := &loop{worker: worker{t, &t.tallies[index]}, slots: make([]slot, share), unused: share, next: int64(index), stride: int64(len(t.tallies))}
+	l := &loop{worker: t.newWorker(index), slots: make([]slot, share), unused: share, next: int64(index), stride: int64(len(t.tallies))}
+	if t.tls != nil {
+		l.decrypted = make([]byte, 16<<10)
+	}
+	if l.hasDelays() {
+		l.unused = 0
+	}
 	for i := range l.slots {
 		s := &l.slots[i]
-		s.source, s.index, s.fd = t.newSource(), uint32(i), -1
-		l.idle.push(s)
+		s.source, s.reply.body.kept, s.index, s.fd = l.sourceForConnection(), l.newKeptReply(), uint32(i), -1
+		l.release(s)
 	}
 	return l
 }
@@ -112,11 +116,13 @@ func (l *loop) run(ctx context.Context, engine Engine) (err error) {
 	for {
 		now := l.now()
 		stopping := ctx.Err() != nil
+		l.tally.recordAwake(now)
 		l.expire(now)
 		wake := now
 		if !stopping {
 			wake = l.dispatch(now)
 		}
+		stopping = stopping || l.busy.first == nil && l.isExhausted()
 		if len(marks) == 2 && now >= l.start {
 			atStart, marks, inWait = threadCPU(now), marks[1:], 0
 		} else if len(marks) == 1 && (now >= l.end || stopping) {
@@ -141,7 +147,9 @@ func (l *loop) run(ctx context.Context, engine Engine) (err error) {
 }
 
 func (l *loop) hasMore(now time.Duration) bool {
-	if l.Rate == 0 {
+	if l.isExhausted() {
+		return false
+	} else if l.Rate == 0 {
 		return now < l.end || l.unused > 0 // However short the level is, each connection makes one attempt.
 	}
 	return l.planned(l.next) < l.end
@@ -151,8 +159,9 @@ func (l *loop) hasMore(now time.Duration) bool {
 func (l *loop) expire(now time.Duration) {
 	for s := l.resting.first; s != nil && now-s.since >= restTime; s = l.resting.first {
 		s.rested(now)
-		l.idle.push(s)
+		l.release(s)
 	}
+	l.endDelays(now)
 	for s := l.busy.first; s != nil && l.isOverdue(s.since, now); s = l.busy.first {
 		l.do(s, l.timedOut(&s.connection, now, len(s.unsent) > 0))
 	}
@@ -174,8 +183,8 @@ func (l *loop) dispatch(now time.Duration) (wake time.Duration) {
 			wake = min(wake, planned)
 			break
 		}
-		l.next, l.unused = l.next+l.stride, max(l.unused-1, 0)
-		l.startAttempt(l.idle.first, planned, now)
+		l.next += l.stride * l.startAttempt(l.idle.first, planned, now)
+		l.unused = max(l.unused-1, 0)
 		now = l.now()
 	}
 	if s := l.busy.first; s != nil {
@@ -183,6 +192,9 @@ func (l *loop) dispatch(now time.Duration) (wake time.Duration) {
 	}
 	if s := l.resting.first; s != nil {
 		wake = min(wake, s.since+restTime)
+	}
+	if len(l.delayed) > 0 {
+		wake = min(wake, l.delayed[0].since)
 	}
 	return wake
 }

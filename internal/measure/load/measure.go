@@ -7,12 +7,15 @@ import (
 	"time"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/script"
 )
 
 // Progress is the state of a running level.
 type Progress struct {
 	Elapsed      time.Duration // including the warm-up
 	Good, Failed int64
+	// GoodLatency is the sum over the good replies.
+	GoodLatency time.Duration
 }
 
 // errNothingMeasured is the result of a level that was interrupted before any attempt was counted.
@@ -21,12 +24,26 @@ var errNothingMeasured = errors.New("interrupted")
 // measure runs one level. If the client lacks the resources for it, the level is
 // returned as skipped. If ctx ends, the level holds what was measured until then.
 func (t *Target) measure(ctx context.Context, load result.Load, o Options) (result.Level, error) {
+	scripted, err := t.startScript(ctx, load, o)
+	if err != nil {
+		return result.Level{}, err
+	}
+	return t.measureWith(ctx, scripted, load, o)
+}
+
+// measureWith is measure with the result of startScript, which may take a long time.
+func (t *Target) measureWith(ctx context.Context, scripted *script.Run, load result.Load, o Options) (result.Level, error) {
 	if why := t.shortage(load.Connections, min(o.Threads, load.Connections)); why != "" {
 		return result.Level{Load: load, Skipped: why}, nil
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	trial := t.newTrial(load, o, abort)
+	if scripted != nil {
+		trial.useScript(scripted)
+	} else if t.spec.Script != nil {
+		return result.Level{Load: load, Skipped: "the client was short of file descriptors; raise `ulimit -n` or use --shard"}, nil
+	}
 	done := make(chan error, 1)
 	go func() {
 		if o.Engine != NetHTTP {
@@ -42,15 +59,35 @@ func (t *Target) measure(ctx context.Context, load result.Load, o Options) (resu
 	if shortage, ok := errors.AsType[shortageError](context.Cause(ctx)); ok {
 		return result.Level{Load: load, Skipped: shortage.Error()}, nil
 	}
-	if ctx.Err() == nil {
-		return trial.level(math.MaxInt64), nil
+	if failure, ok := errors.AsType[scriptError](context.Cause(ctx)); ok {
+		return result.Level{}, failure
 	}
-	if stopped := trial.now(); stopped > trial.start {
-		if level := trial.level(stopped); level.Attempts > 0 {
-			return level, nil
+	stopped := time.Duration(math.MaxInt64)
+	if ctx.Err() != nil {
+		if stopped = trial.now(); stopped <= trial.start {
+			return result.Level{}, errNothingMeasured
 		}
 	}
-	return result.Level{}, errNothingMeasured
+	trial.endEarly()
+	if scripted == nil {
+		return measured(ctx, trial.level(stopped))
+	}
+	rates := trial.threadRates()
+	level := trial.level(stopped)
+	if err := trial.callDone(scripted, &level, rates); err != nil {
+		return result.Level{}, err
+	}
+	if level.Attempts == 0 && ctx.Err() == nil {
+		return result.Level{Load: load, Skipped: "the script sent no request while the level was measured; check its delay() and thread:stop(), and --warmup"}, nil
+	}
+	return measured(ctx, level)
+}
+
+func measured(ctx context.Context, level result.Level) (result.Level, error) {
+	if ctx.Err() != nil && level.Attempts == 0 {
+		return result.Level{}, errNothingMeasured
+	}
+	return level, nil
 }
 
 func (t *trial) await(done <-chan error, report func(Progress)) error {
@@ -62,6 +99,7 @@ func (t *trial) await(done <-chan error, report func(Progress)) error {
 			for i := range t.tallies {
 				progress.Good += t.tallies[i].good.Load()
 				progress.Failed += t.tallies[i].failed.Load()
+				progress.GoodLatency += time.Duration(t.tallies[i].goodLatency.Load()) * time.Microsecond
 			}
 			report(progress)
 		}

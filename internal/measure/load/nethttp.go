@@ -1,12 +1,15 @@
 package load
 
 import (
+	"cmp"
 	"context"
-	"crypto/tls"
+	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,8 +25,10 @@ type client struct {
 	tickets   *atomic.Int64
 	transport *http.Transport
 
-	conn   *http.ClientConn
+	// An open socket has either conn or stream.
 	socket *socket
+	conn   *http.ClientConn
+	stream *stream
 	body   bodyCheck
 }
 
@@ -31,6 +36,9 @@ type client struct {
 type sharedWorker struct {
 	mu     sync.Mutex
 	worker worker
+	// waiting ends when the worker is exhausted, to wake the clients that wait for their next attempt.
+	waiting context.Context
+	wake    context.CancelFunc
 }
 
 func (s *sharedWorker) use(f func(*worker)) {
@@ -39,41 +47,53 @@ func (s *sharedWorker) use(f func(*worker)) {
 	f(&s.worker)
 }
 
-type clientKey struct{}
-
 func (t *trial) runClients(ctx context.Context) {
 	transport := t.newTransport()
 	var clients sync.WaitGroup
 	var tickets atomic.Int64
 	workers := make([]sharedWorker, len(t.tallies))
 	for i := range workers {
-		workers[i].worker = worker{t, &t.tallies[i]}
+		workers[i].worker = t.newWorker(i)
+		workers[i].waiting, workers[i].wake = context.WithCancel(ctx)
+		defer workers[i].wake()
 	}
 	for i := range t.Connections {
-		c := &client{trial: t, connection: connection{source: t.newSource()}, worker: &workers[i%len(workers)], tickets: &tickets, transport: transport}
-		clients.Go(func() { c.run(context.WithValue(ctx, clientKey{}, c)) })
+		c := &client{trial: t, worker: &workers[i%len(workers)], tickets: &tickets, transport: transport}
+		c.source, c.body.kept = c.worker.worker.sourceForConnection(), c.worker.worker.newKeptReply()
+		clients.Go(func() { c.run(ctx) })
 	}
-	sleep(ctx, t.start-t.now())
+	t.watch(ctx, workers, t.start)
 	atStart := processCPU(t.now())
-	sleep(ctx, t.end-t.now())
+	t.watch(ctx, workers, t.end)
 	used := processCPU(t.now()).since(atStart, runtime.GOMAXPROCS(0))
 	clients.Wait()
 	t.tallies[0].cpu = used
 }
 
+// watch waits until a time, or until every worker is exhausted.
+func (t *trial) watch(ctx context.Context, workers []sharedWorker, until time.Duration) {
+	for active := true; active && t.now() < until && sleep(ctx, min(until-t.now(), longestWait)); {
+		active = false
+		for i := range workers {
+			workers[i].use(func(w *worker) {
+				if w.tally.recordAwake(t.now()); w.isExhausted() {
+					workers[i].wake()
+				} else {
+					active = true
+				}
+			})
+		}
+	}
+}
+
+// A socketKey finds in a context the socket that a client has opened for net/http.
+type socketKey struct{}
+
 func (t *trial) newTransport() *http.Transport {
-	transport := &http.Transport{
-		DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes, Protocols: new(http.Protocols),
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: t.spec.Insecure}, //nolint:gosec // The user asks for it.
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return ctx.Value(clientKey{}).(*client).dial(ctx)
-		},
+	opened := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return ctx.Value(socketKey{}).(net.Conn), nil
 	}
-	if t.template.Host != "" {
-		address := *t.template.URL
-		address.Host = t.template.Host
-		transport.TLSClientConfig.ServerName = address.Hostname()
-	}
+	transport := &http.Transport{DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes, Protocols: new(http.Protocols), DialContext: opened, DialTLSContext: opened}
 	transport.Protocols.SetHTTP1(!t.spec.HTTP2)
 	transport.Protocols.SetHTTP2(true)
 	transport.Protocols.SetUnencryptedHTTP2(t.spec.HTTP2)
@@ -95,109 +115,161 @@ func sleep(ctx context.Context, d time.Duration) bool {
 
 func (c *client) run(ctx context.Context) {
 	defer c.disconnect()
+	hasDelays := c.worker.worker.hasDelays()
 	for first := true; ctx.Err() == nil; first = false {
 		planned := c.now()
 		if c.Rate > 0 {
 			planned = c.planned(c.tickets.Add(1) - 1)
+		} else if hasDelays {
+			c.worker.use(func(w *worker) { planned = w.delay() + c.now() })
 		}
-		mustRun := c.Rate == 0 && first // However short the level is, each connection makes one attempt.
-		if planned >= c.end && !mustRun || !sleep(ctx, planned-c.now()) {
+		mustRun := c.Rate == 0 && first && !hasDelays // However short the level is, each connection makes one attempt.
+		if planned >= c.end && !mustRun || !sleep(c.worker.waiting, planned-c.now()) {
 			return
 		}
-		if now := c.now(); c.isOverdue(planned, now) {
+		now := c.now()
+		if hasDelays {
+			planned = now
+		}
+		if c.isOverdue(planned, now) {
 			c.worker.use(func(w *worker) { w.missed(now) })
+		} else if c.beginAttempt(planned, now) {
+			c.do(ctx, c.attempt(ctx))
 		} else {
-			c.do(ctx, c.attempt(ctx, planned, now))
+			return
 		}
 		c.rested(c.now())
 	}
+}
+
+// isUsable reports whether the socket can carry another request.
+func (c *client) isUsable() bool {
+	// Err is not enough: net/http may be about to close the socket, or an HTTP/2 server may have sent GOAWAY.
+	return c.conn != nil && c.conn.Available() > 0 || c.stream != nil && c.stream.isUsable()
 }
 
 func (c *client) do(ctx context.Context, next step) {
 	if next.closesSocket() {
 		c.disconnect()
 	}
-	if next.rests() && sleep(ctx, restTime) && c.conn != nil && c.conn.Err() != nil {
+	if next.rests() && sleep(ctx, restTime) && (c.conn != nil && c.conn.Err() != nil || c.stream != nil && !c.stream.isUsable()) {
 		c.worker.use(func(w *worker) { w.closedWhileIdle(&c.connection) })
 	}
 }
 
-// attempt runs one attempt to its end, so it never returns redial.
-func (c *client) attempt(run context.Context, planned, began time.Duration) (next step) {
-	ctx, cancel := context.WithDeadline(run, c.epoch.Add(planned+c.timeout))
-	defer cancel()
-	// Err is not enough: net/http may be about to close the socket, or an HTTP/2 server may have sent GOAWAY.
-	if c.conn != nil && c.conn.Available() == 0 {
+// beginAttempt returns false if the worker is exhausted.
+func (c *client) beginAttempt(planned, now time.Duration) bool {
+	if !c.isUsable() {
 		c.disconnect()
 	}
-	c.worker.use(func(w *worker) { w.begin(&c.connection, planned, began) })
-	for next = redial; next == redial; {
-		response, err := c.exchange(ctx)
+	var attempts int64
+	c.worker.use(func(w *worker) { attempts = w.begin(&c.connection, planned, now) })
+	if attempts > 1 {
+		c.tickets.Add(attempts - 1)
+	}
+	return attempts > 0
+}
+
+// attempt runs an attempt that has begun to its end.
+func (c *client) attempt(run context.Context) (next step) {
+	ctx, cancel := context.WithDeadline(run, c.epoch.Add(c.since+c.timeout))
+	defer cancel()
+	for {
+		a, err := c.exchange(ctx, next == readOn)
 		now := c.now()
 		c.worker.use(func(w *worker) {
 			switch {
 			case err == nil:
-				next = w.replied(&c.connection, now, response.StatusCode, &c.body, !response.Close && response.StatusCode >= 200)
+				next = w.replied(&c.connection, now, a)
+			case errors.Is(err, errNotForHTTP2):
+				w.script.fail(w.script.BadRequest(err))
+				fallthrough
 			case run.Err() != nil:
 				next = w.interrupted(&c.connection, now)
-			case w.isOverdue(planned, now):
-				next = w.timedOut(&c.connection, now, false)
+			case w.isOverdue(c.since, now):
+				next = w.timedOut(&c.connection, now, c.stream != nil && c.stream.isSending())
 			case c.stage != established:
 				next = w.connectFailed(&c.connection, now, err)
 			default:
 				next = w.broke(&c.connection, now, c.socket.explain(err))
 			}
 		})
+		if !next.continuesAttempt() {
+			return next
+		} else if next == redial {
+			c.disconnect()
+		}
 	}
-	return next
-}
-
-func (c *client) connect(ctx context.Context) (err error) {
-	address := c.template.URL
-	if c.conn, err = c.transport.NewClientConn(ctx, address.Scheme, net.JoinHostPort(address.Hostname(), address.Port())); err == nil {
-		c.opened()
-	}
-	return err
-}
-
-func (c *client) disconnect() {
-	if c.conn != nil {
-		_ = c.conn.Close()
-		c.conn = nil
-	}
-	c.closed()
 }
 
 var bodyBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
 
-// exchange connects if necessary, sends the attempt's request and reads the whole reply.
-func (c *client) exchange(ctx context.Context) (*http.Response, error) {
-	if c.conn == nil {
+// exchange connects if necessary, sends c.request unless it was pipelined, and reads the whole reply.
+// HTTP/2 has no pipelining, so there each request is sent after the reply to the one before.
+func (c *client) exchange(ctx context.Context, pipelined bool) (answer, error) {
+	if c.stage != established {
 		if err := c.connect(ctx); err != nil {
-			return nil, err
+			return answer{}, err
 		}
 	}
-	c.socket.expectReply()
-	response, err := c.conn.RoundTrip(c.request.forNetHTTP(ctx))
+	if c.stream == nil {
+		return c.roundTrip(ctx)
+	} else if deadline, _ := ctx.Deadline(); !pipelined {
+		c.stream.send(c.request.wire, deadline)
+	}
+	return c.readReply(ctx)
+}
+
+func (c *client) roundTrip(ctx context.Context) (answer, error) {
+	request, err := c.request.forNetHTTP(ctx, c.template.URL)
 	if err != nil {
-		return nil, err
+		return answer{}, err
+	}
+	c.socket.expectReply()
+	response, err := c.conn.RoundTrip(request)
+	if err != nil {
+		return answer{}, err
 	}
 	defer response.Body.Close() //nolint:errcheck // It was only read.
+	defer c.countBytes(c.now())
 	if response.StatusCode < 100 || response.StatusCode >= len(c.goodStatus) {
-		return nil, errNotHTTP
+		return answer{}, errNotHTTP
 	}
 	c.body.reset()
-	if response.StatusCode == http.StatusSwitchingProtocols {
-		return response, nil
+	if response.StatusCode != http.StatusSwitchingProtocols {
+		err = c.readBody(response)
 	}
+	if kept := c.body.kept; kept != nil {
+		for _, fields := range []http.Header{response.Header, response.Trailer} {
+			for _, name := range slices.Sorted(maps.Keys(fields)) {
+				for _, value := range fields[name] {
+					kept.addField([]byte(name), []byte(value))
+				}
+			}
+		}
+	}
+	return answer{response.StatusCode, &c.body, !response.Close && response.StatusCode >= 200}, err
+}
+
+func (c *client) readBody(response *http.Response) error {
 	buffer := bodyBuffers.Get().(*[16 << 10]byte)
 	defer bodyBuffers.Put(buffer)
 	for {
 		n, err := response.Body.Read(buffer[:])
 		if c.body.take(buffer[:n], response.StatusCode, c.Target); err == io.EOF {
-			return response, nil
+			return nil
 		} else if err != nil {
-			return nil, err
+			return err
 		}
 	}
+}
+
+// countBytes reports a reply that net/http read. In HTTP/2, a reply's first byte is in its headers.
+func (c *client) countBytes(headersRead time.Duration) {
+	bytes, firstByte := c.socket.takeCounts()
+	now := c.now()
+	c.worker.use(func(w *worker) {
+		w.receiving(&c.connection, cmp.Or(firstByte, headersRead), 0)
+		w.receiving(&c.connection, now, bytes)
+	})
 }

@@ -3,17 +3,20 @@ package load
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 )
 
 var (
 	errMalformed   = errors.New("the reply is malformed")
 	errStreamReset = errors.New("the server reset the stream")
+	errNoHTTP2     = errors.New("the server does not offer HTTP/2")
 )
 
 // A socket is a client's TCP connection. It remembers how it failed, because
@@ -21,14 +24,73 @@ var (
 type socket struct {
 	net.Conn
 	trial *trial
+	// plainHTTP1 is set if net/http reads HTTP/1.1 straight from the socket.
+	plainHTTP1 bool
 
-	mu   sync.Mutex
-	seen breakdown
+	mu        sync.Mutex
+	seen      breakdown
+	bytes     int
+	firstByte time.Duration // of the current reply, with plainHTTP1
+}
+
+// connect opens a socket, and gives it to a stream or to net/http.
+func (c *client) connect(ctx context.Context) error {
+	secured, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	conn, speaks := net.Conn(c.socket), protocol{http2: c.spec.HTTP2}
+	if secured != nil {
+		if conn, speaks = secured, protocolOf(secured); c.spec.HTTP2 && !speaks.http2 {
+			return errNoHTTP2
+		}
+		c.socket.takeCounts()
+	}
+	now := c.now()
+	if address := c.template.URL; speaks.http2 || c.tls == nil && c.scripts == nil {
+		c.socket.plainHTTP1 = !speaks.http2
+		if c.conn, err = c.transport.NewClientConn(context.WithValue(ctx, socketKey{}, conn), address.Scheme, net.JoinHostPort(address.Hostname(), portOf(address))); err != nil {
+			return err
+		}
+	} else {
+		c.stream = newStream(conn)
+		c.stream.reply.body.kept = c.body.kept
+	}
+	c.worker.use(func(w *worker) { w.opened(&c.connection, now, speaks) })
+	return nil
+}
+
+// open sets c.socket. For an https URL, it also returns the TLS connection over it.
+func (c *client) open(ctx context.Context) (*tls.Conn, error) {
+	if spare := c.takeSpare(); spare != nil {
+		c.socket = &socket{Conn: spare.Conn, trial: c.trial}
+		spare.Conn = c.socket
+		c.worker.use(func(w *worker) { w.adopted(&c.connection, spare, c.now()) })
+		return spare.secured, nil
+	}
+	if err := c.dial(ctx); err != nil || c.tls == nil {
+		return nil, err
+	}
+	secured := tls.Client(c.socket, c.tls)
+	return secured, withoutAddresses(secured.HandshakeContext(ctx))
+}
+
+func (c *client) disconnect() {
+	if c.conn != nil {
+		_ = c.conn.Close()
+	} else if c.socket != nil {
+		_ = c.socket.Close()
+	}
+	if c.stream != nil {
+		close(c.stream.closed)
+	}
+	c.socket, c.conn, c.stream = nil, nil, nil
+	c.closed()
 }
 
 // dial connects to the address that the attempt has reached.
-func (c *client) dial(ctx context.Context) (net.Conn, error) {
-	address := c.route.addresses[c.address]
+func (c *client) dial(ctx context.Context) error {
+	address := c.remote()
 	dialer := net.Dialer{KeepAlive: -1}
 	if from, ok := c.dialFrom(address); ok {
 		dialer.LocalAddr = &net.TCPAddr{IP: from.AsSlice()}
@@ -36,13 +98,23 @@ func (c *client) dial(ctx context.Context) (net.Conn, error) {
 			return raw.Control(func(fd uintptr) { _ = sharePorts(fd) }) // Binding works without it.
 		}
 	}
+	c.dialled = c.now()
 	conn, err := dialer.DialContext(ctx, "tcp", address.String())
 	if err != nil {
-		return nil, withoutAddresses(err)
+		return withoutAddresses(err)
 	}
-	c.accepted(c.route)
+	now := c.now()
+	c.worker.use(func(w *worker) { w.accepted(&c.connection, now) })
 	c.socket = &socket{Conn: conn, trial: c.trial}
-	return c.socket, nil
+	return nil
+}
+
+// takeCounts returns the bytes that were read since the last call.
+func (s *socket) takeCounts() (bytes int, firstByte time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	bytes, s.bytes = s.bytes, 0
+	return bytes, s.firstByte
 }
 
 func (s *socket) expectReply() {
@@ -53,6 +125,11 @@ func (s *socket) expectReply() {
 
 // explain says what went wrong in an exchange for which net/http returned err.
 func (s *socket) explain(err error) breakdown {
+	if broken, ok := errors.AsType[*brokenStream](err); ok {
+		return broken.breakdown
+	} else if isTLSAlert(err) {
+		return breakdown{readError: withoutAddresses(err)}
+	}
 	s.mu.Lock()
 	b := s.seen
 	s.mu.Unlock()
@@ -75,10 +152,12 @@ func (s *socket) Read(buffer []byte) (int, error) {
 	n, err := s.Conn.Read(buffer)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// net/http would wait for the end of a line that may never come.
-	if n > 0 && !s.seen.replyStarted && s.trial.isPlainHTTP1() && !mayBeHTTP(buffer[:n]) {
-		s.seen.protocolError = errNotHTTP
-		return 0, errNotHTTP
+	if s.bytes += n; n > 0 && !s.seen.replyStarted && s.plainHTTP1 {
+		// net/http would wait for the end of a line that may never come.
+		if s.firstByte = s.trial.now(); !mayBeHTTP(buffer[:n]) {
+			s.seen.protocolError = errNotHTTP
+			return 0, errNotHTTP
+		}
 	}
 	s.seen.replyStarted = s.seen.replyStarted || n > 0
 	if err != nil && !errors.Is(err, net.ErrClosed) {
@@ -106,8 +185,10 @@ func (s *socket) Close() error {
 
 // withoutAddresses returns the cause of a network error, which is the same for every connection.
 func withoutAddresses(err error) error {
-	if inner := errors.Unwrap(err); inner != nil {
-		return cmp.Or(errors.Unwrap(inner), inner)
+	if failure, ok := errors.AsType[*net.OpError](err); ok && isTLSAlert(err) {
+		return failure
+	} else if ok {
+		return cmp.Or(errors.Unwrap(failure.Err), failure.Err)
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 // An Engine is a way to make requests. All give the same results.
 type Engine string
 
-// The engines. IOURing and Epoll are one event loop, for plain HTTP/1.1 on Linux.
+// The engines. IOURing and Epoll are one event loop, for HTTP/1.1 on Linux.
 const (
 	Auto    Engine = "auto"
 	IOURing Engine = "io_uring"
@@ -25,6 +25,9 @@ const (
 	MaxConnections = 1_000_000
 	MaxRate        = 10_000_000
 	MaxDuration    = 24 * time.Hour
+	MaxRequests    = 1_000_000_000_000
+	// MaxScriptThreads applies with a script, where the number of threads is not limited to the cores.
+	MaxScriptThreads = 256
 )
 
 // Options are the settings that all levels of a run share.
@@ -35,9 +38,14 @@ type Options struct {
 	// half as many if the server is on loopback.
 	Threads int
 	Shard   result.Shard
+	// Requests, if set, ends a level once all shards together have made that many attempts.
+	Requests int64
 	// Progress, if set, is called several times per second while a level runs.
 	Progress func(Progress)
 }
+
+// HasNoTimeLimit reports whether only the number of requests ends a level.
+func (o *Options) HasNoTimeLimit() bool { return o.Requests > 0 && o.Duration == MaxDuration }
 
 // resolve checks the options, and replaces their defaults with what suits target.
 func (o *Options) resolve(target *Target) error {
@@ -48,34 +56,48 @@ func (o *Options) resolve(target *Target) error {
 		return errors.New("the warm-up must be from 0 to 24h")
 	case o.Timeout < time.Millisecond || o.Timeout > result.MaxLatency:
 		return errors.New("the timeout must be from 1ms to 1h")
+	case o.Requests > 0 && o.Warmup > 0:
+		return errors.New("--requests counts every request, so it cannot be used with a warm-up")
+	case o.Requests > 0 && o.Requests < int64(o.Shard.Count):
+		return fmt.Errorf("%s cannot be shared among %d shards", result.Count(o.Requests, "request"), o.Shard.Count)
+	case target.spec.Script != nil && o.Threads > MaxScriptThreads:
+		return fmt.Errorf("a script can have at most %d threads", MaxScriptThreads)
 	}
-	cores := runtime.GOMAXPROCS(0)
-	if o.Threads == 0 && target.route.isLoopback() {
+	if err := o.chooseEngine(target); err != nil {
+		return err
+	}
+	switch cores := runtime.GOMAXPROCS(0); {
+	case target.spec.Script != nil && o.Threads > 0: // A script may divide its work by the number of threads.
+	case o.Engine != NetHTTP && o.Threads == 0 && target.route.isLoopback():
 		o.Threads = max(cores/2, 1)
-	} else if o.Threads == 0 || o.Threads > cores {
+	case o.Engine == NetHTTP || o.Threads == 0 || o.Threads > cores:
 		o.Threads = cores
 	}
-	plain := target.isPlainHTTP1()
+	return nil
+}
+
+func (o *Options) chooseEngine(target *Target) error {
 	switch o.Engine {
 	case Auto, "":
 		o.Engine = NetHTTP
 		for _, engine := range []Engine{IOURing, Epoll} {
-			if plain && checkPoller(engine) == nil {
-				o.Engine = engine
-				return nil
+			if checkPoller(engine) == nil {
+				if target.negotiate(o.Timeout); target.speaksOnlyHTTP1() {
+					o.Engine = engine
+				}
+				break
 			}
 		}
 	case IOURing, Epoll:
-		if !plain {
-			return fmt.Errorf("the %s engine supports only plain HTTP/1.1", o.Engine)
+		if target.spec.HTTP2 {
+			return fmt.Errorf("the %s engine supports only HTTP/1.1", o.Engine)
 		} else if err := checkPoller(o.Engine); err != nil {
 			return fmt.Errorf("the %s engine cannot run here: %w", o.Engine, err)
 		}
-		return nil
+		target.keepToHTTP1()
 	case NetHTTP:
 	default:
 		return fmt.Errorf("unknown engine %q; use auto, io_uring, epoll or net/http", o.Engine)
 	}
-	o.Threads = cores
 	return nil
 }

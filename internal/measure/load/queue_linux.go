@@ -3,20 +3,26 @@ package load
 // A queue is a list of slots. It is linked through the slots, so that any of them can leave in constant time.
 type queue struct{ first, last *slot }
 
+func (s *slot) leaveQueue() {
+	from := s.queue
+	if s.queue = nil; from == nil {
+		return
+	}
+	if s.previous != nil {
+		s.previous.next = s.next
+	} else {
+		from.first = s.next
+	}
+	if s.next != nil {
+		s.next.previous = s.previous
+	} else {
+		from.last = s.previous
+	}
+}
+
 // push moves s from its queue to the end of q.
 func (q *queue) push(s *slot) {
-	if from := s.queue; from != nil {
-		if s.previous != nil {
-			s.previous.next = s.next
-		} else {
-			from.first = s.next
-		}
-		if s.next != nil {
-			s.next.previous = s.previous
-		} else {
-			from.last = s.previous
-		}
-	}
+	s.leaveQueue()
 	if q.last != nil {
 		q.last.next = s
 	} else {

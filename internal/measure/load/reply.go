@@ -190,6 +190,9 @@ func (r *reply) parseField(line []byte) error {
 			return errBadHeader
 		}
 	}
+	if kept := r.body.kept; kept != nil {
+		kept.addField(line[:colon], line[colon+min(colon, 1):])
+	}
 	if r.afterField = true; colon == 0 || r.state == inTrailers {
 		return nil
 	}
@@ -223,6 +226,7 @@ func (r *reply) endHeaders() error {
 		return errBadFraming
 	case r.status < 200 && r.status != 101:
 		r.state = inStatusLine
+		r.body.reset()
 	case r.toHEAD || r.status == 101 || r.status == 204 || r.status == 304:
 		r.state = complete
 	case r.chunked && !r.http10:

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -16,22 +17,44 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// maxRequestBytes bounds the requests that a Target keeps ready to send.
-const maxRequestBytes = 1 << 30
+const (
+	// maxRequestBytes bounds the requests that a Target keeps ready to send.
+	maxRequestBytes = 1 << 30
+	// smallRequest is a size that fits in any empty socket buffer.
+	smallRequest = 2 << 10
+)
 
 // A request is what one attempt sends, in the forms that the engines need. It never changes.
 type request struct {
-	// head has the method, URL and headers. Its body is not set.
+	// head has the method, URL and headers. Its body is not set. A script's request has no head.
 	head *http.Request
-	// wire is the whole request in HTTP/1.1. Its last bodyLength bytes are the body.
-	wire       []byte
+	// wire is the whole request in HTTP/1.1. If there is a head, its last bodyLength bytes are the body.
+	wire []byte
+	// rest is the next of a script's pipelined requests. Then wire also holds all that follow.
+	rest       *request
+	label      string // from a script
 	bodyLength uint32
+	group      group
 	// permanent promises that the Target keeps wire alive, which lets io_uring send it with less work.
-	permanent bool
+	permanent      bool
+	isHEAD, closes bool
 }
 
-func (r *request) forNetHTTP(ctx context.Context) *http.Request {
-	return withBody(ctx, r.head, r.wire[len(r.wire)-int(r.bodyLength):])
+var errNotForHTTP2 = errors.New("it is too malformed for HTTP/2")
+
+func (r *request) forNetHTTP(ctx context.Context, server *url.URL) (*http.Request, error) {
+	if r.head != nil {
+		return withBody(ctx, r.head, r.wire[len(r.wire)-int(r.bodyLength):]), nil
+	}
+	parsed, err := http.ReadRequest(bufio.NewReaderSize(bytes.NewReader(bytes.TrimLeft(r.wire, "\r\n")), 512))
+	if err != nil { // It would quote the request.
+		return nil, errNotForHTTP2
+	}
+	parsed.RequestURI, parsed.URL.Scheme, parsed.URL.Host = "", server.Scheme, server.Host
+	if parsed.Header["User-Agent"] == nil {
+		parsed.Header.Set("User-Agent", "") // Otherwise net/http adds its own.
+	}
+	return parsed.WithContext(ctx), nil
 }
 
 func withBody(ctx context.Context, head *http.Request, body []byte) *http.Request {
@@ -48,31 +71,42 @@ func newRequest(head *http.Request, body []byte) (*request, error) {
 	if err := withBody(context.Background(), head, body).Write(&wire); err != nil {
 		return nil, errors.New("the URL or the Host header has a character that cannot be sent")
 	}
-	return &request{head: head, wire: wire.Bytes(), bodyLength: uint32(len(body))}, nil //nolint:gosec // Requests are limited in size.
+	return new(requestOf(head, wire.Bytes(), body)), nil
 }
 
-// prepareRequests returns a permanent request for each body, or a single one if there are no bodies.
-func prepareRequests(head *http.Request, bodies [][]byte) ([]request, error) {
+func requestOf(head *http.Request, wire, body []byte) request {
+	return request{head: head, wire: wire, bodyLength: uint32(len(body)), isHEAD: head.Method == http.MethodHead, closes: head.Close} //nolint:gosec // Requests are limited in size.
+}
+
+// prepareRequests returns a permanent request for each pair of a head and a body, in which the heads change fastest.
+func prepareRequests(heads []*http.Request, bodies [][]byte) ([]request, error) {
 	if len(bodies) == 0 {
 		bodies = [][]byte{nil}
 	}
+	type shape struct{ head, bodyLength int }
 	// The total is checked first, so that too many bodies are refused before they fill the memory.
-	headersByLength, total := map[int][]byte{}, 0
+	headers, total := map[shape][]byte{}, 0
 	for _, body := range bodies {
-		if headersByLength[len(body)] == nil {
-			r, err := newRequest(head, body)
-			if err != nil {
-				return nil, err
+		for i, head := range heads {
+			if headers[shape{i, len(body)}] == nil {
+				r, err := newRequest(head, body)
+				if err != nil {
+					return nil, err
+				}
+				headers[shape{i, len(body)}] = bytes.Clone(r.wire[:len(r.wire)-len(body)])
 			}
-			headersByLength[len(body)] = bytes.Clone(r.wire[:len(r.wire)-len(body)])
-		}
-		if total += len(headersByLength[len(body)]) + len(body); total > maxRequestBytes {
-			return nil, fmt.Errorf("the bodies and their headers exceed the limit of %d MiB", maxRequestBytes>>20)
+			if total += len(headers[shape{i, len(body)}]) + len(body); total > maxRequestBytes {
+				return nil, fmt.Errorf("the bodies and their headers exceed the limit of %d MiB", maxRequestBytes>>20)
+			}
 		}
 	}
-	requests := make([]request, len(bodies))
-	for i, body := range bodies {
-		requests[i] = request{head: head, wire: slices.Concat(headersByLength[len(body)], body), bodyLength: uint32(len(body)), permanent: true} //nolint:gosec // It is below maxRequestBytes.
+	requests := make([]request, 0, len(bodies)*len(heads))
+	for _, body := range bodies {
+		for i, head := range heads {
+			r := requestOf(head, slices.Concat(headers[shape{i, len(body)}], body), body)
+			r.permanent = true
+			requests = append(requests, r)
+		}
 	}
 	return requests, nil
 }

@@ -211,11 +211,14 @@ func (r *ring) flush() error {
 	return nil
 }
 
-// submitAndWait submits what is queued and waits for a completion, in one system call.
-func (r *ring) submitAndWait(timeout time.Duration) error {
+// submitAndWait submits what is queued and waits for that many completions, in one system call.
+func (r *ring) submitAndWait(completions int, timeout time.Duration) error {
+	if timeout == 0 {
+		completions = 0
+	}
 	r.sqTail.Store(r.queued)
 	r.timeout, r.waitArgs.timeout = newTimespec(timeout), addressOf(&r.timeout)
-	_, _, errno := unix.RawSyscall6(unix.SYS_IO_URING_ENTER, r.fd, uintptr(r.unsubmitted()), uintptr(min(timeout, 1)), //nolint:gosec // It is 0 or 1.
+	_, _, errno := unix.RawSyscall6(unix.SYS_IO_URING_ENTER, r.fd, uintptr(r.unsubmitted()), uintptr(completions), //nolint:gosec // It is not negative.
 		enterGetEvents|enterExtArg, uintptr(unsafe.Pointer(&r.waitArgs)), unsafe.Sizeof(r.waitArgs)) //nolint:gosec // The kernel needs the address.
 	if errno != 0 && errno != unix.ETIME && errno != unix.EINTR && errno != unix.EBUSY {
 		return os.NewSyscallError("io_uring_enter", errno)

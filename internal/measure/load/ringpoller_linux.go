@@ -8,9 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// smallRequest is a size that fits in any empty socket buffer.
-const smallRequest = 2 << 10
-
 // A ringPoller sends a turn's requests and collects its replies in one system
 // call. Each socket has one multishot receive, which lasts as long as the socket.
 //
@@ -23,7 +20,9 @@ type ringPoller struct {
 	*loop
 	ring           *ring
 	cancelledSends map[operationID][]byte
-	err            error
+	// promptSends counts those whose completions have not been delivered.
+	promptSends int
+	err         error
 }
 
 // An operation is a kind of submission.
@@ -34,6 +33,9 @@ const (
 	// A quiet send reports only a failure, which saves a completion and often a
 	// system call. Nothing says when its bytes were read, so they must be permanent.
 	quietSendOperation
+	// A prompt send fails instead of waiting for room, so it completes when it is submitted.
+	// The same system call can therefore go on to wait for one completion more.
+	promptSendOperation
 	receiveOperation
 	cancelOperation
 )
@@ -75,14 +77,25 @@ func (p *ringPoller) submit(s *slot, o operation, entry submission) {
 }
 
 func (p *ringPoller) send(s *slot) {
-	entry := submission{opcode: opSend, address: addressOf(&s.unsent[0]), length: uint32(len(s.unsent)), opFlags: unix.MSG_NOSIGNAL} //nolint:gosec // Requests are limited in size.
-	if s.request.permanent && s.stage == established && len(s.unsent) <= smallRequest {
-		entry.flags, entry.opFlags, s.unsent = submitSkipSuccess, entry.opFlags|unix.MSG_WAITALL, nil
-		p.submit(s, quietSendOperation, entry)
-		return
+	switch {
+	case s.stage != established || len(s.unsent) > smallRequest:
+		p.submitSend(s, sendOperation)
+	case s.tls == nil && s.request != nil && s.request.permanent:
+		p.submitSend(s, quietSendOperation)
+	default:
+		p.submitSend(s, promptSendOperation)
 	}
-	s.sending = true
-	p.submit(s, sendOperation, entry)
+}
+
+func (p *ringPoller) submitSend(s *slot, o operation) {
+	entry := submission{opcode: opSend, address: addressOf(&s.unsent[0]), length: uint32(len(s.unsent)), opFlags: unix.MSG_NOSIGNAL} //nolint:gosec // Requests are limited in size.
+	if s.sending, s.sendKind = o != quietSendOperation, o; o == quietSendOperation {
+		entry.flags, entry.opFlags, s.unsent = submitSkipSuccess, entry.opFlags|unix.MSG_WAITALL, nil
+	} else if o == promptSendOperation {
+		entry.opFlags |= unix.MSG_DONTWAIT
+		p.promptSends++
+	}
+	p.submit(s, o, entry)
 }
 
 func (p *ringPoller) receive(s *slot) {
@@ -94,8 +107,8 @@ func (p *ringPoller) receive(s *slot) {
 // what is queued, while the descriptor still refers to this socket.
 func (p *ringPoller) remove(s *slot) {
 	if s.sending {
-		p.cancelledSends[s.operationID(sendOperation)] = s.unsent
-		p.cancel(s, sendOperation)
+		p.cancelledSends[s.operationID(s.sendKind)] = s.unsent
+		p.cancel(s, s.sendKind)
 	}
 	p.cancel(s, quietSendOperation)
 	p.cancel(s, receiveOperation)
@@ -109,7 +122,7 @@ func (p *ringPoller) cancel(s *slot, o operation) {
 }
 
 func (p *ringPoller) wait(timeout time.Duration) error {
-	return cmp.Or(p.err, p.ring.submitAndWait(timeout))
+	return cmp.Or(p.err, p.ring.submitAndWait(p.promptSends+1, timeout))
 }
 
 func (p *ringPoller) deliver() {
@@ -119,12 +132,17 @@ func (p *ringPoller) deliver() {
 		done := r.completions[head%ringCompletions]
 		generation, index, o := done.userData.split()
 		s, buffer := &p.slots[index], uint16(done.flags>>16)
+		if o == promptSendOperation {
+			p.promptSends--
+		}
 		switch {
 		case s.generation != generation:
 			delete(p.cancelledSends, done.userData)
 		case o == receiveOperation:
 			p.receiveCompleted(s, done, buffer)
-		case o == sendOperation:
+		case o == promptSendOperation && done.result == -int32(unix.EAGAIN):
+			p.submitSend(s, sendOperation)
+		case o == sendOperation || o == promptSendOperation:
 			p.sendCompleted(s, done.result)
 		case o == quietSendOperation && done.result < 0:
 			p.writeFailed(s, unix.Errno(-done.result))

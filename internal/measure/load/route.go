@@ -25,8 +25,22 @@ type route struct {
 	proven    atomic.Bool
 }
 
+func portOf(address *url.URL) string {
+	if address.Scheme == "https" {
+		return cmp.Or(address.Port(), "443")
+	}
+	return cmp.Or(address.Port(), "80")
+}
+
+func asciiHost(host string) string {
+	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
+		return ascii
+	}
+	return host
+}
+
 func resolve(ctx context.Context, address *url.URL) (*route, error) {
-	port, err := strconv.ParseUint(cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme]), 10, 16)
+	port, err := strconv.ParseUint(portOf(address), 10, 16)
 	if err != nil || port == 0 {
 		return nil, errors.New("the URL's port must be from 1 to 65535")
 	}
@@ -51,12 +65,9 @@ func lookUp(ctx context.Context, host string) ([]netip.Addr, error) {
 	if strings.EqualFold(strings.TrimSuffix(host, "."), "localhost") {
 		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, nil
 	}
-	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
-		host = ascii
-	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	return net.DefaultResolver.LookupNetIP(ctx, "ip", asciiHost(host))
 }
 
 func (r *route) first() int { return int(r.preferred.Load()) }

@@ -3,7 +3,6 @@ package load
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 )
 
@@ -26,9 +25,10 @@ func (t *Target) shortage(connections, threads int) string {
 type shortageError struct{ error }
 
 // abortOnShortage ends the trial if the client caused an error in connecting, and reports whether it did.
-func (t *trial) abortOnShortage(address netip.AddrPort, err error) bool {
+func (t *trial) abortOnShortage(c *connection, err error) bool {
+	address := c.remote()
 	// A machine without IPv6 gives the same error as one without free ports.
-	advice := adviceFor(err, address.Addr().Is4() || t.route.hasWorked(address))
+	advice := adviceFor(err, address.Addr().Is4() || c.route.hasWorked(address))
 	if advice != "" {
 		t.abort(shortageError{errors.New(advice)})
 	}

@@ -20,6 +20,8 @@ type slot struct {
 	generation uint32
 	// These say which operations io_uring has not yet completed.
 	sending, receiving bool
+	sendKind           operation
+	tls                *tlsSession
 	unsent             []byte
 	writeError         error
 	reply              reply
@@ -27,7 +29,7 @@ type slot struct {
 
 // connect opens a socket and starts its handshake.
 func (s *slot) connect(t *trial) error {
-	address := t.route.addresses[s.address]
+	address := s.remote()
 	family, remote := socketAddress(address)
 	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 	if err != nil {

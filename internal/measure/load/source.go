@@ -8,6 +8,7 @@ type requestSource interface {
 	// next returns the request for an attempt that is beginning. It may allocate
 	// a new one each time. A request must never change once it has been returned,
 	// because the kernel or net/http may read it even after its attempt has ended.
+	// It returns nil only if the worker's script has stopped.
 	next() *request
 }
 

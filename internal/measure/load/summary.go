@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
@@ -21,7 +22,7 @@ func (t *trial) level(stopped time.Duration) result.Level {
 	}
 	notFailures := t.keepAlive.lossesAtLimit()
 	for k, count := range l.Errors.Counts() {
-		if *count = total.failures[k] - notFailures[k]; *count > 0 {
+		if *count = total.failures[k] - notFailures.byKind[k]; *count > 0 {
 			l.Examples[result.ErrorKinds[k]] = total.examples[k]
 		}
 	}
@@ -34,14 +35,92 @@ func (t *trial) level(stopped time.Duration) result.Level {
 	l.Latency, l.Histograms.Latency = total.latency.Summary()
 	l.FailedLatency, l.Histograms.Failed = total.failedLatency.Summary()
 	l.QPS = total.qps(t.start, window)
-	if l.Errors.Total() > 0 {
-		for _, outage := range total.timeline.outages(t.start+window, l.OK) {
-			l.Outages = append(l.Outages, result.Outage{Started: t.epoch.Add(outage.from).UTC(), Seconds: outage.length().Seconds()})
-		}
-		l.Outages = result.JoinOutages(l.Outages)
+	l.BytesRead, l.BytesPerSecond = total.bytes, float64(total.bytesInWindow)/window.Seconds()
+	for _, p := range total.protocols {
+		l.Protocols = append(l.Protocols, p.String())
 	}
+	l.Protocols = slices.Compact(slices.Sorted(slices.Values(l.Protocols)))
+	t.addDetails(&l, window, notFailures)
+	t.addGaps(&l, t.start+window)
 	t.addWarnings(&l, total, stopped)
 	return l
+}
+
+// endEarly moves the end of a trial that ran out of requests, or whose script stopped, to its last outcome.
+func (t *trial) endEarly() {
+	if !t.hasSentAllRequests() && !t.isStoppedByScript() {
+		return
+	}
+	last := t.start
+	if t.hasSentAllRequests() && t.Rate > 0 {
+		last = t.planned(t.requests)
+	}
+	for i := range t.tallies {
+		last = max(last, t.tallies[i].lastGood, t.tallies[i].lastFailure)
+	}
+	t.end = min(t.end, last+1)
+}
+
+// addDetails adds the time series, the groups and the phases of every worker.
+func (t *trial) addDetails(l *result.Level, window time.Duration, notFailures losses) {
+	var groups [groupCount]result.Outcomes
+	for i := range t.tallies {
+		y := &t.tallies[i]
+		l.Series.Overlay(y.series.finish(window))
+		l.Phases.Add(result.Phases{Connect: y.connect.Summary(), Handshake: y.handshake.Summary(), FirstByte: y.firstByte.Summary()})
+		for g, counted := range y.groups {
+			if counted != nil {
+				groups[g].Add(counted.summary())
+			}
+		}
+	}
+	var dropped int64
+	for g, count := range notFailures.byGroup {
+		groups[g].Failed, dropped = groups[g].Failed-count, dropped+count
+	}
+	dropEarliestFailures(&l.Series, dropped)
+	l.Groups = t.groups.summarise(&groups)
+}
+
+// addGaps adds the outages and the stalls.
+func (t *trial) addGaps(l *result.Level, end time.Duration) {
+	whole := &t.tallies[0].timeline
+	var outages, stalls []span
+	if l.Errors.Total() > 0 {
+		outages = whole.outages(end, l.OK)
+	}
+	typical := l.Latency.P50
+	if t.Rate > 0 { // There a long stall raises the median too.
+		typical = l.Latency.Min
+	}
+	var paused time.Duration
+	for _, gap := range whole.stalls(end, time.Duration(typical*1e6), l.OK) {
+		if t.wasPaused(gap) {
+			paused = max(paused, gap.length())
+		} else if !gap.isMostlyWithin(outages) {
+			stalls = append(stalls, gap)
+		}
+	}
+	if paused > 0 {
+		l.Notes = append(l.Notes, fmt.Sprintf("the load generator itself was held up for %.1f s, and latency includes that time", paused.Seconds()))
+	}
+	l.Outages, l.Stalls = t.asOutages(outages), t.asOutages(stalls)
+}
+
+func (t *trial) wasPaused(gap span) bool {
+	for i := range t.tallies {
+		if gap.isMostlyWithin(t.tallies[i].pauses) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *trial) asOutages(spans []span) (outages []result.Outage) {
+	for _, s := range spans {
+		outages = append(outages, result.Outage{Started: t.epoch.Add(s.from).UTC(), Seconds: s.length().Seconds()})
+	}
+	return result.JoinOutages(outages)
 }
 
 // qps counts each good reply for the share of its latency that lay within the level,
@@ -79,7 +158,16 @@ func (t *trial) addWarnings(l *result.Level, total *tally, stopped time.Duration
 	} else if total.failedInWarmup > 0 && l.OK == l.Attempts {
 		note("requests failed during the warm-up, which is not counted")
 	}
-	if t.Rate == 0 && l.OK > l.Errors.Timeout && l.Latency.P50 > l.Seconds*1000/5 {
+	if t.requests > l.Attempts && stopped >= t.end && !t.hasSentAllRequests() && !t.isStoppedByScript() {
+		note("the duration ended before the number of requests in --requests was reached")
+	}
+	if t.isStoppedByScript() {
+		note("the script stopped every thread, which ended the level")
+	}
+	if t.Rate > 0 && t.scripts != nil && t.scripts[0].HasDelay {
+		note("the script's delay() was not used, because the rate says when to send")
+	}
+	if t.Rate == 0 && !t.hasSentAllRequests() && !t.isStoppedByScript() && l.OK > l.Errors.Timeout && l.Latency.P50 > l.Seconds*1000/5 {
 		note("a typical reply takes more than a fifth of the level's duration, so QPS is imprecise; raise --duration")
 	}
 }

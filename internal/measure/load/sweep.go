@@ -11,6 +11,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/gate"
 	"github.com/hotpath/hotpath/internal/measure/profile"
 	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/script"
 	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
@@ -56,7 +57,7 @@ type Step struct {
 	Rest time.Duration
 }
 
-// Prepare checks the sweep and chooses its engine. It sends nothing.
+// Prepare checks the sweep and chooses its engine. It sends no request.
 func (s *Sweep) Prepare() error {
 	if err := s.resolve(s.Target); err != nil {
 		return err
@@ -75,7 +76,9 @@ func (s *Sweep) Prepare() error {
 			return fmt.Errorf("a level must have from 1 to %d connections", MaxConnections)
 		case load.Connections < s.Shard.Count:
 			return fmt.Errorf("%s cannot be shared among %d shards", load.Label(), s.Shard.Count)
-		case load.Rate > MaxRate || load.Rate != 0 && !(load.Rate*s.Duration.Seconds() >= float64(max(s.Shard.Count, 1))):
+		case load.IsRamp() && (s.Goal != nil || s.Requests > 0):
+			return errors.New("a ramp cannot be used with --find-capacity or --requests")
+		case max(load.Rate, load.Ramp.From, load.Ramp.To) > MaxRate || load.Rate != 0 && !(load.Rate*s.Duration.Seconds() >= float64(max(s.Shard.Count, 1))):
 			return fmt.Errorf("a rate must be at most %d, and high enough to send one request within the duration", MaxRate)
 		case slices.Contains(s.Loads[:i], load):
 			return fmt.Errorf("the level of %s is given twice; to measure it more than once, use --repeats", load.Label())
@@ -94,6 +97,9 @@ func (s *Sweep) Run(ctx context.Context) (*result.Run, error) {
 		Interrupted: true, // If the process is killed, the last file that it saved must not pass for a whole run.
 	}
 	s.Target.describe(s.run)
+	if s.run.Requests = s.Requests; s.HasNoTimeLimit() {
+		s.run.Duration = 0
+	}
 	var err error
 	if s.Goal != nil {
 		err = s.search(ctx)
@@ -110,7 +116,7 @@ func (s *Sweep) Run(ctx context.Context) (*result.Run, error) {
 
 // level measures every repeat of one load.
 func (s *Sweep) level(ctx context.Context, total result.Load) error {
-	load := result.Load{Connections: s.Shard.Share(total.Connections), Rate: total.Rate / float64(max(s.Shard.Count, 1))}
+	load := total.Share(s.Shard)
 	for repeat := range s.Repeats {
 		turns := []bool{false}
 		if s.Baseline != nil {
@@ -139,6 +145,13 @@ func (s *Sweep) step(ctx context.Context, load result.Load, baseline bool) error
 	s.Begin(step)
 	recording := s.record(ctx, step, earlier)
 	defer recording.Cancel()
+	var scripted *script.Run
+	var err error
+	if earlier == nil || earlier.Skipped == "" {
+		if scripted, err = target.startScript(ctx, load, s.Options); err != nil {
+			return err
+		}
+	}
 	if !sleep(ctx, time.Until(step.At)) {
 		return errNothingMeasured
 	}
@@ -146,7 +159,7 @@ func (s *Sweep) step(ctx context.Context, load result.Load, baseline bool) error
 		return nil
 	}
 	recording.Start(s.Warmup, s.Duration)
-	level, err := target.measure(ctx, load, s.Options)
+	level, err := target.measureWith(ctx, scripted, load, s.Options)
 	if err == nil && recording != nil && level.Skipped == "" && ctx.Err() == nil {
 		err = s.addProfiles(&level, recording)
 	}
@@ -164,10 +177,19 @@ func (s *Sweep) step(ctx context.Context, load result.Load, baseline bool) error
 		earlier.CPU, earlier.Allocations = cmp.Or(level.CPU, earlier.CPU), cmp.Or(level.Allocations, earlier.Allocations)
 		earlier.Diagnosis = cmp.Or(level.Diagnosis, earlier.Diagnosis)
 	}
+	s.limitSize(&(*levels)[len(*levels)-1], baseline)
 	if own, bare := result.Measured(s.run.Levels, load), result.Measured(s.run.Baseline, load); own != nil && bare != nil && bare.QPS > 0 {
 		own.BaselinePercent = 100 * own.QPS / bare.QPS
 	}
 	return s.Save(s.run, &level)
+}
+
+// limitSize keeps the run file within the limits of its readers, however many levels it has.
+func (s *Sweep) limitSize(level *result.Level, baseline bool) {
+	if baseline {
+		level.Series = result.Series{}
+	}
+	level.Series.Thin(result.MaxRunPoints / max(len(s.Loads), maxSearchRates))
 }
 
 func (s *Sweep) targets() int {

@@ -27,11 +27,15 @@ const (
 // a time writes it. Any goroutine may read the atomic counts, to show progress.
 type tally struct {
 	good, failed atomic.Int64
+	goodLatency  atomic.Int64 // the sum, in microseconds
 	timeline     timeline
+	series       seriesTally
+	groups       [groupCount]*outcomeTally
 	// goodShares adds up, for each good reply, the share of its latency that lay within the level.
 	goodShares   float64
 	goodInWindow int64
 	lastGood     time.Duration
+	lastFailure  time.Duration
 
 	failures                   [failureKinds]int64
 	examples                   [failureKinds]string
@@ -44,6 +48,21 @@ type tally struct {
 	cpu                        cpuUsage
 	// The fastest good replies to requests planned in the first and last fifths of a fixed rate.
 	fastestEarly, fastestLate time.Duration
+
+	connect, handshake, firstByte result.Timings
+	bytes, bytesInWindow          int64
+	protocols                     []protocol
+	awake                         time.Duration
+	pauses                        []span
+}
+
+func (y *tally) recordGroup(t *trial, now time.Duration, g group, o outcome) {
+	if g == noGroup || now < t.start {
+		return
+	} else if y.groups[g] == nil {
+		y.groups[g] = new(outcomeTally)
+	}
+	y.groups[g].record(o)
 }
 
 // recordSend records how late a request of a fixed rate was sent.
@@ -86,12 +105,14 @@ func (y *tally) recordReply(t *trial, planned, now time.Duration, status int, b 
 	case good:
 		y.good.Add(1)
 		y.latency.Record(now-planned, 1)
-		y.timeline.at(now).good.cover(span{planned, now})
+		y.goodLatency.Add((now - planned).Microseconds())
+		y.series.record(t, now, outcome{good: true, latency: now - planned})
+		y.timeline.at(now).addGood(span{planned, now})
 		y.goodShares += t.shareWithin(span{planned, now})
 		if y.lastGood = max(y.lastGood, now); now < t.end {
 			y.goodInWindow++
 		}
-		if t.Rate > 0 {
+		if t.Rate > 0 && !t.IsRamp() {
 			y.recordTrend(t, planned, now-planned)
 		}
 	default:
@@ -104,6 +125,9 @@ func (y *tally) recordReply(t *trial, planned, now time.Duration, status int, b 
 		}
 	}
 	y.statuses[status]++
+	if t.scripts != nil {
+		y.timeline.at(now).replies++
+	}
 }
 
 func describeReply(target *Target, status int, b *bodyCheck) string {
@@ -136,7 +160,7 @@ func (y *tally) recordError(t *trial, k failureKind, attempt span, err error) {
 // recordUnfinished records an attempt that the run's end cut short. It might have succeeded, so it is no part of an outage.
 func (y *tally) recordUnfinished(t *trial, attempt span) {
 	if y.unfinished++; attempt.to >= t.start {
-		y.timeline.at(attempt.to).good.cover(attempt)
+		y.timeline.at(attempt.to).addGood(attempt)
 	}
 }
 
@@ -147,11 +171,14 @@ func (y *tally) count(t *trial, k failureKind, attempt span) bool {
 		return false
 	}
 	y.timeline.at(attempt.to).failed.cover(attempt)
+	y.series.record(t, attempt.to, outcome{timedOut: k == timeoutFailure, latency: t.timeout})
+	y.lastFailure = max(y.lastFailure, attempt.to)
 	y.failed.Add(1)
 	y.failures[k]++
 	return y.failures[k] == 1
 }
 
+// add adds all but the time series, the groups and the phases, which are added as results.
 func (y *tally) add(other *tally) {
 	y.good.Add(other.good.Load())
 	y.timeline.add(&other.timeline)
@@ -173,6 +200,9 @@ func (y *tally) add(other *tally) {
 	y.failedInWarmup += other.failedInWarmup
 	y.unfinished += other.unfinished
 	y.sent += other.sent
+	y.bytes += other.bytes
+	y.bytesInWindow += other.bytesInWindow
+	y.protocols = append(y.protocols, other.protocols...)
 	y.waitedForConnection += other.waitedForConnection
 	y.lateness += other.lateness
 	y.fastestEarly, y.fastestLate = minLatency(y.fastestEarly, other.fastestEarly), minLatency(y.fastestLate, other.fastestLate)

@@ -5,40 +5,55 @@ package load
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/script"
 )
 
 // A Spec says what to send, and which replies are good.
 type Spec struct {
-	URL     string
-	Method  string   // GET, or POST when there are Bodies
-	Headers []string // "Name: value"
-	Bodies  [][]byte // used in turn
+	URL string
+	// MoreURLs are used in turn with URL. Each is on the same server, or is a path.
+	MoreURLs []string
+	Method   string   // GET, or POST when there are Bodies
+	Headers  []string // "Name: value"
+	Bodies   [][]byte // used in turn
 	// ExpectStatus is a list such as "200,3xx,401-403". The default is 200-399.
 	ExpectStatus string
 	// ExpectBody must occur in the body of a good reply.
 	ExpectBody string
 	// HTTP2 requires HTTP/2, with prior knowledge on an http URL.
-	HTTP2    bool
+	HTTP2 bool
+	// HTTP1 keeps to HTTP/1.1 even if a TLS server offers HTTP/2.
+	HTTP1    bool
 	Insecure bool
+	// These name PEM files. CertFile may also hold the key.
+	CertFile, KeyFile, CACertFile string
+
+	// Script, if set, makes the requests. The URL, method, headers and body are then its defaults.
+	Script          *script.Script
+	ScriptArguments []string
+	ScriptOutput    io.Writer
 }
 
 // A Target is a checked Spec, ready for any number of levels.
 type Target struct {
 	spec     Spec
 	template *http.Request
-	requests []request     // one for each body
+	requests []request     // one for each pair of a URL and a body
 	turn     atomic.Uint64 // the position in requests, which carries over from level to level
 	// newSource is called once for each connection of a level.
 	newSource  func() requestSource
@@ -48,6 +63,11 @@ type Target struct {
 	// their errors, so no text from the server is kept.
 	private bool
 	route   *route
+	tls     *tls.Config // nil for an http URL
+	spare   atomic.Pointer[spareSocket]
+	groups  groupNames
+	// scriptRequests keeps alive the wire of each request that a script never changes, by its text.
+	scriptRequests sync.Map
 }
 
 // NewTarget checks spec and resolves its host. Its errors quote no secret.
@@ -57,7 +77,10 @@ func NewTarget(ctx context.Context, spec Spec) (*Target, error) {
 		return nil, err
 	}
 	t := &Target{spec: spec, expectBody: []byte(spec.ExpectBody)}
-	t.private = address.User != nil || address.RawQuery != "" || len(spec.Headers) > 0 || len(spec.Bodies) > 0
+	t.private = address.User != nil || address.RawQuery != "" || len(spec.Headers) > 0 || len(spec.Bodies) > 0 || spec.Script != nil
+	if spec.Script != nil && (len(spec.MoreURLs) > 0 || len(spec.Bodies) > 1) {
+		return nil, errors.New("a script chooses its own paths and bodies, so give it one URL and at most one body")
+	}
 	if t.template, err = newTemplate(address, spec); err != nil {
 		return nil, err
 	}
@@ -67,7 +90,10 @@ func NewTarget(ctx context.Context, spec Spec) (*Target, error) {
 	if err := t.expectStatuses(cmp.Or(spec.ExpectStatus, "200-399")); err != nil {
 		return nil, err
 	}
-	if t.requests, err = prepareRequests(t.template, spec.Bodies); err != nil {
+	if err := t.prepareURLs(); err != nil {
+		return nil, err
+	}
+	if err := t.configureTLS(); err != nil {
 		return nil, err
 	}
 	source := t.preparedSource()
@@ -124,9 +150,13 @@ func (t *Target) expectStatuses(list string) error {
 	return nil
 }
 
-func (t *Target) isPlainHTTP1() bool { return t.template.URL.Scheme == "http" && !t.spec.HTTP2 }
-
 func (t *Target) describe(run *result.Run) {
-	run.URL, run.Method = result.Redact(t.template.URL.String()), t.template.Method
-	run.HeaderNames = slices.Sorted(maps.Keys(t.template.Header))
+	run.URL = result.Redact(t.template.URL.String())
+	if t.spec.Script != nil {
+		run.Script = t.spec.Script.Name()
+		return
+	} else if len(t.spec.MoreURLs) > 0 {
+		run.URLCount = 1 + len(t.spec.MoreURLs)
+	}
+	run.Method, run.HeaderNames = t.template.Method, slices.Sorted(maps.Keys(t.template.Header))
 }

@@ -30,39 +30,59 @@ func (s span) length() time.Duration { return s.to - s.from }
 type interval struct {
 	// Each runs from the earliest start of such an attempt to the latest end.
 	good, failed span
+	firstGood    time.Duration // the earliest end of a good attempt
+	replies      int64         // with any status, counted only for a script
+}
+
+func (in *interval) addGood(attempt span) {
+	if in.good.cover(attempt); in.firstGood == 0 || attempt.to < in.firstGood {
+		in.firstGood = attempt.to
+	}
+}
+
+func (in *interval) add(other interval) {
+	in.good.cover(other.good)
+	in.failed.cover(other.failed)
+	in.firstGood, in.replies = minLatency(in.firstGood, other.firstGood), in.replies+other.replies
 }
 
 // A timeline divides a level into equal intervals. Its last interval also holds
 // the attempts that ended after the level.
 type timeline struct {
-	start, step time.Duration
-	intervals   []interval
+	start, end, step time.Duration
+	intervals        []interval // up to the latest that has been used
 }
 
-// newTimeline chooses a step that divides a second, and that keeps the longest level within a few megabytes.
 func newTimeline(start, end time.Duration) timeline {
-	step := shortestOutage
-	if end-start > time.Hour {
-		step = time.Second
-	}
-	return timeline{start, step, make([]interval, (end-start)/step+1)}
+	return timeline{start: start, end: end, step: shortestOutage}
 }
 
 // at returns the interval for a time that is not in the warm-up.
 func (l *timeline) at(now time.Duration) *interval {
-	return &l.intervals[min(int((now-l.start)/l.step), len(l.intervals)-1)]
+	elapsed := min(now, l.end) - l.start
+	if i := int(elapsed / l.step); i < len(l.intervals) {
+		return &l.intervals[i]
+	}
+	if elapsed > time.Hour && l.step < time.Second { // This keeps the longest level within a few megabytes.
+		fine := *l
+		l.step, l.intervals = time.Second, nil
+		l.add(&fine)
+	}
+	l.intervals = append(l.intervals, make([]interval, int(elapsed/l.step)+1-len(l.intervals))...)
+	return &l.intervals[len(l.intervals)-1]
 }
 
 func (l *timeline) add(other *timeline) {
-	for i, in := range other.intervals {
-		l.intervals[i].good.cover(in.good)
-		l.intervals[i].failed.cover(in.failed)
+	// The latest comes first, so that l's step is at least as long as the other's.
+	for i, in := range slices.Backward(other.intervals) {
+		l.at(other.start + time.Duration(i)*other.step).add(in)
 	}
 }
 
 // outages returns the stretches before end in which every attempt failed, latest first.
 // Looking at whole attempts, and not at when replies came, tells an outage from a slow server.
 func (l *timeline) outages(end time.Duration, goodReplies int64) (found []span) {
+	l.at(end)
 	// failingSince[i] is the earliest start of a failed attempt that ended in interval i or later.
 	failingSince := make([]time.Duration, len(l.intervals))
 	earliest := end

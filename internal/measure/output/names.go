@@ -48,7 +48,9 @@ func RunStem(name string, shard result.Shard) string {
 
 func levelStem(stem string, load result.Load) string {
 	stem += fmt.Sprintf(".c%d", load.Connections)
-	if load.Rate > 0 {
+	if load.IsRamp() {
+		stem += fmt.Sprintf(".r%g-%g", load.Ramp.From, load.Ramp.To)
+	} else if load.Rate > 0 {
 		stem += fmt.Sprintf(".r%g", load.Rate)
 	}
 	return stem

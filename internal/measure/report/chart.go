@@ -20,7 +20,7 @@ const (
 
 var palette = [...]string{sky, blue, green, orange, purple, vermilion}
 
-// A Chart plots series over evenly spaced levels.
+// A Chart plots series over evenly spaced levels or times.
 type Chart struct {
 	Title, XTitle string
 	Columns       []Column
@@ -29,6 +29,8 @@ type Chart struct {
 	Series []Series
 	// Stacked draws bars, one on another, instead of lines.
 	Stacked bool
+	// overTime labels the last column of each run of columns, whose time is round, and not the first.
+	overTime bool
 }
 
 // A Column is one level. Remark says why it has no values, or why to doubt them.
@@ -47,6 +49,8 @@ type Series struct {
 	Name, Colour string
 	Axis         int
 	Points       []Point
+	// Guide marks a goal or a plan, which is drawn as a thin line with no dots.
+	Guide bool
 }
 
 // A Point with no Text is a gap.
@@ -58,13 +62,13 @@ type Point struct {
 // newChart returns a chart with a column for each load, and no series.
 func newChart(loads []result.Load, remark func(int) string) Chart {
 	chart := Chart{XTitle: "connections"}
-	if slices.ContainsFunc(loads, func(l result.Load) bool { return l.Rate != loads[0].Rate }) || loads[0].Connections == 0 {
+	if slices.ContainsFunc(loads, func(l result.Load) bool { return l.DescribeRate() != loads[0].DescribeRate() }) || loads[0].Connections == 0 {
 		chart.XTitle = "planned requests/s"
 	}
 	for i, load := range loads {
 		label := strconv.Itoa(load.Connections)
 		if chart.XTitle != "connections" && load.Rate > 0 {
-			label = result.FormatExact(load.Rate)
+			label = load.DescribeRate()
 		} else if chart.XTitle != "connections" {
 			label = "no limit, " + label
 		}
@@ -129,5 +133,26 @@ func tickLabel(value float64) string {
 	return result.FormatExact(rounded)
 }
 
-// labelEvery returns how many columns share a label, so that labels do not touch.
-func (c Chart) labelEvery() int { return (len(c.Columns) + 13) / 14 }
+// labelEvery returns how many columns share a label, so that at most that many labels of five characters are shown.
+func (c Chart) labelEvery(most int) int {
+	longest := 5
+	for _, column := range c.Columns {
+		longest = max(longest, len(column.Label))
+	}
+	most = max(most*6/(longest+1), 1)
+	every := (len(c.Columns) + most - 1) / most
+	for _, round := range []int{1, 2, 5, 10, 20, 30, 50, 100} {
+		if round >= every {
+			return round
+		}
+	}
+	return every
+}
+
+// hasDots reports whether there is room for a dot at each point.
+func (c Chart) hasDots() bool { return len(c.Columns) <= 40 }
+
+// isAlone reports whether no line reaches a point, so that only a dot can show it.
+func (s Series) isAlone(i int) bool {
+	return (i == 0 || s.Points[i-1].Text == "") && (i == len(s.Points)-1 || s.Points[i+1].Text == "")
+}

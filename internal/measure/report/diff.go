@@ -28,7 +28,8 @@ func OfComparison(c stats.Comparison) *Page {
 		}
 		return "A " + inA + ", B " + inB
 	})
-	page := &Page{Title: c.A.Name + " against " + c.B.Name, Summary: summariseComparison(c)}
+	summary := summariseComparison(c)
+	page := &Page{Title: c.A.Name + " against " + c.B.Name, Answer: summary[0], Summary: summary[1:]}
 	for i, run := range []*result.Run{c.A, c.B} {
 		letter := "AB"[i : i+1]
 		page.Facts = append(page.Facts, letter+": "+run.Name)
@@ -38,6 +39,9 @@ func OfComparison(c stats.Comparison) *Page {
 		for _, level := range run.Levels {
 			if len(level.Outages) > 0 {
 				page.Notes = append(page.Notes, sentence("%s: At %s, %s", letter, level.Label(), level.DescribeOutages()))
+			}
+			if len(level.Stalls) > 0 {
+				page.Notes = append(page.Notes, letter+": "+describeStall(run, &level))
 			}
 		}
 		for _, note := range notes(run) {
@@ -77,6 +81,11 @@ func OfComparison(c stats.Comparison) *Page {
 		both(&table, "p50", p50, nil)
 		both(&table, "p99", p99, func(p stats.Pair) result.Change { return p.P99 })
 		page.Charts, page.Details = append(page.Charts, tail), []Table{table}
+	}
+	if len(loads) == 1 {
+		if overTime := comparedTimeCharts(a.levels[0], b.levels[0], nameA, nameB); overTime != nil {
+			page.Charts = overTime
+		}
 	}
 	return page
 }

@@ -59,8 +59,9 @@ type line struct {
 
 type drawnColumn struct {
 	Column
-	Labelled, RightHalf bool
-	Marks               []mark
+	// A phone has room for fewer labels.
+	Labelled, LabelledOnPhone, RightHalf bool
+	Marks                                []mark
 }
 
 // A mark is a dot at Height, or a bar from Base up to it.
@@ -68,6 +69,7 @@ type mark struct {
 	Series
 	Text         string
 	Base, Height float64
+	Dot          bool
 }
 
 func (c Chart) draw() drawing {
@@ -89,12 +91,17 @@ func (c Chart) draw() drawing {
 		}
 		scales, d.Ticks = append(scales, scale), append(d.Ticks, ticks)
 	}
+	every, everyOnPhone := c.labelEvery(12), c.labelEvery(6)
 	for i, column := range c.Columns {
-		drawn := drawnColumn{Column: column, Labelled: i%c.labelEvery() == 0, RightHalf: 2*i >= len(c.Columns)}
+		position := i
+		if c.overTime {
+			position++
+		}
+		drawn := drawnColumn{Column: column, Labelled: position%every == 0, LabelledOnPhone: position%everyOnPhone == 0, RightHalf: 2*i >= len(c.Columns)}
 		base := 0.0
 		for _, s := range c.Series {
 			if p := s.Points[i]; p.Text != "" {
-				drawn.Marks = append(drawn.Marks, mark{s, p.Text, base, scales[s.Axis](p.Value)})
+				drawn.Marks = append(drawn.Marks, mark{s, p.Text, base, scales[s.Axis](p.Value), !s.Guide && c.hasDots() || s.isAlone(i)})
 				base += scales[s.Axis](p.Value)
 			}
 		}

@@ -12,6 +12,9 @@ import (
 func (p *Page) WriteMarkdown(w io.Writer) error {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "## %s\n", markdownText(p.Title))
+	if p.Answer != "" {
+		fmt.Fprintf(&out, "\n%s\n", markdownText(p.Answer))
+	}
 	if len(p.Summary)+len(p.Notes) > 0 {
 		fmt.Fprintln(&out)
 	}

@@ -17,18 +17,21 @@ import (
 // A Page is the content of a report on a run, a profile or a comparison. It can be written in any output format.
 type Page struct {
 	Title string
-	Facts []string
-	// Lead comes before everything else, also in a terminal.
+	// Answer is the result in one sentence, and comes first.
+	Answer string
+	Facts  []string
+	// Lead comes before the tables, also in a terminal.
 	Lead    []string
 	Summary []string
 	// Notes are what a reader must know before trusting the figures.
 	Notes []string
-	// Table is shown everywhere, and Details in HTML and on request.
-	Table   Table
-	Details []Table
+	// Table and Breakdown are shown everywhere, and Details in HTML and on request.
+	Table, Breakdown Table
+	Details          []Table
 	// Charts starts with the two that are also drawn as PNG.
-	Charts   []Chart
-	Sections []Section
+	Charts      []Chart
+	ChartGroups []ChartGroup
+	Sections    []Section
 }
 
 // A Table has a header row. Its cells are figures, unless Prose is set.
@@ -40,9 +43,20 @@ type Table struct {
 	Named bool
 }
 
+// Heading returns the name of a column, or "" if it has none.
+func (t Table) Heading(column int) string {
+	if column < len(t.Rows[0]) {
+		return t.Rows[0][column]
+	}
+	return ""
+}
+
 // WriteText prints the page for a terminal.
 func (p *Page) WriteText(w io.Writer, details bool) error {
 	var out bytes.Buffer
+	if p.Answer != "" {
+		fmt.Fprint(&out, Printable(p.Answer), "\n\n")
+	}
 	for _, line := range append([]string{p.Title}, p.Facts...) {
 		fmt.Fprintln(&out, Printable(line))
 	}
@@ -51,6 +65,10 @@ func (p *Page) WriteText(w io.Writer, details bool) error {
 	}
 	if p.Table.Rows != nil {
 		p.Table.writeText(&out)
+	}
+	if p.Breakdown.Rows != nil {
+		fmt.Fprint(&out, "\n", p.Breakdown.Title)
+		p.Breakdown.writeText(&out)
 	}
 	for _, table := range p.Details {
 		if details && !table.Prose {

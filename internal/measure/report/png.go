@@ -62,7 +62,7 @@ func (c Chart) plot(top int) (image.Image, error) {
 		option.XAxis.Labels = append(option.XAxis.Labels, column.Label)
 	}
 	if marked {
-		option.XAxis.Title += "   (* not run, skipped or client-bound: see the table)"
+		option.XAxis.Title += "   (* see the remark in the table)"
 	}
 	for axis := range c.Axes {
 		ticks := c.ticks(axis)
@@ -77,6 +77,9 @@ func (c Chart) plot(top int) (image.Image, error) {
 	}
 	for _, s := range series {
 		line := charts.LineSeries{YAxisIndex: s.Axis, Symbol: charts.Symbol{Shape: []charts.SymbolShape{charts.SymbolDot, charts.SymbolSquare}[s.Axis], Size: 4}}
+		if s.Guide && len(s.Points) > 1 || !c.hasDots() {
+			line.Symbol.Shape = charts.SymbolNone
+		}
 		for _, point := range s.Points {
 			if point.Text == "" {
 				point.Value = charts.GetNullValue()

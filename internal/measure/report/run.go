@@ -23,33 +23,48 @@ func OfRun(run *result.Run) *Page {
 		target.levels = append(target.levels, level)
 	}
 	chart := newChart(loads, func(i int) string { return remark(&run.Levels[i]) })
-	page := &Page{Title: run.Name, Facts: facts(run), Summary: summarise(run), Notes: notes(run), Table: levelTable(chart, target, baseline)}
+	page := &Page{Title: run.Name, Answer: answer(run), Facts: facts(run), Summary: summarise(run), Notes: notes(run), Table: levelTable(chart, target, baseline)}
 	page.Sections = levelSections(run)
 	addDiagnoses(page, run)
-	page.Charts = []Chart{
-		chart.with("QPS and mean latency", qpsAxes, target.series("QPS", blue, 0, qps), target.series("mean latency", vermilion, 1, mean),
-			baseline.series("baseline QPS (bare net/http)", sky, 0, qps)),
-		chart.with("Success rate", successAxes, target.series("success", green, 0, success)),
+	if len(run.Levels) == 1 && len(run.Levels[0].Series.Points) > 1 && run.Capacity == nil {
+		page.Charts = timeCharts(run, &run.Levels[0])
+	} else {
+		page.Charts, page.ChartGroups = levelCharts(chart, target, baseline), levelTimeCharts(run)
 	}
 	if run.Source == result.FromDat {
 		return page
-	}
-	failures := errorChart(chart, target)
-	for _, c := range []Chart{failures, chart.with("Latency percentiles", percentileAxes, target.series("p50", sky, 0, p50), target.series("p90", blue, 0, p90),
-		target.series("p99", orange, 0, p99), target.series("p99.9", purple, 0, p999), target.series("max", vermilion, 0, slowest))} {
-		if len(c.Series) > 0 {
-			page.Charts = append(page.Charts, c)
-		}
 	}
 	page.Details = []Table{
 		tabulate("Latency distribution, ms", chart, target, []string{"p50", "p75", "p90", "p99", "p99.9", "max", "p50 of bad statuses"},
 			p50, p75, p90, p99, p999, slowest, func(_ *result.Run, l *result.Level) Point { return latency(l.FailedLatency.P50, false) }),
 		outcomeTable(chart, target),
 	}
+	if times := phaseTable(chart, target); len(times.Rows[0]) > 1 {
+		page.Details = append(page.Details, times)
+	}
+	page.addGroups(run)
 	if examples := exampleTable(chart, target); len(examples.Rows) > 1 {
 		page.Details = append(page.Details, examples)
 	}
 	return page
+}
+
+func levelCharts(chart Chart, target, baseline side) []Chart {
+	charts := []Chart{
+		chart.with("QPS and mean latency", qpsAxes, target.series("QPS", blue, 0, qps), target.series("mean latency", vermilion, 1, mean),
+			baseline.series("baseline QPS (bare net/http)", sky, 0, qps)),
+		chart.with("Success rate", successAxes, target.series("success", green, 0, success)),
+	}
+	if target.run.Capacity != nil {
+		charts = goalCharts(chart, target)
+	}
+	for _, c := range []Chart{errorChart(chart, target), chart.with("Latency percentiles", percentileAxes, target.series("p50", sky, 0, p50), target.series("p90", blue, 0, p90),
+		target.series("p99", orange, 0, p99), target.series("p99.9", purple, 0, p999), target.series("max", vermilion, 0, slowest))} {
+		if len(c.Series) > 0 && target.run.Source != result.FromDat {
+			charts = append(charts, c)
+		}
+	}
+	return charts
 }
 
 func remark(level *result.Level) string {
@@ -60,6 +75,8 @@ func remark(level *result.Level) string {
 		return "skipped"
 	case len(level.Outages) > 0 && level.OK > 0:
 		return "outage"
+	case len(level.Stalls) > 0:
+		return "stall"
 	case level.ClientBound:
 		return "client-bound"
 	}
@@ -68,15 +85,20 @@ func remark(level *result.Level) string {
 
 func facts(run *result.Run) (lines []string) {
 	if run.URL != "" {
-		lines = append(lines, strings.TrimSpace(run.Method+" "+run.URL))
+		lines = append(lines, describeRequests(run))
 	}
 	if run.Source != result.FromHotpath {
 		return append(lines, map[string]string{result.FromDat: "From a .dat file", result.FromWrk: "From wrk's output"}[run.Source])
 	}
-	if run.Duration == 0 {
+	if run.Duration == 0 && run.Requests == 0 {
 		return lines
 	}
 	method := fmt.Sprintf("%v s per level after %v s of warm-up, timeout %v s", run.Duration, run.Warmup, run.Timeout)
+	if run.Requests > 0 && run.Duration > 0 {
+		method = fmt.Sprintf("%s or %v s per level, timeout %v s", result.Count(run.Requests, "request"), run.Duration, run.Timeout)
+	} else if run.Requests > 0 {
+		method = fmt.Sprintf("%s per level, timeout %v s", result.Count(run.Requests, "request"), run.Timeout)
+	}
 	if len(run.Levels) > 0 && len(run.Levels[0].Repeats) > 1 {
 		method += fmt.Sprintf(", %d repeats", len(run.Levels[0].Repeats))
 	}
@@ -84,6 +106,24 @@ func facts(run *result.Run) (lines []string) {
 		method += fmt.Sprintf(", shard %d/%d", run.Shard.Index, run.Shard.Count)
 	}
 	return append(lines, fmt.Sprintf("%s; engine %s, threads %d; %s", method, run.Engine, run.Threads, run.Started.Format(time.DateTime+" MST")))
+}
+
+func describeRequests(run *result.Run) string {
+	text := strings.TrimSpace(run.Method + " " + run.URL)
+	if run.URLCount > 1 {
+		text += " and " + plural(run.URLCount-1, "other URL")
+	}
+	if run.Script != "" {
+		text += " with the script " + run.Script
+	}
+	var protocols []string
+	for _, level := range run.Levels {
+		protocols = append(protocols, level.Protocols...)
+	}
+	if slices.Sort(protocols); len(protocols) > 0 {
+		text += " (" + strings.Join(slices.Compact(protocols), ", ") + ")"
+	}
+	return text
 }
 
 func tabulate(title string, chart Chart, s side, names []string, measures ...measure) Table {
@@ -116,6 +156,7 @@ func levelTable(chart Chart, target, baseline side) Table {
 	add("p50", p50)
 	add("p99", p99)
 	add("max", slowest)
+	add("Transfer/sec", transferRate)
 	add("QPS spread", func(_ *result.Run, l *result.Level) Point {
 		spread := 0.0
 		for _, r := range l.Repeats {
@@ -175,6 +216,7 @@ func outcomeTable(chart Chart, s side) Table {
 		return table
 	}
 	add := func(name string, m measure) { table.extend(name, func(i int) string { return s.cell(i, m) }) }
+	add("received", bytesRead)
 	add("reconnects", count(func(l *result.Level) int64 { return l.Reconnects }))
 	add("client busy", func(_ *result.Run, l *result.Level) Point {
 		return Point{Text: fmt.Sprintf("%.0f%%", l.ClientBusyPercent)}

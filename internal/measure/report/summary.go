@@ -13,17 +13,16 @@ import (
 const kneeFactor = 1.5
 
 func summarise(run *result.Run) (lines []string) {
-	levels := slices.DeleteFunc(slices.Clone(run.Levels), func(l result.Level) bool { return l.Skipped != "" })
-	slices.SortStableFunc(levels, func(a, b result.Level) int { return a.Compare(b.Load) })
+	levels := measuredLevels(run)
 	if run.Capacity != nil {
 		lines = append(lines, describeCapacity(run))
 	}
 	if len(levels) == 0 {
-		return append(lines, "No level could be run.")
+		return lines
 	}
-	peak := slices.MaxFunc(levels, func(a, b result.Level) int { return cmp.Compare(a.QPS, b.QPS) })
+	peak := peakOf(levels)
 	if peak.QPS == 0 {
-		return append(lines, "No request succeeded.", describeFailure(levels[0]))
+		return append(lines, describeFailure(levels[0]))
 	}
 	limit := ""
 	if peak.ClientBound {
@@ -38,11 +37,25 @@ func summarise(run *result.Run) (lines []string) {
 		if len(level.Outages) > 0 {
 			lines = append(lines, sentence("At %s, %s", level.Label(), level.DescribeOutages()))
 		}
+		if len(level.Stalls) > 0 {
+			lines = append(lines, describeStall(run, &level))
+		}
+	}
+	if times := describePhases(&peak); times != "" {
+		lines = append(lines, times)
 	}
 	if peak.BaselinePercent > 0 {
 		lines = append(lines, sentence("At its peak, the target reaches %s%% of the QPS of a bare net/http server", figure(peak.BaselinePercent)))
 	}
 	return lines
+}
+
+func describeStall(run *result.Run, level *result.Level) string {
+	line := sentence("At %s, %s", level.Label(), level.DescribeStalls())
+	if level.Rate == 0 && level.Latency.P99 < 1000*level.Stalls[0].Seconds/2 {
+		line += sentence(" The p99 of %s ms hides it, because a connection sends nothing while it waits. Use --rate to count the requests that users would have sent", p99(run, level).Text)
+	}
+	return line
 }
 
 func describeCapacity(run *result.Run) string {

@@ -3,7 +3,11 @@ package result
 import (
 	"fmt"
 	"math"
+	"slices"
 )
+
+// maxStepSeconds is longer than all repeats of the longest level, and far from overflowing a time.Duration.
+const maxStepSeconds = 1e8
 
 // Impossible explains why no real test could have produced this level. It returns "" for a valid level.
 func (l *Level) Impossible() string {
@@ -15,8 +19,26 @@ func (l *Level) Impossible() string {
 	for _, r := range l.Repeats {
 		figures = append(figures, r.Seconds, r.QPS, r.Mean, r.P99, r.SuccessPercent)
 	}
-	for _, outage := range l.Outages {
+	for _, outage := range slices.Concat(l.Outages, l.Stalls) {
 		figures = append(figures, outage.Seconds)
+	}
+	figures = append(figures, l.Ramp.From, l.Ramp.To, float64(l.BytesRead), l.BytesPerSecond, l.Series.Step)
+	parts := []Outcomes{l.Series.After, {Latency: l.Phases.Connect}, {Latency: l.Phases.Handshake}, {Latency: l.Phases.FirstByte}}
+	for _, group := range l.Groups {
+		parts = append(parts, group.Outcomes)
+	}
+	for _, point := range l.Series.Points {
+		if point.Seconds == 0 || l.Series.Step == 0 {
+			return "its time series has a step of an impossible length"
+		}
+		figures, parts = append(figures, point.Seconds), append(parts, point.Outcomes)
+	}
+	for _, part := range parts {
+		t := part.Latency
+		if err := new(Timings).add(t); err != nil {
+			return err.Error()
+		}
+		figures = append(figures, float64(part.OK), float64(part.Failed), t.Mean, t.P50, t.P99, t.Max)
 	}
 	for _, figure := range figures {
 		if figure != 0 && !(figure >= 1/MaxFigure && figure <= MaxFigure) {
@@ -24,6 +46,8 @@ func (l *Level) Impossible() string {
 		}
 	}
 	switch {
+	case l.Series.Step > maxStepSeconds:
+		return "its time series has a step of an impossible length"
 	case l.Connections == 0 && l.Rate == 0:
 		return "it has no connections"
 	case !(l.SuccessPercent >= 0 && l.SuccessPercent <= 100):

@@ -82,6 +82,18 @@ func (h *Histogram) Summary() (Latency, string) {
 	return Latency{h.min, mean, at(500), at(750), at(900), at(990), at(999), h.max}, string(encoded)
 }
 
+// Values yields each time that was recorded, in microseconds and in rising order, with its count.
+func (h *Histogram) Values(yield func(microseconds, count int64) bool) {
+	if h.counts == nil {
+		return
+	}
+	for _, bar := range h.counts.Distribution() {
+		if bar.Count > 0 && !yield(bar.From, bar.Count) {
+			return
+		}
+	}
+}
+
 // AddSaved adds a histogram from a run file, which must hold count measurements.
 func (h *Histogram) AddSaved(summary Latency, encoded string, count int64) error {
 	if count == 0 {

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// MaxOutages is how many outages a level keeps.
+// MaxOutages is how many outages a level keeps, and how many stalls.
 const MaxOutages = 20
 
 // An Outage is a stretch of a level in which every attempt failed. The success rate
@@ -35,21 +35,30 @@ func JoinOutages(outages []Outage) (joined []Outage) {
 
 // DescribeOutages names the level's longest outage. It returns "" if there was none.
 func (l *Level) DescribeOutages() string {
-	if len(l.Outages) == 0 {
+	return l.describeLongest(l.Outages, "an outage", "outages", "no request succeeded")
+}
+
+// DescribeStalls names the level's longest stall. It returns "" if there was none.
+func (l *Level) DescribeStalls() string {
+	return l.describeLongest(l.Stalls, "a stall", "stalls", "no good reply arrived")
+}
+
+func (l *Level) describeLongest(all []Outage, one, many, what string) string {
+	if len(all) == 0 {
 		return ""
 	}
-	longest, began, part := l.Outages[0], l.Started, "the level"
+	longest, began, part := all[0], l.Started, "the level"
 	for i, repeat := range l.Repeats {
 		if !repeat.Started.After(longest.Started) {
 			began, part = repeat.Started, fmt.Sprint("repeat ", i+1)
 		}
 	}
-	when := fmt.Sprintf("%.1f s, starting %.1f s into %s", longest.Seconds, longest.Started.Sub(began).Seconds(), part)
-	switch len(l.Outages) {
+	what = fmt.Sprintf("%s for %.1f s, starting %.1f s into %s", what, longest.Seconds, longest.Started.Sub(began).Seconds(), part)
+	switch len(all) {
 	case 1:
-		return "there was an outage: no request succeeded for " + when
+		return fmt.Sprintf("there was %s: %s", one, what)
 	case MaxOutages:
-		return fmt.Sprintf("there were at least %d outages: in the longest, no request succeeded for %s", MaxOutages, when)
+		return fmt.Sprintf("there were at least %d %s: in the longest, %s", MaxOutages, many, what)
 	}
-	return fmt.Sprintf("there were %d outages: in the longest, no request succeeded for %s", len(l.Outages), when)
+	return fmt.Sprintf("there were %d %s: in the longest, %s", len(all), many, what)
 }

@@ -35,6 +35,12 @@ type Run struct {
 	Timeout     float64   `json:"timeout_seconds,omitempty"`
 	Shard       Shard     `json:"shard,omitzero"`
 	Interrupted bool      `json:"interrupted,omitempty"`
+	// URLCount is set if there were several URLs. URL is then the first.
+	URLCount int `json:"url_count,omitempty"`
+	// Script is the file name of the Lua script.
+	Script string `json:"script,omitempty"`
+	// Requests is the limit on each level's requests, over all shards. With it, Duration may be 0 for no limit.
+	Requests int64 `json:"requests,omitempty"`
 	// LevelsGiven says that the user chose the levels. See [Run.HasDefaultLevels].
 	LevelsGiven bool      `json:"levels_given,omitempty"`
 	Levels      []Level   `json:"levels"`
@@ -85,6 +91,31 @@ type Load struct {
 	Connections int `json:"connections"`
 	// Rate is the planned number of requests per second. At 0, each connection sends as soon as it has a reply.
 	Rate float64 `json:"rate,omitempty"`
+	// Ramp is set if the rate changes during the level. Rate is then its mean.
+	Ramp Ramp `json:"ramp,omitzero"`
+}
+
+// A Ramp is a rate that changes evenly from the start of a level to its end.
+type Ramp struct {
+	From float64 `json:"from"`
+	To   float64 `json:"to"`
+}
+
+// IsRamp reports whether the rate changes during the level.
+func (l Load) IsRamp() bool { return l.Ramp != Ramp{} }
+
+// DescribeRate writes the rate as it is given to --rate.
+func (l Load) DescribeRate() string {
+	if l.IsRamp() {
+		return FormatExact(l.Ramp.From) + ".." + FormatExact(l.Ramp.To)
+	}
+	return FormatExact(l.Rate)
+}
+
+// Share returns the part of the load that a shard sends.
+func (l Load) Share(shard Shard) Load {
+	count := float64(max(shard.Count, 1))
+	return Load{shard.Share(l.Connections), l.Rate / count, Ramp{l.Ramp.From / count, l.Ramp.To / count}}
 }
 
 // Label describes the load in words. It is not called String, as that would hide the other fields of a printed Level.
@@ -94,14 +125,14 @@ func (l Load) Label() string {
 	case l.Rate == 0:
 		return connections
 	case l.Connections == 0:
-		return FormatExact(l.Rate) + " requests/s"
+		return l.DescribeRate() + " requests/s"
 	}
-	return fmt.Sprintf("%s requests/s on %s", FormatExact(l.Rate), connections)
+	return fmt.Sprintf("%s requests/s on %s", l.DescribeRate(), connections)
 }
 
 // Compare orders loads from light to heavy.
 func (l Load) Compare(other Load) int {
-	return cmp.Or(cmp.Compare(l.Rate, other.Rate), cmp.Compare(l.Connections, other.Connections))
+	return cmp.Or(cmp.Compare(l.Rate, other.Rate), cmp.Compare(l.Connections, other.Connections), cmp.Compare(l.Ramp.To, other.Ramp.To))
 }
 
 // A Level is the outcome of one Load. Attempts is OK plus all Errors, and QPS counts OK alone.
@@ -124,6 +155,14 @@ type Level struct {
 	// Examples describes the first failure of each kind.
 	Examples map[string]string `json:"examples,omitempty"`
 
+	// Protocols lists what the level's sockets spoke, such as "HTTP/1.1 over TLS 1.3".
+	Protocols      []string `json:"protocols,omitempty"`
+	BytesRead      int64    `json:"bytes_read,omitempty"`
+	BytesPerSecond float64  `json:"bytes_per_second,omitempty"`
+	Phases         Phases   `json:"phases_ms,omitzero"`
+	Groups         []Group  `json:"groups,omitempty"`
+	Series         Series   `json:"series,omitzero"`
+
 	Started time.Time `json:"started,omitzero"`
 	Seconds float64   `json:"seconds,omitempty"`
 	// ClientBusyPercent is how much of the time the load generator was running or waiting for a core.
@@ -133,6 +172,8 @@ type Level struct {
 	FallingBehind bool `json:"falling_behind,omitempty"`
 	// Outages are in the order of [JoinOutages].
 	Outages []Outage `json:"outages,omitempty"`
+	// Stalls are the stretches in which requests waited and no good reply came, in the same order.
+	Stalls []Outage `json:"stalls,omitempty"`
 	// BaselinePercent is QPS as a percentage of the QPS of the same level in Run.Baseline.
 	BaselinePercent float64 `json:"baseline_percent,omitempty"`
 	// Skipped says why the client could not generate this load, and how to fix that.

@@ -14,7 +14,10 @@ const (
 )
 
 // shorterLists are the lists whose items take the most memory.
-var shorterLists = map[string]int{"levels": MaxLevels, "baseline": MaxLevels, "repeats": MaxImportedRepeats, "findings": 100, "outages": MaxOutages}
+var shorterLists = map[string]int{
+	"levels": MaxLevels, "baseline": MaxLevels, "repeats": MaxImportedRepeats, "findings": 100,
+	"outages": MaxOutages, "stalls": MaxOutages, "points": MaxPoints, "groups": MaxGroups + 1,
+}
 
 // CheckSize refuses JSON that would take far more memory than its text, where the three bytes of
 // "{}," can become a whole Level. encoding/json has no limits, and its tokens are too slow to count.

@@ -21,6 +21,9 @@ func Merge(name string, runs []*result.Run) (*result.Run, error) {
 		longest = max(longest, len(run.Levels))
 		merged.Interrupted = merged.Interrupted || run.Interrupted
 		merged.LevelsGiven = merged.LevelsGiven || run.LevelsGiven
+		if run != runs[0] && run.Shard.Count == 0 { // Shards already hold the total.
+			merged.Requests += run.Requests
+		}
 	}
 	for i := range longest {
 		level, err := mergeLevel(runs, i)
@@ -40,7 +43,7 @@ func checkMergeable(runs []*result.Run) error {
 			return fmt.Errorf("%s has no histograms; only the .json files of `hotpath load` can be merged", run.Name)
 		case run.Capacity != nil || len(run.Baseline) > 0 || len(run.Rejected) > 0:
 			return fmt.Errorf("%s has a capacity search, a baseline or impossible levels, which cannot be merged", run.Name)
-		case run.URL != first.URL || run.Method != first.Method:
+		case run.URL != first.URL || run.Method != first.Method || run.URLCount != first.URLCount || run.Script != first.Script:
 			return fmt.Errorf("%s and %s sent different requests", first.Name, run.Name)
 		case run.Shard.Count != first.Shard.Count || run.Duration != first.Duration || run.Timeout != first.Timeout:
 			return fmt.Errorf("%s and %s differ in their shard count, duration or timeout", first.Name, run.Name)
@@ -78,9 +81,11 @@ func mergeLevel(runs []*result.Run, index int) (result.Level, error) {
 		}
 		load.Connections += part.Connections
 		load.Rate += part.Rate
+		load.Ramp.From += part.Ramp.From
+		load.Ramp.To += part.Ramp.To
 		parts = append(parts, part)
 	}
-	load.Rate = roundRate(load.Rate)
+	load.Rate, load.Ramp = roundRate(load.Rate), result.Ramp{From: roundRate(load.Ramp.From), To: roundRate(load.Ramp.To)}
 	if skipped != "" {
 		return result.Level{Load: load, Skipped: skipped}, nil
 	}
@@ -94,10 +99,33 @@ func mergeLevel(runs []*result.Run, index int) (result.Level, error) {
 	if timeRepeats(&level); len(level.Repeats) == 1 {
 		level.Repeats = nil
 	}
+	timeBytes(&level, parts...)
+	if inStep(parts) {
+		for _, part := range parts {
+			level.Series.Overlay(part.Series)
+		}
+	} else if together && len(parts[0].Series.Points) > 0 {
+		level.Notes = append(level.Notes, "the time series of the merged runs do not line up, so there is none; give them all the same --start-at")
+	}
 	if !together {
 		level.Notes = append(level.Notes, "the merged runs did not run at the same time, so QPS is averaged from the earliest start to the latest end; give them all the same --start-at")
 	}
 	return level, err
+}
+
+// inStep reports whether every part has a time series, and they began within half a step or half a second of each other.
+func inStep(parts []result.Level) bool {
+	for _, part := range parts {
+		if len(part.Series.Points) == 0 {
+			return false
+		}
+		for i, repeat := range part.Measurements() {
+			if repeat.Started.Sub(parts[0].Measurements()[i].Started).Abs().Seconds() > max(part.Series.Step, 1)/2 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // mergeRepeat adds up one repeat of every part, and reports whether they ran together.

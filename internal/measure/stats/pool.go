@@ -50,6 +50,11 @@ func addCounts(l, part *result.Level) {
 		return repeated
 	})
 	l.Outages = result.JoinOutages(append(l.Outages, part.Outages...))
+	l.Stalls = result.JoinOutages(append(l.Stalls, part.Stalls...))
+	l.Protocols = slices.Compact(slices.Sorted(slices.Values(append(l.Protocols, part.Protocols...))))
+	l.BytesRead += part.BytesRead
+	l.Phases.Add(part.Phases)
+	l.Groups = result.AddGroups(l.Groups, part.Groups)
 	// Shards profile one server, so only one profile is kept.
 	l.CPU, l.Allocations = cmp.Or(l.CPU, part.CPU), cmp.Or(l.Allocations, part.Allocations)
 	l.Diagnosis = cmp.Or(l.Diagnosis, part.Diagnosis)
@@ -64,7 +69,19 @@ func Pool(earlier, later result.Level) (result.Level, error) {
 	pooled, err := add([]result.Level{earlier, later})
 	pooled.Repeats = slices.Concat(earlier.Measurements(), later.Measurements())
 	timeRepeats(&pooled)
+	timeBytes(&pooled, earlier, later)
+	pooled.Series = earlier.Series
+	pooled.Series.Append(later.Series)
 	return pooled, err
+}
+
+// timeBytes spreads what the parts read over the time of the whole.
+func timeBytes(whole *result.Level, parts ...result.Level) {
+	for _, part := range parts {
+		if whole.Seconds > 0 {
+			whole.BytesPerSecond += part.BytesPerSecond * part.Seconds / whole.Seconds
+		}
+	}
 }
 
 func timeRepeats(l *result.Level) {

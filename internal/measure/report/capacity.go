@@ -1,0 +1,40 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/hotpath/hotpath/internal/measure/gate"
+	"github.com/hotpath/hotpath/internal/measure/result"
+)
+
+var latencyMeasures = map[string]measure{"mean": mean, "p50": p50, "p75": p75, "p90": p90, "p99": p99, "p99.9": p999, "max": slowest}
+
+// goalCharts returns the two main charts of a capacity search, with a line for each limit of its goal.
+func goalCharts(chart Chart, target side) []Chart {
+	line := func(metric, unit, colour string, axis int, limit float64) Series {
+		points := slices.Repeat([]Point{{limit, result.FormatExact(limit) + unit}}, len(chart.Columns))
+		return Series{Name: "goal for " + metric, Colour: colour, Axis: axis, Points: points, Guide: true}
+	}
+	rates, successes := []Series{target.series("QPS", blue, 0, qps)}, []Series{target.series("success", green, 0, success)}
+	var latencies []Series
+	goal, _ := gate.ParseGoal(target.run.Capacity.Goal) // If the file was edited, there are no lines.
+	for metric, limit := range goal.Limits {
+		colour := []string{vermilion, orange, purple}[len(latencies)/2%3]
+		switch {
+		case limit > result.MaxFigure || limit < 1/result.MaxFigure:
+		case metric == "qps":
+			rates = append(rates, line("QPS", "", sky, 0, limit))
+		case metric == "success":
+			successes = append(successes, line(metric, "%", purple, 0, limit))
+		default:
+			latencies = append(latencies, target.series(metric+" latency", colour, 1, latencyMeasures[metric]), line(metric, " ms", colour, 1, limit))
+		}
+	}
+	if latencies == nil {
+		latencies = []Series{target.series("mean latency", vermilion, 1, mean)}
+	}
+	return []Chart{
+		chart.with("QPS and latency against the goal", []Axis{{Title: "QPS"}, {Title: "latency, ms"}}, append(rates, latencies...)...),
+		chart.with("Success rate against the goal", successAxes, successes...),
+	}
+}

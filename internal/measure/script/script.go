@@ -1,0 +1,165 @@
+// Package script runs the Lua scripts of wrk. [Open] compiles one, and each [Run] of it is like one run of wrk.
+package script
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// A Script is a compiled file. Any number of runs can share it.
+type Script struct {
+	path string
+	code *lua.FunctionProto
+}
+
+// Open reads and compiles a script, and runs none of it.
+func Open(path string) (*Script, error) {
+	code, err := compileFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Script{path, code}, nil
+}
+
+// Name returns the name of the script's file, without its folder.
+func (s *Script) Name() string { return filepath.Base(s.path) }
+
+// An Environment is what a script learns from the command line, and how it reaches the outside.
+type Environment struct {
+	// Fields are the strings of the wrk table, such as "host" and "method".
+	Fields  map[string]string
+	Headers []Header
+	// Arguments are given to init. The first is the URL, which gets index 0.
+	Arguments []string
+	// Addresses are those of the URL's host, the preferred one first.
+	Addresses []netip.AddrPort
+	LookUp    func(host string) ([]netip.Addr, error)
+	// Output replaces standard output. Threads may write to it at the same time.
+	Output io.Writer
+}
+
+// A Header is a field of a request.
+type Header struct{ Name, Value string }
+
+// A Run has one Lua state for each thread, and another for setup and done.
+type Run struct {
+	Threads []*Thread
+	main    *state
+}
+
+// Start loads the script into each state, and calls setup and init for each thread.
+func (s *Script) Start(env *Environment, threads int) (_ *Run, err error) {
+	r := new(Run)
+	if r.main, err = s.newState(env); err != nil {
+		return nil, err
+	}
+	for range threads {
+		t := new(Thread)
+		if t.state, err = s.newState(env); err != nil {
+			return nil, err
+		}
+		t.wrk.RawSetString("thread", t.state.threadObject(t))
+		if err := r.main.callIfDefined("setup", r.main.threadObject(t)); err != nil {
+			return nil, err
+		}
+		if err := t.initialise(); err != nil {
+			return nil, err
+		}
+		r.Threads = append(r.Threads, t)
+	}
+	return r, nil
+}
+
+// A state is one Lua interpreter with wrk's API.
+type state struct {
+	*lua.LState
+	script *Script
+	env    *Environment
+	wrk    *lua.LTable
+	buffer []byte // for building a request
+}
+
+func (s *Script) newState(env *Environment) (*state, error) {
+	const stackSlots, callDepth = 1 << 20, 10_000
+	st := &state{script: s, env: env, LState: lua.NewState(lua.Options{
+		RegistrySize: 1024, RegistryMaxSize: stackSlots, RegistryGrowStep: 4096, CallStackSize: callDepth, MinimizeStackMemory: true,
+	})}
+	st.openLoaders()
+	st.openText()
+	st.openRandom()
+	st.openBit()
+	st.openWrk()
+	return st, st.call(st.NewFunctionFromProto(s.code), 0)
+}
+
+// function returns a global function, or nil.
+func (s *state) function(name string) *lua.LFunction {
+	f, _ := s.G.Global.RawGetString(name).(*lua.LFunction)
+	return f
+}
+
+func (s *state) callIfDefined(name string, arguments ...lua.LValue) error {
+	if f := s.function(name); f != nil {
+		return s.call(f, 0, arguments...)
+	}
+	return nil
+}
+
+var (
+	startsWithPlace = regexp.MustCompile(`^[^\n]*?:\d+: `)
+	placeInTrace    = regexp.MustCompile(`(?m)^\t(.+?:\d+):`)
+)
+
+// call leaves the function's results on the stack. Its error starts with a file and a line.
+func (s *state) call(f *lua.LFunction, results int, arguments ...lua.LValue) error {
+	s.Push(f)
+	for _, argument := range arguments {
+		s.Push(argument)
+	}
+	err := s.PCall(len(arguments), results, nil)
+	if err == nil {
+		return nil
+	}
+	failure, ok := errors.AsType[*lua.ApiError](err)
+	if !ok {
+		return err
+	}
+	message := strings.TrimSpace(failure.Object.String())
+	if startsWithPlace.MatchString(message) {
+		return errors.New(message)
+	} else if place := placeInTrace.FindStringSubmatch(failure.StackTrace); place != nil {
+		return fmt.Errorf("%s: %s", place[1], message)
+	}
+	return fmt.Errorf("%s: %s", s.place(f), message)
+}
+
+// place says where a function is defined.
+func (s *state) place(f *lua.LFunction) string {
+	if f == nil || f.IsG {
+		return s.script.path
+	}
+	return fmt.Sprintf("%s:%d", f.Proto.SourceName, f.Proto.LineDefined)
+}
+
+// library returns a global table, such as "string".
+func (s *state) library(name string) *lua.LTable { return s.GetGlobal(name).(*lua.LTable) }
+
+// provide makes a table both a global and a module that require finds.
+func (s *state) provide(name string, functions map[string]lua.LGFunction) *lua.LTable {
+	return s.RegisterModule(name, functions).(*lua.LTable)
+}
+
+// give returns values from a function that Lua called.
+func give(l *lua.LState, values ...lua.LValue) int {
+	for _, value := range values {
+		l.Push(value)
+	}
+	return len(values)
+}
