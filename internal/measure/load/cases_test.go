@@ -66,7 +66,7 @@ func TestEveryReplyIsGood(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onEveryEngine(t, func(t *testing.T, run runner) {
+			onEveryEngineAndTLS(t, func(t *testing.T, run runner) {
 				server := startMock(t, c.handle)
 				c.spec.URL = server.url
 				level := run(setup{Spec: c.spec, Options: Options{Duration: 100 * time.Millisecond}})
@@ -118,7 +118,7 @@ func TestEveryAttemptFailsInOneWay(t *testing.T) {
 		"a bad chunk, a close":   {closing("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n"), Spec{}, "protocol", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onEveryEngine(t, func(t *testing.T, run runner) {
+			onEveryEngineAndTLS(t, func(t *testing.T, run runner) {
 				c.spec.URL = startMock(t, c.handle).url
 				options := Options{Duration: 100 * time.Millisecond}
 				if c.kind == "timeout" {
@@ -193,7 +193,7 @@ func TestDroppedRequestsAreCountedAndNotRetried(t *testing.T) {
 func TestAServerThatClosesSilentlyLosesNothing(t *testing.T) {
 	for _, replies := range []int{1, 5} {
 		t.Run(fmt.Sprint("after ", replies), func(t *testing.T) {
-			onEveryEngine(t, func(t *testing.T, run runner) {
+			onEveryEngineAndTLS(t, func(t *testing.T, run runner) {
 				server := startMock(t, func(e exchange) bool {
 					if e.send(okReply); e.onConnection == replies {
 						time.Sleep(time.Millisecond) // The next request is on its way.
@@ -208,7 +208,7 @@ func TestAServerThatClosesSilentlyLosesNothing(t *testing.T) {
 }
 
 func TestAnIdleCloseIsNoFailure(t *testing.T) {
-	onEveryEngine(t, func(t *testing.T, run runner) {
+	onEveryEngineAndTLS(t, func(t *testing.T, run runner) {
 		server := startMock(t, func(e exchange) bool {
 			return e.SetReadDeadline(time.Now().Add(5*time.Millisecond)) == nil && e.send(okReply)
 		})
@@ -232,7 +232,7 @@ func TestHungConnectionsAreCountedInTheTail(t *testing.T) {
 }
 
 func TestAnEarlyRefusalOfAnUploadIsAStatus(t *testing.T) {
-	onEveryEngine(t, func(t *testing.T, run runner) {
+	onEveryEngineAndTLS(t, func(t *testing.T, run runner) {
 		server := startMock(t, func(e exchange) bool {
 			return e.send("HTTP/1.1 413 Too large\r\nContent-Length: 0\r\n\r\n") && e.hang()
 		})
@@ -242,7 +242,7 @@ func TestAnEarlyRefusalOfAnUploadIsAStatus(t *testing.T) {
 }
 
 func TestAResetDuringAnUploadIsAFailure(t *testing.T) {
-	onEveryEngine(t, func(t *testing.T, run runner) {
+	onEveryEngineAndTLS(t, func(t *testing.T, run runner) {
 		level := run(setup{Spec: Spec{URL: startMock(t, closing("")).url, Bodies: [][]byte{make([]byte, 32e6)}}, Load: result.Load{Rate: 50}})
 		expect(t, level, level.Errors.Write+level.Errors.Read == 10 && level.Attempts == 10, "write or read errors")
 	})
@@ -261,7 +261,7 @@ func TestLocalhostIsTriedInBothFamilies(t *testing.T) {
 }
 
 func TestTheServerSeesExactlyTheConnectionsAskedFor(t *testing.T) {
-	onEveryEngine(t, func(t *testing.T, run runner) {
+	onEveryEngineAndTLS(t, func(t *testing.T, run runner) {
 		server := startMock(t, okAfter(time.Millisecond))
 		level := run(setup{Spec: Spec{URL: server.url}, Load: result.Load{Connections: 11}, Options: Options{Threads: 6, Warmup: 100 * time.Millisecond}})
 		expect(t, level, server.connections.Load() == 11, "11 connections")

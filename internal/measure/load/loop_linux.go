@@ -11,8 +11,12 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/result"
 )
 
-// sendsPerTurn bounds how long a reply that has arrived waits to be timed.
-const sendsPerTurn = 64
+const (
+	// sendsPerTurn bounds how long a reply that has arrived waits to be timed.
+	sendsPerTurn = 64
+	// Opening a socket takes about as long as this many sends. Starting TLS takes a whole turn.
+	sendsPerDial = 8
+)
 
 // A poller moves the bytes of a loop's sockets. It reports back through the
 // loop's methods wrote, writeFailed, received and readFailed.
@@ -179,9 +183,14 @@ func (l *loop) dispatch(now time.Duration) (wake time.Duration) {
 		if l.Rate > 0 {
 			planned = l.planned(l.next)
 		}
-		if planned > now || sends == sendsPerTurn {
+		if planned > now || sends >= sendsPerTurn {
 			wake = min(wake, planned)
 			break
+		}
+		if dials := l.idle.first.stage != established; dials && l.tls != nil {
+			sends += sendsPerTurn
+		} else if dials {
+			sends += sendsPerDial - 1
 		}
 		l.next += l.stride * l.startAttempt(l.idle.first, planned, now)
 		l.unused = max(l.unused-1, 0)

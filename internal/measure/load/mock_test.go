@@ -3,9 +3,12 @@ package load
 import (
 	"bufio"
 	"cmp"
+	"crypto/tls"
 	"io"
+	"math"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -24,7 +27,7 @@ const okReply = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 
 // An exchange is one request at a mock. Numbers count from 1.
 type exchange struct {
-	*net.TCPConn
+	net.Conn
 	request            *http.Request
 	number, connection int64
 	onConnection       int
@@ -35,6 +38,14 @@ type exchange struct {
 func (e exchange) send(text string) bool {
 	_, err := io.WriteString(e, text)
 	return err == nil
+}
+
+// SetLinger works also under TLS.
+func (e exchange) SetLinger(seconds int) error {
+	if secured, ok := e.Conn.(*tls.Conn); ok {
+		e.Conn = secured.NetConn()
+	}
+	return e.Conn.(*net.TCPConn).SetLinger(seconds)
 }
 
 func (e exchange) hang() bool {
@@ -58,6 +69,9 @@ func startMockOn(t *testing.T, address string, handle func(exchange) bool) *mock
 		t.Skip(err)
 	}
 	m := &mock{url: "http://" + listener.Addr().String() + "/"}
+	if isOverTLS(t) {
+		listener, m.url = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{serverIdentity().Certificate}}), "https"+m.url[4:]
+	}
 	var all sync.WaitGroup
 	var open sync.Map
 	all.Go(func() {
@@ -67,7 +81,7 @@ func startMockOn(t *testing.T, address string, handle func(exchange) bool) *mock
 				return
 			}
 			open.Store(conn, nil)
-			e := exchange{TCPConn: conn.(*net.TCPConn), connection: m.connections.Add(1), done: t.Context().Done()}
+			e := exchange{Conn: conn, connection: m.connections.Add(1), done: t.Context().Done()}
 			all.Go(func() {
 				defer open.Delete(conn)
 				defer conn.Close() //nolint:errcheck // The client may have gone.
@@ -135,8 +149,18 @@ func onEveryEngine(t *testing.T, test func(*testing.T, runner)) {
 	}
 }
 
+func isOverTLS(t *testing.T) bool { return strings.Contains(t.Name(), "/over_TLS/") }
+
+// onEveryEngineAndTLS is onEveryEngine, and then the same with mocks that speak TLS.
+func onEveryEngineAndTLS(t *testing.T, test func(*testing.T, runner)) {
+	onEveryEngine(t, test)
+	t.Run("over TLS", func(t *testing.T) { onEveryEngine(t, test) })
+}
+
 func prepare(t *testing.T, s setup) (*Target, result.Load, Options) {
 	t.Helper()
+	s.Insecure = s.Insecure || isOverTLS(t)
+	s.HTTP1 = s.HTTP1 || isOverTLS(t)
 	target, err := NewTarget(t.Context(), s.Spec)
 	if err != nil {
 		t.Fatal(err)
@@ -163,6 +187,16 @@ func runLevel(t *testing.T, s setup) result.Level {
 	level.Histograms = result.Histograms{}
 	if level.Skipped == "" && (level.Attempts == 0 || level.Attempts != level.OK+level.Errors.Total() || (level.QPS > 0) != (level.OK > 0)) {
 		t.Fatalf("the counts do not add up: %+v", level)
+	}
+	sum, seconds := level.Series.After, 0.0
+	for _, point := range level.Series.Points {
+		sum.Add(point.Outcomes)
+		seconds += point.Seconds
+	}
+	if sum.OK != level.OK || sum.Failed != level.Errors.Total() || sum.Latency.Count != level.OK+level.Errors.Timeout || math.Abs(seconds-level.Seconds) > 1e-4 {
+		t.Fatalf("the time series does not add up to the level: %+v", level)
+	} else if why := level.Impossible(); why != "" {
+		t.Fatalf("%s: %+v", why, level)
 	}
 	return level
 }

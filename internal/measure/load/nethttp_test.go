@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -57,6 +58,13 @@ func TestTLSAndHTTP2(t *testing.T) {
 
 			level := run("/", Options{})
 			expect(t, level, level.SuccessPercent == 100 && level.OK == requests.Load() && connections.Load() == 3, "success on three connections")
+			spoken := strings.TrimSuffix(c.protocol, ".0") + map[bool]string{true: " over TLS 1.3"}[c.tls]
+			expect(t, level, slices.Equal(level.Protocols, []string{spoken}) && level.BytesRead > 0, "bytes read in "+spoken)
+			expect(t, level, level.Phases.Connect.Count == 3 && (level.Phases.Handshake.Count == 3) == c.tls && level.Phases.FirstByte.Count == level.OK, "the phases timed")
+			if c.tls {
+				level = runLevel(t, setup{Spec: Spec{URL: server.URL, Insecure: true, HTTP1: true, ExpectBody: "HTTP/1.1"}})
+				expect(t, level, level.SuccessPercent == 100 && level.Protocols[0] == "HTTP/1.1 over TLS 1.3", "HTTP/1.1 when it is asked for")
+			}
 			level = run("/close", Options{})
 			expect(t, level, level.SuccessPercent == 100 && level.OK == requests.Load(), "success across closes")
 			level = run("/drop", Options{})
