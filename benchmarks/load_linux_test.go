@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp"
 	"runtime"
@@ -24,6 +25,8 @@ type bill struct{ requests, qps, cpuSeconds, peakMB float64 }
 type generators struct {
 	*testing.B
 	taskset, hotpath, url string
+	// both are further arguments for both generators.
+	both []string
 }
 
 func (g generators) against(b *testing.B, server ...string) generators {
@@ -34,14 +37,18 @@ func (g generators) against(b *testing.B, server ...string) generators {
 }
 
 func (g generators) run(program string, connections int, duration time.Duration, arguments ...string) ([]byte, bill) {
-	arguments = append(arguments, "-t1", "-T30s", fmt.Sprint("-c", connections), fmt.Sprint("-d", duration.Seconds()), g.url)
+	arguments = append(append(arguments, g.both...), "-t1", "-T30s", fmt.Sprint("-c", connections), fmt.Sprint("-d", duration.Seconds()), g.url)
 	client := exec.CommandContext(g.Context(), g.taskset, append([]string{"-c", "0", program}, arguments...)...)
-	out, state := testenv.Must(client.Output()), client.ProcessState
-	return out, bill{cpuSeconds: (state.UserTime() + state.SystemTime()).Seconds(), peakMB: float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6}
+	out := testenv.Must(client.Output())
+	return out, billOf(client.ProcessState)
+}
+
+func billOf(state *os.ProcessState) bill {
+	return bill{cpuSeconds: (state.UserTime() + state.SystemTime()).Seconds(), peakMB: float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6}
 }
 
 func (g generators) load(engine string, connections int, duration time.Duration) bill {
-	out, cost := g.run(g.hotpath, connections, duration, "load", "--warmup", "0", "--json", "--engine", engine, "--out", g.TempDir())
+	out, cost := g.run(g.hotpath, connections, duration, "load", "-k", "--warmup", "0", "--json", "--engine", engine, "--out", g.TempDir())
 	var run struct {
 		Levels []struct{ Attempts, OK, QPS float64 }
 	}
@@ -85,6 +92,18 @@ func BenchmarkLoad(b *testing.B) {
 
 	b.Run("CPU", func(b *testing.B) { g.against(b, bare...).compare("us/request", 200, cpu, "epoll") })
 	b.Run("NetHTTP", func(b *testing.B) { g.against(b, bare...).compare("us/request", 200, cpu, "net/http") })
+	// nginx needs about as much CPU per request as a generator, so replies come faster than from Go. Neither generator checks its certificate.
+	againstNginx := func(b *testing.B, secure bool, both ...string) {
+		g := g
+		plainURL, secureURL := startNginx(b, 1, g.taskset, "-c", "1")
+		if g.B, g.url, g.both = b, plainURL, both; secure {
+			g.url = secureURL
+		}
+		g.compare("us/request", 200, cpu, "epoll")
+	}
+	b.Run("Plain", func(b *testing.B) { againstNginx(b, false) })
+	b.Run("Script", func(b *testing.B) { againstNginx(b, false, "-s", "testdata/every.lua") })
+	b.Run("TLS", func(b *testing.B) { againstNginx(b, true) })
 	b.Run("Memory", func(b *testing.B) {
 		g.against(b, bare...).compare("MB", 10000, func(cost bill) float64 { return cost.peakMB }, "net/http")
 	})

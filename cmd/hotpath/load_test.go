@@ -157,3 +157,17 @@ func TestManyUsersLogInUnderLoad(t *testing.T) {
 		t.Errorf("got %s", printed)
 	}
 }
+
+func TestTheExampleScriptLogsInAndSendsItsMix(t *testing.T) {
+	out := t.TempDir()
+	database := filepath.Join(out, "test.db")
+	hotpath(t, "users", "import", sampleTable, "--db", database)
+	hotpath(t, "load", startService(t, "--db", database).url, "-c1", "--requests", "301", "--out", out, "-s", "../../examples/login-mix.lua", "--", "demo", "demo-password")
+	level, good := readRun(t, out, "apiserver.json").Levels[0], map[string]int64{}
+	for _, group := range level.Groups {
+		good[group.Name] = group.OK
+	}
+	if level.OK != 301 || good["login"] != 1 || good["session"] < 180 || good["health"] <= good["ready"] || good["ready"] == 0 {
+		t.Errorf("got %v in %+v", good, level)
+	}
+}
