@@ -103,6 +103,23 @@ func (g Goal) String() string {
 	return strings.Join(parts, ",")
 }
 
+// Describe writes the goal in words, such as "p99 latency below 500 ms and at least 99.9% success".
+func (g Goal) Describe() string {
+	parts := make([]string, len(g))
+	for i, t := range g {
+		bound := map[string]string{"<": "below ", "<=": "at most ", ">": "more than ", ">=": "at least "}[t.operator] + result.FormatExact(t.limit)
+		switch t.metric {
+		case "qps":
+			parts[i] = bound + " QPS"
+		case "success":
+			parts[i] = bound + "% success"
+		default:
+			parts[i] = t.metric + " latency " + bound + " ms"
+		}
+	}
+	return strings.Join(parts, " and ")
+}
+
 // Limits yields the metric of each threshold, such as "p99", and its limit. Latencies are in milliseconds.
 func (g Goal) Limits(yield func(metric string, limit float64) bool) {
 	for _, t := range g {

@@ -154,7 +154,12 @@ func isOverTLS(t *testing.T) bool { return strings.Contains(t.Name(), "/over_TLS
 // onEveryEngineAndTLS is onEveryEngine, and then the same with mocks that speak TLS.
 func onEveryEngineAndTLS(t *testing.T, test func(*testing.T, runner)) {
 	onEveryEngine(t, test)
-	t.Run("over TLS", func(t *testing.T) { onEveryEngine(t, test) })
+	t.Run("over TLS", func(t *testing.T) {
+		if testing.Short() {
+			t.Skip("it doubles the time")
+		}
+		onEveryEngine(t, test)
+	})
 }
 
 func prepare(t *testing.T, s setup) (*Target, result.Load, Options) {

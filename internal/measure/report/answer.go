@@ -30,20 +30,22 @@ func answer(run *result.Run) string {
 	case peak.QPS == 0:
 		return "No request succeeded."
 	case c != nil && c.Rate == 0:
-		return sentence("The server met the goal %s at none of the rates tried", c.Goal)
+		return sentence("At none of the rates tried did the server have %s", describeGoal(c))
 	case c != nil:
 		failed := result.Measured(run.Levels, result.Load{Connections: peak.Connections, Rate: c.FailedRate})
-		return sentence("The server sustains %s%s requests per second within the goal %s", atLeast(failed == nil || failed.ClientBound), result.FormatExact(c.Rate), c.Goal)
+		return sentence("The server sustains %s%s requests per second with %s", atLeast(c.FailedRate == 0 || failed == nil || failed.ClientBound), result.FormatExact(c.Rate), describeGoal(c))
 	}
-	text := "The server answered " + atLeast(peak.ClientBound)
+	text := "The server "
 	if len(levels) > 1 {
-		text = "At its best, the server answered " + atLeast(peak.ClientBound)
+		text = "At its best, the server "
 	}
-	text += figure(peak.QPS) + " requests per second"
+	if peak.SuccessPercent < 100 && !peak.SuccessUnknown {
+		text += "successfully "
+	}
+	text += "answered " + atLeast(peak.ClientBound) + figure(peak.QPS) + " requests per second"
 	if peak.IsRamp() {
-		text += " on average"
-	}
-	if peak.Connections > 0 {
+		text += " on average over the ramp"
+	} else if peak.Connections > 0 {
 		text += " on " + plural(peak.Connections, "connection")
 	}
 	if tail := p99(run, &peak); tail.Text != "" {
@@ -87,8 +89,13 @@ func worstEvent(run *result.Run, levels []result.Level) string {
 	if l := first(func(l result.Level) bool { return l.FallingBehind }); l != nil {
 		return ", but it could not keep up" + where(l)
 	}
-	if run.Source == result.FromDat || first(func(l result.Level) bool { return l.SuccessUnknown }) != nil {
+	switch {
+	case run.Interrupted:
+		return ", but the run was interrupted"
+	case run.Source == result.FromDat || len(run.Rejected) > 0 || first(func(l result.Level) bool { return l.SuccessUnknown }) != nil:
 		return ""
+	case len(levels) < len(run.Levels):
+		return ", and no request failed at the levels that could be run"
 	}
 	return ", and no request failed"
 }

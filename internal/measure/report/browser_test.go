@@ -9,6 +9,31 @@ import (
 	"github.com/hotpath/hotpath/internal/testenv"
 )
 
+func TestNothingIsCutOff(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts a browser")
+	}
+	run := read("result/testdata/format1_series.json")
+	run.URL, run.Levels[0].Groups[0].Name = run.URL+strings.Repeat("long", 50), strings.Repeat("long", 50)
+	run.Levels = append(run.Levels, read("result/testdata/format1.json").Levels...)
+	browser := testenv.Browse(t, testenv.Must(OfRun(run).HTML()))
+	browser.Evaluate(`document.querySelectorAll("details").forEach(e => e.open = true)`)
+	for _, width := range []int{320, 390, 768, 1280} {
+		browser.Call("Emulation.setDeviceMetricsOverride", map[string]any{"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false})
+		browser.Hover(`document.querySelectorAll(".column")[1]`)
+		for what, expression := range map[string]string{
+			"outside the page": `[...document.querySelectorAll("body *")].filter(e => (box => box.left < 0 || box.right > innerWidth)(e.getBoundingClientRect()))`,
+			"scrolled":         `[...document.querySelectorAll(".scroll")].filter(e => e.scrollWidth > e.clientWidth)`,
+			"overlapping": `[...document.querySelectorAll(".plot")].flatMap(plot => [...plot.querySelectorAll(".label")].filter(e => e.checkVisibility())
+				.filter((e, i, all) => i > 0 && all[i-1].getBoundingClientRect().right > e.getBoundingClientRect().left))`,
+		} {
+			if found := browser.Evaluate(expression + `.map(e => e.outerHTML.slice(0, 200)).join()`); found != "" {
+				t.Errorf("at a width of %d, %s: %.600s", width, what, found)
+			}
+		}
+	}
+}
+
 func TestInChromium(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts a browser")

@@ -9,6 +9,13 @@ import (
 
 var latencyMeasures = map[string]measure{"mean": mean, "p50": p50, "p75": p75, "p90": p90, "p99": p99, "p99.9": p999, "max": slowest}
 
+func describeGoal(c *result.Capacity) string {
+	if goal, err := gate.ParseGoal(c.Goal); err == nil {
+		return goal.Describe()
+	}
+	return c.Goal
+}
+
 // goalCharts returns the two main charts of a capacity search, with a line for each limit of its goal.
 func goalCharts(chart Chart, target side) []Chart {
 	line := func(metric, unit, colour string, axis int, limit float64) Series {

@@ -91,7 +91,7 @@ func (c Chart) draw() drawing {
 		}
 		scales, d.Ticks = append(scales, scale), append(d.Ticks, ticks)
 	}
-	every, everyOnPhone := c.labelEvery(12), c.labelEvery(6)
+	every, everyOnPhone := c.labelEvery(10), c.labelEvery(5)
 	for i, column := range c.Columns {
 		position := i
 		if c.overTime {

@@ -36,6 +36,7 @@ func parse(text string) *result.Run {
 func TestText(t *testing.T) {
 	for name, page := range map[string]*Page{
 		"run":     OfRun(read("result/testdata/format1.json")),
+		"series":  OfRun(read("result/testdata/format1_series.json")),
 		"dat":     OfRun(parse("1 10 100 100\n2 20 100 99\n4 35 114 100\n8 30 266 100\n16 0.00 0 -nan\n32 9 900 50")),
 		"wrk":     OfRun(read("wrkfile/testdata/wrk/non2xx_all500.txt")),
 		"diff":    OfComparison(stats.Compare(read("wrkfile/testdata/wrktest/apiserver.dat"), read("wrkfile/testdata/wrktest/http.dat"))),
@@ -63,6 +64,49 @@ func TestComparisonSummary(t *testing.T) {
 		after.Name = "after"
 		if got := strings.Join(summariseComparison(stats.Compare(before, after))[1:], " "); got != want {
 			t.Errorf("got %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestTheAnswerNamesTheWorstThatHappened(t *testing.T) {
+	stall := []result.Outage{{Seconds: 1.5}}
+	for want, change := range map[string]func(*result.Run, *result.Level){
+		"At its best, the server answered 20.0 requests per second on 2 connections, with a mean latency of 3.00 ms, and no request failed.": func(*result.Run, *result.Level) {},
+		"answered at least 20.0 requests":                     func(_ *result.Run, l *result.Level) { l.ClientBound = true },
+		"but it stalled for 1.5 s at 2 connections.":          func(_ *result.Run, l *result.Level) { l.Stalls = stall },
+		"but 0.0010% of the requests failed at 2 connections": func(_ *result.Run, l *result.Level) { l.Stalls, l.SuccessPercent = stall, 99.999 },
+		"but no request succeeded for 1.5 s":                  func(_ *result.Run, l *result.Level) { l.Outages, l.SuccessPercent = stall, 99 },
+		"of 3.00 ms.":                                         func(_ *result.Run, l *result.Level) { l.SuccessUnknown = true },
+		", but the run was interrupted.":                      func(r *result.Run, _ *result.Level) { r.Interrupted = true },
+		", and no request failed at the levels that could be run.": func(r *result.Run, _ *result.Level) {
+			r.Levels = append(r.Levels, result.Level{Skipped: "no ports"})
+		},
+		"sustains at least 7 requests per second with p99 latency below 5 ms and at least 99% success.": func(r *result.Run, _ *result.Level) {
+			r.Capacity = &result.Capacity{Goal: "p99<5ms,success>=99%", Rate: 7}
+		},
+	} {
+		run := parse("1 10 2 100\n2 20 3 100")
+		run.Source = result.FromHotpath
+		if change(run, &run.Levels[1]); !strings.Contains(answer(run), want) {
+			t.Errorf("got %q, want %q", answer(run), want)
+		}
+	}
+}
+
+func TestWhatIsCharted(t *testing.T) {
+	one := read("result/testdata/format1_series.json")
+	for _, page := range []*Page{OfRun(one), OfComparison(stats.Compare(one, one))} {
+		if chart := page.Charts[0]; len(chart.Columns) != 4 || chart.Series[0].Points[2].Value != float64(one.Levels[0].Series.Points[2].OK) {
+			t.Errorf("one level is drawn as %+v", chart)
+		}
+	}
+	search := read("result/testdata/format1.json")
+	search.Capacity = &result.Capacity{Goal: "p90<5000ms,success>=99%"}
+	for chart, want := range []float64{5000, 99} {
+		c := OfRun(search).Charts[chart]
+		goal := c.Series[len(c.Series)-1]
+		if ticks := c.ticks(goal.Axis); !goal.Guide || goal.Points[2].Value != want || ticks[len(ticks)-1] < want {
+			t.Errorf("the goal of %v is drawn as %+v", want, goal)
 		}
 	}
 }
@@ -157,6 +201,8 @@ func FuzzDraw(f *testing.F) {
 	}
 	f.Add([]byte(`{"format":1,"name":"` + strings.Repeat("long ", 999) + `","capacity":{},"levels":[{"connections":1,"skipped":"no ports"}]}`))
 	f.Add([]byte(`{"format":1,"levels":[{"connections":1,"rate":5}]}`))
+	f.Add(testenv.Must(os.ReadFile("../result/testdata/format1_series.json")))
+	f.Add([]byte(`{"format":1,"capacity":{"goal":"p99<0s,qps>5,success>0"},"levels":[{"connections":1,"ramp":{"to":1},"series":{"step_seconds":1,"points":[{"seconds":1},{"seconds":1}]}}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		run, err := input.Parse(data)
 		if err != nil {

@@ -32,7 +32,7 @@ func newTimeChart(level *result.Level) timeChart {
 		c.Columns, elapsed = append(c.Columns, Column{Label: to, Name: from + " to " + to + " s"}), elapsed+p.Seconds
 	}
 	// Usually these are only each connection's last request.
-	if after := level.Series.After; after.Failed > 0 || after.Latency.Max > 1000*level.Series.Step {
+	if after := level.Series.After; 2*after.Failed > level.Errors.Total() || after.Latency.Max > 1000*level.Series.Step {
 		c.points, c.Columns = append(c.points, result.Point{Outcomes: after}), append(c.Columns, Column{Label: "later", Name: "after the time was up"})
 	}
 	return c
