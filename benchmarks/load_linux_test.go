@@ -93,17 +93,18 @@ func BenchmarkLoad(b *testing.B) {
 	b.Run("CPU", func(b *testing.B) { g.against(b, bare...).compare("us/request", 200, cpu, "epoll") })
 	b.Run("NetHTTP", func(b *testing.B) { g.against(b, bare...).compare("us/request", 200, cpu, "net/http") })
 	// nginx needs about as much CPU per request as a generator, so replies come faster than from Go. Neither generator checks its certificate.
-	againstNginx := func(b *testing.B, secure bool, both ...string) {
+	againstNginx := func(b *testing.B, connections int, secure bool, both ...string) {
 		g := g
 		plainURL, secureURL := startNginx(b, 1, g.taskset, "-c", "1")
 		if g.B, g.url, g.both = b, plainURL, both; secure {
 			g.url = secureURL
 		}
-		g.compare("us/request", 200, cpu, "epoll")
+		g.compare("us/request", connections, cpu, "epoll")
 	}
-	b.Run("Plain", func(b *testing.B) { againstNginx(b, false) })
-	b.Run("Script", func(b *testing.B) { againstNginx(b, false, "-s", "testdata/every.lua") })
-	b.Run("TLS", func(b *testing.B) { againstNginx(b, true) })
+	b.Run("Plain", func(b *testing.B) { againstNginx(b, 200, false) })
+	b.Run("Script", func(b *testing.B) { againstNginx(b, 200, false, "-s", "testdata/every.lua") })
+	// A handshake costs wrk several milliseconds, so with 200 connections this would not measure requests.
+	b.Run("TLS", func(b *testing.B) { againstNginx(b, 16, true) })
 	b.Run("Memory", func(b *testing.B) {
 		g.against(b, bare...).compare("MB", 10000, func(cost bill) float64 { return cost.peakMB }, "net/http")
 	})

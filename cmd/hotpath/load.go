@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -124,7 +125,7 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 	run, err := o.sweep.Run(ctx)
 	progress.clear()
 	if err != nil {
-		return err
+		return printableError(err)
 	} else if len(run.Levels) == 0 {
 		return failedCheck{errors.New("interrupted before anything was measured")}
 	}
@@ -134,7 +135,9 @@ func (o *loadOptions) run(cmd *cobra.Command) error {
 	if err := o.present(cmd, report.OfRun(run), run, output.RunFiles(stem)); err != nil {
 		return err
 	}
-	return announce(cmd, gate.CheckLoad(run, goal))
+	verdict := gate.CheckLoad(run, goal)
+	verdict.Err = cmp.Or(printableError(o.sweep.Target.ScriptFailure()), verdict.Err)
+	return announce(cmd, verdict)
 }
 
 // prepare checks every flag, and returns the goal that each level must meet.
@@ -234,6 +237,14 @@ func (o *loadOptions) readBodies(cmd *cobra.Command) ([][]byte, error) {
 	}
 	body, err := textfile.ReadBytes(path, load.MaxBodyBytes)
 	return [][]byte{textfile.JSONInUTF8(body)}, err
+}
+
+// printableError escapes an error in which a script may have quoted a reply.
+func printableError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(report.Printable(err.Error()))
 }
 
 // announce prints the failures of a verdict, and returns a failedCheck unless it passed.

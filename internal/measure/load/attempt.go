@@ -97,7 +97,7 @@ func (w *worker) newKeptReply() *keptReply {
 
 // isExhausted reports whether the worker may begin no more attempts, however much time is left.
 func (w *worker) isExhausted() bool {
-	return w.script != nil && w.script.Stopped || w.hasSentAllRequests()
+	return w.script != nil && w.script.IsStopped() || w.hasSentAllRequests()
 }
 
 // isOverdue reports whether the deadline of an attempt has passed.

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -74,9 +75,8 @@ func (t *Target) measureWith(ctx context.Context, scripted *script.Run, load res
 	}
 	rates := trial.threadRates()
 	level := trial.level(stopped)
-	if err := trial.callDone(scripted, &level, rates); err != nil {
-		return result.Level{}, err
-	}
+	err := trial.callDone(scripted, &level, rates)
+	t.scriptFailure = cmp.Or(t.scriptFailure, err, scripted.Failure())
 	if level.Attempts == 0 && ctx.Err() == nil {
 		return result.Level{Load: load, Skipped: "the script sent no request while the level was measured; check its delay() and thread:stop(), and --warmup"}, nil
 	}

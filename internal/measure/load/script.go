@@ -16,6 +16,10 @@ import (
 // A scriptError ends the whole run.
 type scriptError struct{ error }
 
+// ScriptFailure returns the first error of the script's done function, or its first os.exit with a status
+// other than 0. Neither ends a run, so that the results are kept.
+func (t *Target) ScriptFailure() error { return t.scriptFailure }
+
 // scriptEnvironment gives a script what wrk would, and also the method and body of the Spec.
 func (t *Target) scriptEnvironment(ctx context.Context) *script.Environment {
 	address := t.template.URL
@@ -78,7 +82,7 @@ type scriptThread struct {
 // fail stops the thread and the run if err is not nil.
 func (s *scriptThread) fail(err error) {
 	if err != nil {
-		s.Stopped = true
+		s.Stop()
 		s.abort(scriptError{err})
 	}
 }
@@ -96,7 +100,7 @@ func (s *scriptThread) next() *request {
 func (s *scriptThread) request() (*request, error) {
 	text, label, err := s.Request()
 	switch {
-	case err != nil || text == "" && s.Stopped:
+	case err != nil || text == "" && s.IsStopped():
 		return nil, err
 	case s.last != nil && text == s.lastText && label == s.last.label:
 		return s.last, nil
@@ -116,7 +120,7 @@ func (s *scriptThread) request() (*request, error) {
 
 func (s *scriptThread) replied(r *request, status int, kept *keptReply) {
 	switch {
-	case s.Stopped:
+	case s.IsStopped():
 	case kept.tooLarge && s.ReadsBody():
 		s.fail(fmt.Errorf("%s: a reply's body is larger than %d MiB, which is the most that response() can be given", s.target.spec.Script.Name(), maxKeptBody>>20))
 	default:
@@ -139,7 +143,7 @@ func (w *worker) hasDelays() bool { return w.script != nil && w.script.HasDelay 
 
 // delay returns how long a connection must wait before its next attempt.
 func (w *worker) delay() time.Duration {
-	if !w.hasDelays() || w.script.Stopped {
+	if !w.hasDelays() || w.script.IsStopped() {
 		return 0
 	}
 	delay, err := w.script.Delay()

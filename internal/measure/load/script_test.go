@@ -153,7 +153,8 @@ func TestAScriptErrorEndsTheRunAndNamesItsLine(t *testing.T) {
 	for source, want := range map[string]string{
 		"function response()\nlocal a = nil + 1 end":                                           "test.lua:2: ",
 		"\nfunction delay() error({}) end":                                                     "test.lua:2: ",
-		"\n\nfunction done() error('no place', 0) end":                                         "test.lua:3: no place",
+		"\n\nfunction init() error('no place', 0) end":                                         "test.lua:3: no place",
+		"function init()\nos.exit(3) end":                                                      "test.lua:2: the script called os.exit(3)",
 		"\nfunction request() end":                                                             "test.lua:2: the script's request cannot be sent: it is nil",
 		"n = 0\nfunction request() n = n + 1 return n < 3 and wrk.request() or 'hunter2' end":  "test.lua:2: the script's request cannot be sent: it does not start",
 		"function request() return 'GET / HTTP/1.1\\r\\nContent-Length: 9\\r\\n\\r\\nabc' end": "does not match its Content-Length",
@@ -164,6 +165,24 @@ func TestAScriptErrorEndsTheRunAndNamesItsLine(t *testing.T) {
 			target, load, options := prepare(t, s)
 			if _, err := target.measure(context.Background(), load, options); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("%q on %s: got %v, want %q", source, engine, err, want)
+			}
+		}
+	}
+}
+
+func TestAnExitOrAnErrorInDoneLosesNoResult(t *testing.T) {
+	url := startMock(t, always(okReply)).url
+	for source, want := range map[string]string{
+		"n = 0 function response() n = n + 1 if n == 5 then os.exit() end end function done() error('late') end":           "<nil>",
+		"n = 0 function request() n = n + 1 if n == 7 then os.exit(4) end return wrk.request() end":                        "test.lua:1: the script called os.exit(4)",
+		"function response() n = (n or 0) + 1 if n == 5 then wrk.thread:stop() end end\nfunction done() error('late') end": "test.lua:2: late",
+	} {
+		for _, engine := range []Engine{Auto, NetHTTP} {
+			s, _ := scripted(t, url, source, 50)
+			s.Engine, s.Connections = engine, 1
+			target, load, options := prepare(t, s)
+			if level, err := target.measure(t.Context(), load, options); err != nil || level.OK != 5 || !strings.HasSuffix(fmt.Sprint(target.ScriptFailure()), want) {
+				t.Errorf("%q on %s: got %d replies, %v and %v; want %s", source, engine, level.OK, err, target.ScriptFailure(), want)
 			}
 		}
 	}

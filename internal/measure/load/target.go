@@ -68,6 +68,7 @@ type Target struct {
 	groups  groupNames
 	// scriptRequests keeps alive the wire of each request that a script never changes, by its text.
 	scriptRequests sync.Map
+	scriptFailure  error
 }
 
 // NewTarget checks spec and resolves its host. Its errors quote no secret.

@@ -69,7 +69,7 @@ func (t *trial) claim() bool { return t.requests == 0 || t.begun.Add(1) <= t.req
 func (t *trial) hasSentAllRequests() bool { return t.requests > 0 && t.begun.Load() >= t.requests }
 
 func (t *trial) isStoppedByScript() bool {
-	return t.scripts != nil && !slices.ContainsFunc(t.scripts, func(s scriptThread) bool { return !s.Stopped })
+	return t.scripts != nil && !slices.ContainsFunc(t.scripts, func(s scriptThread) bool { return !s.IsStopped() })
 }
 
 // shareWithin returns the fraction of an attempt's time that lay between the level's start and its end.

@@ -18,8 +18,11 @@ type Summary struct {
 	Latencies, Rates map[int64]int64
 }
 
-// Done calls the script's done function. The threads must have ended.
+// Done calls the script's done function, unless the script has exited. The threads must have ended.
 func (r *Run) Done(s Summary) error {
+	if r.exit.Load() != nil {
+		return nil
+	}
 	tableOf := func(numbers map[string]int64) *lua.LTable {
 		table := r.main.NewTable()
 		for _, name := range slices.Sorted(maps.Keys(numbers)) {
@@ -29,7 +32,7 @@ func (r *Run) Done(s Summary) error {
 	}
 	summary := tableOf(map[string]int64{"duration": s.Duration.Microseconds(), "requests": s.Requests, "bytes": s.Bytes})
 	summary.RawSetString("errors", tableOf(s.Errors))
-	return r.main.callIfDefined("done", summary, r.main.statistics(s.Latencies), r.main.statistics(s.Rates))
+	return r.unlessExited(r.main.callIfDefined("done", summary, r.main.statistics(s.Latencies), r.main.statistics(s.Rates)))
 }
 
 // statistics returns one of wrk's statistics objects.

@@ -30,7 +30,7 @@ func (t *Thread) Response(status int, headers, body []byte, label string) error 
 	if label != "" {
 		arguments[3] = lua.LString(label)
 	}
-	return t.call(f, 0, arguments[:]...)
+	return t.run.unlessExited(t.call(f, 0, arguments[:]...))
 }
 
 // ReadsBody reports whether the script's response function looks at the body.

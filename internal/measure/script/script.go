@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -52,17 +53,23 @@ type Header struct{ Name, Value string }
 type Run struct {
 	Threads []*Thread
 	main    *state
+	exit    atomic.Pointer[exit]
 }
 
 // Start loads the script into each state, and calls setup and init for each thread.
 func (s *Script) Start(env *Environment, threads int) (_ *Run, err error) {
 	r := new(Run)
-	if r.main, err = s.newState(env); err != nil {
+	defer func() {
+		if e := r.exit.Load(); e != nil {
+			err = e
+		}
+	}()
+	if r.main, err = s.newState(r, env); err != nil {
 		return nil, err
 	}
 	for range threads {
 		t := new(Thread)
-		if t.state, err = s.newState(env); err != nil {
+		if t.state, err = s.newState(r, env); err != nil {
 			return nil, err
 		}
 		t.wrk.RawSetString("thread", t.state.threadObject(t))
@@ -81,20 +88,22 @@ func (s *Script) Start(env *Environment, threads int) (_ *Run, err error) {
 type state struct {
 	*lua.LState
 	script *Script
+	run    *Run
 	env    *Environment
 	wrk    *lua.LTable
 	buffer []byte // for building a request
 }
 
-func (s *Script) newState(env *Environment) (*state, error) {
+func (s *Script) newState(r *Run, env *Environment) (*state, error) {
 	const stackSlots, callDepth = 1 << 20, 10_000
-	st := &state{script: s, env: env, LState: lua.NewState(lua.Options{
+	st := &state{script: s, run: r, env: env, LState: lua.NewState(lua.Options{
 		RegistrySize: 1024, RegistryMaxSize: stackSlots, RegistryGrowStep: 4096, CallStackSize: callDepth, MinimizeStackMemory: true,
 	})}
 	st.openLoaders()
 	st.openText()
 	st.openRandom()
 	st.openBit()
+	st.openExit()
 	st.openWrk()
 	return st, st.call(st.NewFunctionFromProto(s.code), 0)
 }

@@ -14,12 +14,11 @@ import (
 type Thread struct {
 	// These say which functions the script had defined when init returned.
 	HasRequest, HasResponse, HasDelay bool
-	// Stopped is set by thread:stop().
-	Stopped bool
 	// Address is valid once the script has set thread.addr.
 	Address netip.AddrPort
 
 	*state
+	stopped        bool
 	replyArguments replyArguments
 }
 
@@ -65,12 +64,12 @@ func (t *Thread) Request() (text, label string, err error) {
 		}
 	}
 	if err := t.call(f, 2); err != nil {
-		return "", "", err
+		return "", "", t.run.unlessExited(err)
 	}
 	first, second := t.Get(-2), t.Get(-1)
 	t.Pop(2)
 	request, ok := first.(lua.LString)
-	if !ok && !t.Stopped {
+	if !ok && !t.IsStopped() {
 		return "", "", t.BadRequest(fmt.Errorf("it is %s, not a string", first.Type()))
 	}
 	name, _ := second.(lua.LString) // "return text:gsub(...)" also returns a count, which is no label.
@@ -88,7 +87,7 @@ func (t *Thread) Delay() (time.Duration, error) {
 	if f == nil {
 		return 0, nil
 	} else if err := t.call(f, 1); err != nil {
-		return 0, err
+		return 0, t.run.unlessExited(err)
 	}
 	milliseconds := float64(lua.LVAsNumber(t.Get(-1)))
 	t.Pop(1)
@@ -108,7 +107,7 @@ func (s *state) threadObject(t *Thread) *lua.LUserData {
 			return 0
 		},
 		"stop": func(*lua.LState) int {
-			t.Stopped = true
+			t.Stop()
 			return 0
 		},
 	})
