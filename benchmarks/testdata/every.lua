@@ -9,7 +9,7 @@ function request()
 end
 
 function response(status, headers, body)
-   if status == 200 and headers["Content-Type"] and body:find("ok", 1, true) then
+   if status == 200 and headers["Content-Type"] and body:match('"status":"(%w+)"') == "ok" then
       good = good + 1
    else
       error("a bad reply")

@@ -48,12 +48,13 @@ var mistypedDuration = regexp.MustCompile(`^\s*[-+]?\d*[.,]?\d+\s*\pL*\s*$`)
 
 func (d durationOrFolder) Set(text string) error {
 	err := (*seconds)(d.duration).Set(text)
-	if err != nil && mistypedDuration.MatchString(text) {
-		return fmt.Errorf("it is not a duration; %w, or use --out if it is a folder", err)
-	} else if err != nil {
-		*d.folder = text
-	} else {
+	switch {
+	case err == nil:
 		*d.wasDuration = true
+	case mistypedDuration.MatchString(text):
+		return fmt.Errorf("it is not a duration; %w, or use --out if it is a folder", err)
+	default:
+		*d.folder = text
 	}
 	return nil
 }

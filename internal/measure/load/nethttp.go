@@ -131,11 +131,12 @@ func (c *client) run(ctx context.Context) {
 		if hasDelays {
 			planned = now
 		}
-		if c.isOverdue(planned, now) {
+		switch {
+		case c.isOverdue(planned, now):
 			c.worker.use(func(w *worker) { w.missed(now) })
-		} else if c.beginAttempt(planned, now) {
+		case c.beginAttempt(planned, now):
 			c.do(ctx, c.attempt(ctx))
-		} else {
+		default:
 			return
 		}
 		c.rested(c.now())

@@ -218,7 +218,7 @@ func (r *ring) submitAndWait(completions int, timeout time.Duration) error {
 	}
 	r.sqTail.Store(r.queued)
 	r.timeout, r.waitArgs.timeout = newTimespec(timeout), addressOf(&r.timeout)
-	_, _, errno := unix.RawSyscall6(unix.SYS_IO_URING_ENTER, r.fd, uintptr(r.unsubmitted()), uintptr(completions), //nolint:gosec // It is not negative.
+	_, _, errno := unix.RawSyscall6(unix.SYS_IO_URING_ENTER, r.fd, uintptr(r.unsubmitted()), uintptr(completions),
 		enterGetEvents|enterExtArg, uintptr(unsafe.Pointer(&r.waitArgs)), unsafe.Sizeof(r.waitArgs)) //nolint:gosec // The kernel needs the address.
 	if errno != 0 && errno != unix.ETIME && errno != unix.EINTR && errno != unix.EBUSY {
 		return os.NewSyscallError("io_uring_enter", errno)

@@ -21,13 +21,14 @@ func splitRequests(wire []byte, label string, g group) (*request, error) {
 	first := &request{wire: wire, label: label, group: g}
 	for r, count := first, 1; ; count++ {
 		rest, err := r.scan()
-		if rest = bytes.TrimLeft(rest, "\r\n"); err != nil && count > 1 {
+		switch rest = bytes.TrimLeft(rest, "\r\n"); {
+		case err != nil && count > 1:
 			return nil, fmt.Errorf("more text follows request %d, and %w", count-1, err)
-		} else if err != nil {
+		case err != nil:
 			return nil, err
-		} else if len(rest) == 0 {
+		case len(rest) == 0:
 			return first, nil
-		} else if count == maxPipeline {
+		case count == maxPipeline:
 			return nil, fmt.Errorf("it has more than %d pipelined requests", maxPipeline)
 		}
 		r.rest = &request{wire: rest, label: label, group: g}
@@ -47,14 +48,14 @@ func cutLine(text []byte) (line, rest []byte, found bool) {
 
 // scan reads the first request in r.wire, and returns what follows it.
 func (r *request) scan() (rest []byte, err error) {
-	line, rest, found := cutLine(bytes.TrimLeft(r.wire, "\r\n"))
+	line, rest, _ := cutLine(bytes.TrimLeft(r.wire, "\r\n"))
 	const version = " HTTP/1."
 	if len(line) < len("M /")+len(version)+1 || string(line[len(line)-1-len(version):len(line)-1]) != version {
 		return nil, errRequestLine
 	}
 	r.isHEAD = bytes.HasPrefix(line, []byte("HEAD "))
 	var length uint64
-	var chunked bool
+	var chunked, found bool
 	for {
 		if line, rest, found = cutLine(rest); !found {
 			return nil, errHeadersUnended

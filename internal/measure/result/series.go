@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	// MaxPoints is the most points that a series has, and MaxRunPoints the most that all levels of a run have together.
-	MaxPoints    = 300
+	// MaxPoints is the most points that a series has.
+	MaxPoints = 300
+	// MaxRunPoints is the most points that all levels of a run have together.
 	MaxRunPoints = 12_000
 
 	// A series has steps of finestStep until it is longer than finePoints of them. Then its step is 1 s, 2 s, 4 s and so on.

@@ -38,7 +38,7 @@ type Timings struct {
 // Record adds one duration.
 func (t *Timings) Record(d time.Duration) {
 	d = min(max(d, time.Microsecond), MaxLatency)
-	microseconds := uint64(d / time.Microsecond) //nolint:gosec // It is positive.
+	microseconds := uint64(d / time.Microsecond)
 	shift := bits.Len64(microseconds / (2 * bucketsPerDoubling))
 	t.buckets[shift*bucketsPerDoubling+int(microseconds>>shift)]++ //nolint:gosec // It is below 32.
 	t.count++

@@ -72,7 +72,7 @@ func (s *Script) Start(env *Environment, threads int) (_ *Run, err error) {
 		if t.state, err = s.newState(r, env); err != nil {
 			return nil, err
 		}
-		t.wrk.RawSetString("thread", t.state.threadObject(t))
+		t.wrk.RawSetString("thread", t.threadObject(t))
 		if err := r.main.callIfDefined("setup", r.main.threadObject(t)); err != nil {
 			return nil, err
 		}
@@ -101,6 +101,10 @@ func (s *Script) newState(r *Run, env *Environment) (*state, error) {
 	})}
 	st.openLoaders()
 	st.openText()
+	st.openStrings()
+	st.openFiles()
+	st.openProtectedCalls()
+	st.openRest()
 	st.openRandom()
 	st.openBit()
 	st.openExit()

@@ -66,6 +66,7 @@ func TestErrorsNameTheirPlace(t *testing.T) {
 		"function setup(t)\nt:set('g', {_G._G}) end":            "main.lua:2: cannot transfer",
 		"a = {} a.a = a\nsetup = function(t) t:set('a', a) end": "main.lua:2: cannot transfer a table that contains itself",
 		"function init()\nwrk.format(1, 2, 3) end":              "main.lua:2: bad argument #3",
+		"\nassert(pcall(error, 'x', 0))":                        "main.lua:2: x",
 		"function f() return 1 + f() end\nf()":                  "main.lua:1: ",
 	} {
 		if _, _, err := start(write(t, folder, "main.lua", source), 1); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -47,6 +48,7 @@ func compile(source, name string) (*lua.FunctionProto, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	splitAssignments(reflect.ValueOf(chunk))
 	code, err := lua.Compile(chunk, name)
 	if failure, ok := errors.AsType[*lua.CompileError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %s", name, failure.Line, failure.Message)

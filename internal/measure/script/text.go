@@ -25,48 +25,23 @@ func (s *state) openText() {
 			return toNumber(l)
 		},
 		"print": func(l *lua.LState) int {
-			s.write(l, 1, "\t", "\n")
+			_, _ = io.WriteString(s.env.Output, joinArguments(l, 1, "\t")+"\n") // Lua's print reports no error.
 			return 0
 		},
 	})
 	s.SetFuncs(s.library("string"), map[string]lua.LGFunction{"format": formatString})
 	s.SetFuncs(s.library("table"), map[string]lua.LGFunction{"concat": concatTable})
-	s.redirectOutput()
 }
 
-func (s *state) redirectOutput() {
-	files := s.library("io")
-	stdout := files.RawGetString("stdout")
-	methods := s.GetMetatable(stdout).(*lua.LTable)
-	writeFile := methods.RawGetString("write").(*lua.LFunction).GFunction
-	write := func(l *lua.LState) int {
-		if l.Get(1) != stdout {
-			return writeFile(l)
-		}
-		s.write(l, 2, "", "")
-		return give(l, lua.LTrue)
-	}
-	methods.RawSetString("write", s.NewFunction(write))
-	currentOutput := files.RawGetString("output")
-	files.RawSetString("write", s.NewFunction(func(l *lua.LState) int {
-		l.Push(currentOutput)
-		l.Call(0, 1)
-		file := l.Get(-1)
-		l.Pop(1)
-		l.Insert(file, 1)
-		return write(l)
-	}))
-}
-
-// write prints the arguments from first on, in one piece.
-func (s *state) write(l *lua.LState, first int, separator, end string) {
+// joinArguments writes the arguments from first on.
+func joinArguments(l *lua.LState, first int, separator string) string {
 	var text []byte
 	for i := first; i <= l.GetTop(); i++ {
 		if text = appendValue(l, text, l.Get(i)); i < l.GetTop() {
 			text = append(text, separator...)
 		}
 	}
-	_, _ = io.WriteString(s.env.Output, string(text)+end) // Lua's print reports no error either.
+	return string(text)
 }
 
 // appendValue appends what LuaJIT's tostring gives.

@@ -39,3 +39,75 @@ for i = 1, 3 do
    ::continue::
 end
 show(pcall(error, "x"), select(2, pcall(error, { code = 1 })).code, os.date("!%Y-%m-%d %H:%M:%S", 86400))
+
+do
+   local a, b, c, list = 0, 1, 2, { 1, 2 }
+   for _ = 1, 5 do a, b = b, a + b end
+   a, b, c = c, a, b
+   local i = 1
+   i, list[i], list[2] = 2, list[2], list[1]
+   local swap = function(x, y) x, y = y, x return x, y end
+   show(a, b, c, list[1], list[2], swap(1, 2))
+   a, b, c = swap(a, b)
+   a = { a }
+   b = c and a or b
+   show(a[1], b, c)
+end
+
+local path = os.tmpname()
+local written = assert(io.open(path, "w+b"))
+written:write("a\n", ("x"):rep(9000), "\n12 34\n", 0.1 + 0.2, "\n\nlast")
+written:close()
+for line in io.lines(path) do show(#line) end
+for line in io.open(path, "rt"):lines() do show(#line) end
+local file = io.open(path)
+show(file:read("*line"), #file:read("*L"), file:read("*number", 3))
+show(select("#", file:read("*all")), file:read("a"), file:read(), (io.open(path .. "/missing")), os.remove(path))
+
+show(("a\255é"):upper(), ("A\200É"):lower(), ("a"):rep(3, ","), ("a"):rep(0, ","), ("a"):rep(-1), type(("a"):match("x")))
+show(("$a $b"):gsub("%$(%w)", { a = 1.5 }), ("xy"):gsub(".", function(c) return c == "x" and 10 end), ("abc"):gsub("b", 5), ("aaa"):gsub("a", "%%%0", 2))
+show(("abc"):find("", 10), ("abc"):find("c", -1), ("a.c"):find(".", 1, true), #(("x"):rep(300000) .. "y"):match("(.-)y"))
+show(os.date("!%a, %d %b %Y %X GMT|%F %T %j %y %e %w %c %x %%", 86400 * 40), os.date("!*t", 0).yday, math.log(8, 2), type(collectgarbage("count")))
+show(xpcall(function(x, y) return y, x end, print, 5, 6))
+show(xpcall(error, function(why) return why.code end, { code = 7 }))
+show(next(require("table.new")(1, 1)))
+
+-- A caught error leaves the variables of running functions shared, and keeps those of the functions that it ended.
+for _, protect in ipairs({ pcall, function(f) return xpcall(f, tostring) end, function(f) return coroutine.resume(coroutine.create(f)) end }) do
+   local count, get = 0, nil
+   local function add() count = count + 1 end
+   protect(function()
+      local kept = "kept"
+      get = function() return kept end
+      add()
+      error("caught")
+   end)
+   add()
+   count = count * 10
+   add()
+   protect(function() local a, b, c = 1, 2, 3 return a + b + c + {} end)
+   add()
+   show(count, get())
+end
+
+show(pcall(pcall, error, "inner"), pcall(function(...) return select("#", ...), ... end, nil, 2, nil))
+show(pcall(function() return coroutine.wrap(function() coroutine.yield(pcall(tostring, 1)) end)() end), (pcall(nil)), (pcall(require, "absent")))
+
+-- Random patterns. The seed gives the same ones under wrk.
+math.randomseed(7)
+local items = { "a", "b", ".", "%a", "%W", "%s", "%p", "%x", "[ab]", "[^a]", "[%d-]", "[]a]", "[a-c%]]", "%(", "^", "$" }
+local extras = { "()", "%b()", "%f[%w]", "%f[^a]", "(a*)", "(.)%1", "(.-)", "((b)?)" }
+local function pick(list) return list[math.random(#list)] end
+for _ = 1, 3000 do
+   local pattern, text = "", ""
+   for _ = 1, math.random(4) do
+      pattern = pattern .. (math.random(4) == 1 and pick(extras) or pick(items) .. pick({ "", "", "*", "+", "-", "?" }))
+   end
+   for _ = 1, math.random(0, 8) do text = text .. pick({ "a", "a", "b", "1", " ", "(", ")", "]", "-", "^", "F" }) end
+   local ok, found = pcall(function()
+      local all = { text:find(pattern, math.random(-2, 3)) }
+      for first in text:gmatch(pattern) do all[#all + 1] = first end
+      return table.concat(all, "|") .. "/" .. table.concat({ text:gsub(pattern, "<%0%1>") }, "|")
+   end)
+   show(pattern, text, ok and found)
+end
