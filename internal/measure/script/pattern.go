@@ -127,8 +127,8 @@ func (m *matcher) matchSpecial(at, p int) (int, int) {
 		if set := m.classAt(p + 1); !inClass(before, set) && inClass(next, set) {
 			return at, p + 1 + len(set)
 		}
-	case int(rest[0]-'1') < min(m.count, 9) && m.captures[rest[0]-'1'].to >= 0:
-		if c := m.captures[rest[0]-'1']; strings.HasPrefix(m.text[at:], m.text[c.from:c.to]) {
+	case int(rest[0]-'1') < min(m.count, 9) && m.captures[rest[0]-'1'].to != stillOpen:
+		if c := m.captures[rest[0]-'1']; c.to != positionOnly && strings.HasPrefix(m.text[at:], m.text[c.from:c.to]) {
 			return at + c.to - c.from, p + 1
 		}
 	default:
