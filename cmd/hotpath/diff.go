@@ -11,6 +11,7 @@ import (
 	"github.com/hotpath/hotpath/internal/measure/gate"
 	"github.com/hotpath/hotpath/internal/measure/output"
 	"github.com/hotpath/hotpath/internal/measure/report"
+	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
@@ -58,12 +59,15 @@ func diffCommand() *cobra.Command {
 			page.Summary = append(page.Summary, "Failed: "+failure+".")
 		}
 		data := struct {
-			A           string       `json:"a"`
-			B           string       `json:"b"`
-			Levels      []stats.Pair `json:"levels"`
-			Regressions []string     `json:"regressions,omitempty"`
-			Notes       []string     `json:"notes,omitempty"`
-		}{runs[0].Name, runs[1].Name, comparison.Levels, verdict.Failures, page.Notes}
+			A           string           `json:"a"`
+			B           string           `json:"b"`
+			Levels      []stats.Pair     `json:"levels"`
+			CapacityA   *result.Capacity `json:"capacity_a,omitempty"`
+			CapacityB   *result.Capacity `json:"capacity_b,omitempty"`
+			Costs       *stats.Costs     `json:"costs,omitempty"`
+			Regressions []string         `json:"regressions,omitempty"`
+			Notes       []string         `json:"notes,omitempty"`
+		}{runs[0].Name, runs[1].Name, comparison.Levels, runs[0].Capacity, runs[1].Capacity, comparison.Costs, verdict.Failures, page.Notes}
 		if err := o.present(cmd, page, data, output.DiffFiles(stems[0], stems[1])); err != nil || verdict.Err == nil {
 			return err
 		}

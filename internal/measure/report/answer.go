@@ -32,8 +32,7 @@ func answer(run *result.Run) string {
 	case c != nil && c.Rate == 0:
 		return sentence("At none of the rates tried did the server have %s", describeGoal(c))
 	case c != nil:
-		failed := result.Measured(run.Levels, result.Load{Connections: peak.Connections, Rate: c.FailedRate})
-		return sentence("The server sustains %s%s requests per second with %s", atLeast(c.FailedRate == 0 || failed == nil || failed.ClientBound), result.FormatExact(c.Rate), describeGoal(c))
+		return sentence("The server sustains %s%s requests per second with %s", atLeast(!foundLimit(run)), result.FormatExact(c.Rate), describeGoal(c))
 	}
 	text := "The server "
 	if len(levels) > 1 {

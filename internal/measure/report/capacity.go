@@ -16,6 +16,39 @@ func describeGoal(c *result.Capacity) string {
 	return c.Goal
 }
 
+// foundLimit reports whether a capacity search reached a rate that was too high for the server, and not for the client.
+func foundLimit(run *result.Run) bool {
+	return slices.ContainsFunc(run.Levels, func(l result.Level) bool {
+		return l.Rate == run.Capacity.FailedRate && l.Rate > 0 && l.Skipped == "" && !l.ClientBound
+	})
+}
+
+// compareCapacities sums up two searches, which need not have tried any rate in common.
+func compareCapacities(a, b *result.Run, nameA, nameB string) []string {
+	before, after := a.Capacity, b.Capacity
+	if before.Goal != after.Goal {
+		return []string{sentence("The capacities cannot be compared, because %s had the goal %s and %s had %s", nameA, before.Goal, nameB, after.Goal)}
+	}
+	unit := " requests per second"
+	capacity := func(run *result.Run) (text string) {
+		if run.Capacity.Rate == 0 {
+			return "none of the rates tried"
+		}
+		text, unit = atLeast(!foundLimit(run))+result.FormatExact(run.Capacity.Rate)+unit, ""
+		return text
+	}
+	lines := []string{sentence("%s sustains %s and %s %s, with %s", nameB, capacity(b), nameA, capacity(a), describeGoal(before))}
+	switch {
+	case before.Rate == 0 || after.Rate == 0:
+		return lines
+	case !foundLimit(a) || !foundLimit(b):
+		return append(lines, "The ratio is unknown, because a search did not reach the server's limit.")
+	case after.Rate < before.FailedRate && before.Rate < after.FailedRate:
+		return append(lines, "The searches are too coarse to tell the two apart.")
+	}
+	return append(lines, sentence("That is %s times the capacity", figure(after.Rate/before.Rate)))
+}
+
 // goalCharts returns the two main charts of a capacity search, with a line for each limit of its goal.
 func goalCharts(chart Chart, target side) []Chart {
 	line := func(metric, unit, colour string, axis int, limit float64) Series {

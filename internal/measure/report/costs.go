@@ -7,56 +7,32 @@ import (
 	"strings"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
-const (
-	// Failures are often cheap, so costs are compared only where nearly every request succeeded.
-	minSuccessForCosts = 99
-	linksInSentence    = 3
-)
+const linksInSentence = 3
 
 // addCostChanges starts a comparison with what changed in the costs per request.
 // It does nothing unless both runs were profiled.
-func addCostChanges(page *Page, a, b *result.Run) {
-	before, after := levelsForCosts(a, b)
-	if before == nil {
+func addCostChanges(page *Page, costs *stats.Costs) {
+	if costs == nil {
 		return
 	}
-	at := before.Label()
-	if before.Load != after.Load {
-		at += " and " + after.Label()
+	at := costs.A.Label()
+	if costs.A != costs.B {
+		at += " and " + costs.B.Label()
 	}
-	var lines []string
 	section := Section{Title: "Costs per request at " + at}
 	for _, cost := range []struct {
-		name          string
-		before, after *result.Profile
-	}{{"CPU", before.CPU, after.CPU}, {"Memory allocated", before.Allocations, after.Allocations}} {
-		if change := result.CompareCosts(cost.before, cost.after); change != nil {
-			lines = append(lines, describeCostChange(cost.name, cost.before.Unit, change))
-			section.Tables = append(section.Tables, costTable(cost.name, cost.before.Unit, change))
+		name   string
+		change *result.CostChange
+	}{{"CPU", costs.CPU}, {"Memory allocated", costs.Allocations}} {
+		if change := cost.change; change != nil {
+			page.Lead = append(page.Lead, describeCostChange(cost.name, change.Unit, change))
+			section.Tables = append(section.Tables, costTable(cost.name, change.Unit, change))
 		}
 	}
-	page.Lead, page.Sections = append(page.Lead, lines...), append([]Section{section}, page.Sections...)
-}
-
-// levelsForCosts chooses the capacity of each of two searches, or else the heaviest level that both runs have.
-func levelsForCosts(a, b *result.Run) (before, after *result.Level) {
-	searches := a.Capacity != nil && b.Capacity != nil
-	for i := range a.Levels {
-		for j := range b.Levels {
-			x, y := &a.Levels[i], &b.Levels[j]
-			paired := x.Load == y.Load
-			if searches {
-				paired = x.Rate == a.Capacity.Rate && y.Rate == b.Capacity.Rate
-			}
-			if paired && min(x.SuccessPercent, y.SuccessPercent) >= minSuccessForCosts && (before == nil || x.Compare(before.Load) > 0) &&
-				(result.CompareCosts(x.CPU, y.CPU) != nil || result.CompareCosts(x.Allocations, y.Allocations) != nil) {
-				before, after = x, y
-			}
-		}
-	}
-	return before, after
+	page.Sections = append([]Section{section}, page.Sections...)
 }
 
 // describeCostChange returns a sentence such as "CPU per request fell from 151 µs to 89.0 µs; main.Dump, 47.0 µs, is gone."

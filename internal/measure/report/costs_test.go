@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
+	"github.com/hotpath/hotpath/internal/measure/stats"
 )
 
 // costing returns the CPU profile of 100,000 requests. Each link's OwnPerRequest is given in µs.
@@ -60,10 +61,34 @@ func TestWhichLevelsCostsAreComparedAt(t *testing.T) {
 		"":                                {run(0, 100, 100, 10), run(0, 0, 100, 10)},
 	} {
 		page := &Page{}
-		addCostChanges(page, runs[0], runs[1])
+		addCostChanges(page, stats.Compare(runs[0], runs[1]).Costs)
 		if want == "" && len(page.Lead)+len(page.Sections) > 0 ||
 			want != "" && (page.Sections[0].Title != "Costs per request at "+want || !strings.HasPrefix(page.Lead[0], "CPU per request fell")) {
 			t.Errorf("want %q, got %+v", want, page)
+		}
+	}
+}
+
+func TestTwoCapacitySearchesAreCompared(t *testing.T) {
+	search := func(name, goal string, met, failed float64, clientBound bool) *result.Run {
+		run := &result.Run{Name: name, Capacity: &result.Capacity{Goal: goal, Rate: met, FailedRate: failed}}
+		for _, rate := range slices.DeleteFunc([]float64{met, failed}, func(rate float64) bool { return rate == 0 }) {
+			run.Levels = append(run.Levels, result.Level{Load: result.Load{Connections: 8, Rate: rate}, QPS: rate, ClientBound: clientBound && rate == failed})
+		}
+		return run
+	}
+	before := search("old", "p99<5ms", 1000, 1100, false)
+	for want, after := range map[string]*result.Run{
+		`"new" sustains 2000 requests per second and "old" 1000, with p99 latency below 5 ms. That is 2.00 times the capacity.`:                                                  search("new", "p99<5ms", 2000, 2100, false),
+		`"new" sustains 500 requests per second and "old" 1000, with p99 latency below 5 ms. That is 0.500 times the capacity.`:                                                  search("new", "p99<5ms", 500, 550, false),
+		`"new" sustains 1050 requests per second and "old" 1000, with p99 latency below 5 ms. The searches are too coarse to tell the two apart.`:                                search("new", "p99<5ms", 1050, 1150, false),
+		`"new" sustains at least 2000 requests per second and "old" 1000, with p99 latency below 5 ms. The ratio is unknown, because a search did not reach the server's limit.`: search("new", "p99<5ms", 2000, 2100, true),
+		`"new" sustains none of the rates tried and "old" 1000 requests per second, with p99 latency below 5 ms.`:                                                                search("new", "p99<5ms", 0, 10, false),
+		`The capacities cannot be compared, because "old" had the goal p99<5ms and "new" had p99<9ms.`:                                                                           search("new", "p99<9ms", 2000, 2100, false),
+	} {
+		page := OfComparison(stats.Compare(before, after))
+		if got := strings.Join(append([]string{page.Answer}, page.Summary...), " "); got != want {
+			t.Errorf("got %s\nwant %s", got, want)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func OfComparison(c stats.Comparison) *Page {
 			page.Sections = append(page.Sections, section)
 		}
 	}
-	addCostChanges(page, c.A, c.B)
+	addCostChanges(page, c.Costs)
 
 	both := func(table *Table, name string, m measure, change func(stats.Pair) result.Change) {
 		table.extend("A "+name, func(i int) string { return a.cell(i, m) })
@@ -109,6 +109,13 @@ func describeChange(change result.Change) string {
 }
 
 func summariseComparison(c stats.Comparison) (lines []string) {
+	a, b := `"`+c.A.Name+`"`, `"`+c.B.Name+`"`
+	if a == b {
+		a, b = "A", "B"
+	}
+	if c.A.Capacity != nil && c.B.Capacity != nil {
+		return compareCapacities(c.A, c.B, a, b)
+	}
 	// faster and slower hold the factors by which B differs significantly, so all are above 1.
 	var ratios, faster, slower []float64
 	var shared, tested, inconclusive int
@@ -132,10 +139,6 @@ func summariseComparison(c stats.Comparison) (lines []string) {
 		case pair.QPS.Verdict == result.Significant:
 			slower = append(slower, 1/ratio)
 		}
-	}
-	a, b := `"`+c.A.Name+`"`, `"`+c.B.Name+`"`
-	if a == b {
-		a, b = "A", "B"
 	}
 	switch {
 	case shared == 0:

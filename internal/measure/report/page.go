@@ -20,7 +20,7 @@ type Page struct {
 	// Answer is the result in one sentence, and comes first.
 	Answer string
 	Facts  []string
-	// Lead comes before the tables, also in a terminal.
+	// Lead explains the answer, and follows it.
 	Lead    []string
 	Summary []string
 	// Notes are what a reader must know before trusting the figures.
@@ -57,11 +57,11 @@ func (p *Page) WriteText(w io.Writer, details bool) error {
 	if p.Answer != "" {
 		fmt.Fprint(&out, Printable(p.Answer), "\n\n")
 	}
+	for _, line := range p.Lead {
+		fmt.Fprint(&out, Printable(line), "\n\n")
+	}
 	for _, line := range append([]string{p.Title}, p.Facts...) {
 		fmt.Fprintln(&out, Printable(line))
-	}
-	for _, line := range p.Lead {
-		fmt.Fprint(&out, "\n", Printable(line), "\n")
 	}
 	if p.Table.Rows != nil {
 		p.Table.writeText(&out)

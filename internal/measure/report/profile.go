@@ -69,7 +69,7 @@ func describeProfile(p *result.Profile) string {
 		text += fmt.Sprintf(", or %.2f cores", float64(p.Total)/1e9/p.Seconds)
 	}
 	if p.Samples > 0 {
-		text += fmt.Sprintf(", from %d samples", p.Samples)
+		text += ", from " + result.Count(p.Samples, "sample")
 	}
 	if p.PerRequest > 0 {
 		text += "; " + costPerRequest(p.PerRequest, p.Unit) + " per request"
@@ -187,7 +187,7 @@ func OfListing(l *result.Listing) *Page {
 			return []string{share(l.Overheads[kind].Percent), share(l.Overheads[kind].AfterPercent), kinds[kind] + "s"}
 		})
 	return &Page{
-		Title: l.Function, Facts: []string{fmt.Sprintf("%d samples in its own code, %.1f%% of the profile", l.Samples, l.ProfilePercent)},
+		Title: l.Function, Facts: []string{fmt.Sprintf("%s in its own code, %.1f%% of the profile", result.Count(l.Samples, "sample"), l.ProfilePercent)},
 		Sections: []Section{{Tables: []Table{code, overheads}, Notes: l.Notes}},
 	}
 }

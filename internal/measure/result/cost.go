@@ -29,8 +29,9 @@ func (p *Profile) SetRequests(requests float64) {
 	}
 }
 
-// A CostChange compares the cost per request in two profiles, in their unit.
+// A CostChange compares the cost per request in two profiles.
 type CostChange struct {
+	Unit  string    `json:"unit"`
 	Total CostShift `json:"total"`
 	// Links holds the middlewares and handlers, with the largest change first.
 	Links []CostShift `json:"links"`
@@ -61,7 +62,7 @@ func CompareCosts(before, after *Profile) *CostChange {
 		s.Clear = math.Abs(s.New-s.Old) > max(clearErrors*math.Sqrt(variance), clearFraction*s.Old)
 		return s
 	}
-	change := &CostChange{Total: judge(CostShift{Old: before.PerRequest, New: after.PerRequest})}
+	change := &CostChange{Unit: before.Unit, Total: judge(CostShift{Old: before.PerRequest, New: after.PerRequest})}
 	families := map[string][2][]Link{}
 	for side, p := range []*Profile{before, after} {
 		for _, link := range slices.Concat(p.Middlewares, p.Handlers) {

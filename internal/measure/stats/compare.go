@@ -13,6 +13,7 @@ import (
 type Comparison struct {
 	A, B   *result.Run
 	Levels []Pair
+	Costs  *Costs // or nil
 }
 
 // A Pair is one load in both runs. A side that did not measure it is nil, and the changes are then zero.
@@ -32,7 +33,7 @@ func Compare(a, b *result.Run) Comparison {
 		loads = append(loads, level.Load)
 	}
 	slices.SortFunc(loads, result.Load.Compare)
-	c := Comparison{A: a, B: b}
+	c := Comparison{A: a, B: b, Costs: compareCosts(a, b)}
 	for _, load := range slices.Compact(loads) {
 		p := Pair{Load: load, A: result.Measured(a.Levels, load), B: result.Measured(b.Levels, load)}
 		if p.A != nil && p.B != nil {
