@@ -18,7 +18,10 @@ import (
 func activeConnections(b *testing.B, url string) (active int) {
 	request := testenv.Must(http.NewRequestWithContext(b.Context(), http.MethodGet, url+"status", nil))
 	request.Close = true
-	response := testenv.Must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		b.Fatal(err)
+	}
 	defer response.Body.Close() //nolint:errcheck // It was only read.
 	testenv.Must(fmt.Sscanf(string(testenv.Must(io.ReadAll(response.Body))), "Active connections: %d", &active))
 	return active - 1

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -45,7 +46,7 @@ func startNginx(b *testing.B, workers int, prefix ...string) (plain, secure stri
 	config := filepath.Join(folder, "nginx.conf")
 	testenv.Must(0, os.WriteFile(config, fmt.Appendf(nil, nginxConfig, workers, connectionsPerWorker+100, connectionsPerWorker, plain, secure), 0o600))
 
-	command := append(prefix, testenv.Program(b, "nginx"), "-p", folder, "-e", "error.log", "-c", config)
+	command := slices.Concat(prefix, []string{testenv.Program(b, "nginx"), "-p", folder, "-e", "error.log", "-c", config})
 	nginx := exec.CommandContext(b.Context(), command[0], command[1:]...)
 	nginx.Stderr, nginx.Cancel = os.Stderr, func() error { return nginx.Process.Signal(syscall.SIGTERM) } // SIGKILL would leave its workers.
 	testenv.Must(0, nginx.Start())

@@ -15,15 +15,24 @@ const (
 	MaxBodies    = 1_000_000
 )
 
-// ReadBodies reads a text file with one request body on each line that is not blank.
-func ReadBodies(path string) (bodies [][]byte, err error) {
-	data, err := textfile.ReadBytes(path, MaxBodyBytes)
+// readText reads a text file. If it is not text, the error ends with advice.
+func readText(path string, limit int64, advice string) (string, error) {
+	data, err := textfile.ReadBytes(path, limit)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	text, err := textfile.Text(data)
 	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return nil, fmt.Errorf("%s is not text in UTF-8, or in UTF-16 with a byte order mark; save it as UTF-8, or send one binary body with --body @FILE", path)
+		return "", fmt.Errorf("%s is not text in UTF-8, or in UTF-16 with a byte order mark; %s", path, advice)
+	}
+	return text, nil
+}
+
+// ReadBodies reads a text file with one request body on each line that is not blank.
+func ReadBodies(path string) (bodies [][]byte, err error) {
+	text, err := readText(path, MaxBodyBytes, "save it as UTF-8, or send one binary body with --body @FILE")
+	if err != nil {
+		return nil, err
 	}
 	number, hasJSON, firstNotJSON := 0, false, 0
 	for line := range strings.Lines(text) {

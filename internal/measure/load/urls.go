@@ -7,10 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/hotpath/hotpath/internal/measure/result"
-	"github.com/hotpath/hotpath/internal/textfile"
 )
 
 // Limits on a list of URLs.
@@ -22,13 +20,9 @@ const (
 // ReadURLs adds the lines of a text file to urls. It skips blank lines and comments.
 // A line that starts with a slash is a path on the first URL's host.
 func ReadURLs(path string, urls []string) ([]string, error) {
-	data, err := textfile.ReadBytes(path, maxURLFileBytes)
+	text, err := readText(path, maxURLFileBytes, "save it as UTF-8")
 	if err != nil {
 		return nil, err
-	}
-	text, err := textfile.Text(data)
-	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return nil, fmt.Errorf("%s is not text in UTF-8, UTF-16 or GBK; save it as UTF-8", path)
 	}
 	var first *url.URL
 	if len(urls) > 0 {
