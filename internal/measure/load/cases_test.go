@@ -75,7 +75,9 @@ func TestEveryReplyIsGood(t *testing.T) {
 				if c.closes {
 					expect(t, level, level.Reconnects >= level.OK-3 && level.Reconnects < level.OK, "a reconnection for each request after the first")
 				} else if len(c.spec.Bodies) == 0 {
-					expect(t, level, level.Reconnects == 0, "no reconnections")
+					// net/http drops a connection if its writing goroutine gets no core for 50 ms.
+					starved := strings.HasSuffix(t.Name(), string(NetHTTP)) && level.Latency.Max >= 50
+					expect(t, level, level.Reconnects == 0 || starved && level.Reconnects <= 6, "no reconnections")
 				}
 			})
 		})

@@ -80,6 +80,17 @@ func (s *stream) isSending() bool {
 	return s.written != nil
 }
 
+// awaitWrite gives a write that has ended the time to say so. Otherwise a quick reply could look like an early one.
+func (s *stream) awaitWrite() {
+	if s.isSending() {
+		select {
+		case s.writeError = <-s.written:
+			s.written = nil
+		case <-time.After(longestWait):
+		}
+	}
+}
+
 // A brokenStream is the error of a stream that failed.
 type brokenStream struct{ breakdown }
 
@@ -117,6 +128,9 @@ func (c *client) readReply(ctx context.Context) (answer, error) {
 			s.isSending()
 			return answer{}, &brokenStream{breakdown{writeError: withoutAddresses(s.writeError), readError: withoutAddresses(s.unparsed.err), replyStarted: s.reply.started()}}
 		}
+	}
+	if s.reply.status < 300 && c.request.rest == nil {
+		s.awaitWrite()
 	}
 	clean := len(s.unparsed.data) == 0 && !s.isSending() && s.writeError == nil
 	return answer{s.reply.status, &s.reply.body, !s.reply.closes() && (clean || c.request.rest != nil)}, nil
