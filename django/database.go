@@ -6,10 +6,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hotpath/hotpath/internal/pysession"
 )
 
 // A Dialect is a kind of database.
@@ -145,27 +146,17 @@ func (d *database) writeSession(ctx context.Context, statement string, arguments
 	return rows, nil
 }
 
-var uuidPattern = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-
-// compactID removes a UUID's hyphens, as Django does for a database that has no UUID type.
-func compactID(id string) string {
-	if uuidPattern.MatchString(id) {
-		return strings.ReplaceAll(id, "-", "")
-	}
-	return id
-}
-
 func (d *database) loadUser(ctx context.Context, id string) (User, error) {
 	var storedID, hash string
 	var email sql.NullString
 	lastLogin := storedTime{zone: d.zone}
-	err := d.db.QueryRowContext(ctx, d.selectUser, id, compactID(id)).Scan(&storedID, &hash, &email, &lastLogin)
+	err := d.db.QueryRowContext(ctx, d.selectUser, id, pysession.CompactID(id)).Scan(&storedID, &hash, &email, &lastLogin)
 	switch {
 	case errors.Is(err, sql.ErrNoRows) || isDataException(err):
 		return User{}, ErrNoUser
 	case err != nil:
 		return User{}, err
-	case compactID(storedID) != compactID(id): // To MySQL, "7 dwarfs" equals 7.
+	case pysession.CompactID(storedID) != pysession.CompactID(id): // To MySQL, "7 dwarfs" equals 7.
 		return User{}, ErrNoUser
 	}
 	return User{ID: id, PasswordHash: hash, Email: email.String, LastLogin: lastLogin.Time}, nil
@@ -178,6 +169,6 @@ func isDataException(err error) bool {
 }
 
 func (d *database) recordLogin(ctx context.Context, id string, at time.Time) error {
-	_, err := d.db.ExecContext(ctx, d.updateUser, d.timeArgument(at), id, compactID(id))
+	_, err := d.db.ExecContext(ctx, d.updateUser, d.timeArgument(at), id, pysession.CompactID(id))
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -18,8 +17,8 @@ import (
 const anyAge time.Duration = math.MaxInt64
 
 var (
-	errSignature = invalid(errors.New("the signature is wrong, so it was changed or signed with another key"))
-	errTimestamp = invalid(errors.New("it has no valid timestamp"))
+	errSignature = invalid(pysession.ErrSignature)
+	errTimestamp = invalid(pysession.ErrTimestamp)
 )
 
 // saltedMACs returns Django's salted_hmac for each secret. The first one signs.

@@ -5,7 +5,6 @@ import (
 	"crypto/sha1" //nolint:gosec // Flask's format uses HMAC-SHA1, which SHA-1's collisions do not break.
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math/big"
 	"time"
@@ -15,8 +14,8 @@ import (
 )
 
 var (
-	errSignature = invalid(errors.New("the signature is wrong, so it was changed or signed with another key"))
-	errTimestamp = invalid(errors.New("it has no valid timestamp"))
+	errSignature = invalid(pysession.ErrSignature)
+	errTimestamp = invalid(pysession.ErrTimestamp)
 	errFuture    = fmt.Errorf("%w: it was signed in the future, so the servers' clocks differ", ErrExpired)
 )
 

@@ -26,6 +26,11 @@ var (
 	// ErrTooLarge is for a session or token that is past those limits.
 	ErrTooLarge = errors.New("the data is larger than 4 MiB")
 
+	// ErrSignature is for a value that none of the keys signed.
+	ErrSignature = errors.New("the signature is wrong, so it was changed or signed with another key")
+	// ErrTimestamp is for a signed value of another format.
+	ErrTimestamp = errors.New("it has no valid timestamp")
+
 	errBase64 = errors.New("the payload is not base64")
 	errZlib   = errors.New("the payload is not zlib data")
 )
