@@ -51,7 +51,7 @@ var (
 		{"internal/service/"},
 		{"internal/users/importer", "internal/users/audit"},
 		{"internal/users/"},
-		{"password", "flask", "django"},
+		{"password", "flask", "django", "throttle"},
 		{"internal/pysession"},
 		{"internal/pysession/inflate"},
 		{"scrypt", "bcrypt", "argon2", "internal/crypto/scryptcore", "internal/crypto/argon2core"},

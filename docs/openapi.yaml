@@ -6,9 +6,22 @@ info:
   license: {name: MIT}
 paths:
   /login:
+    get:
+      operationId: getLoginPage
+      summary: Get a login form. This route exists only with --session-cookie
+      parameters: [{$ref: "#/components/parameters/Next"}]
+      responses:
+        "200":
+          description: The form
+          content:
+            text/html: {}
     post:
       operationId: logIn
       summary: Check a password and start a session
+      description: >-
+        With --session-cookie, a form gets a cookie and JSON gets a token. If such a form is refused
+        and the request accepts text/html, the body of a 400, 401, 429 or 503 is the login page.
+      parameters: [{$ref: "#/components/parameters/Next"}]
       requestBody:
         required: true
         content:
@@ -29,19 +42,21 @@ paths:
                 properties:
                   token: {type: string, pattern: "^[A-Za-z0-9_-]{43}$"}
                   expires_at: {type: string, format: date-time}
+        "303": {$ref: "#/components/responses/Next"}
         "400":
           description: A field is missing or is not UTF-8, the body cannot be parsed, or the password is longer than 4,096 bytes
           content: &error
             application/json:
               schema: {$ref: "#/components/schemas/Error"}
         "401": {$ref: "#/components/responses/Refused"}
-        "408":
+        "403": {$ref: "#/components/responses/CrossSite"}
+        "408": &slow
           description: The body arrived too slowly
           content: *error
-        "413":
+        "413": &large
           description: The body is larger than 64 KiB
           content: *error
-        "429":
+        "429": &throttled
           description: Too many logins have failed for this name or from this address
           headers:
             Retry-After: {$ref: "#/components/headers/Retry-After"}
@@ -50,8 +65,8 @@ paths:
   /session:
     get:
       operationId: getSession
-      summary: Get the user that a token belongs to
-      security: [{token: []}]
+      summary: Get the user that a token or cookie belongs to
+      security: [{token: []}, {cookie: []}]
       responses:
         "200":
           description: The session is valid
@@ -60,6 +75,9 @@ paths:
               description: The username, percent-encoded, for proxies that read only headers
               required: true
               schema: {type: string}
+            X-User-Id:
+              description: The user_id, percent-encoded
+              schema: {type: string}
           content:
             application/json:
               schema:
@@ -67,16 +85,63 @@ paths:
                 required: [username]
                 properties:
                   username: {type: string}
+                  user_id: {type: string, description: It is left out if an application's table has no column of IDs}
         "401": {$ref: "#/components/responses/Refused"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /logout:
     post:
       operationId: logOut
       summary: End a session
-      security: [{token: []}]
+      security: [{token: []}, {cookie: []}]
+      parameters: [{$ref: "#/components/parameters/Next"}]
       responses:
         "200": {$ref: "#/components/responses/OK"}
+        "303": {$ref: "#/components/responses/Next"}
         "401": {$ref: "#/components/responses/Refused"}
+        "403": {$ref: "#/components/responses/CrossSite"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /logout/all:
+    post:
+      operationId: logOutEverywhere
+      summary: End all of the user's sessions
+      security: [{token: []}, {cookie: []}]
+      parameters: [{$ref: "#/components/parameters/Next"}]
+      responses:
+        "200": {$ref: "#/components/responses/OK"}
+        "303": {$ref: "#/components/responses/Next"}
+        "401": {$ref: "#/components/responses/Refused"}
+        "403":
+          description: The request came from another site, or the sessions are Flask's or Django's
+          content: *error
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /password:
+    post:
+      operationId: changePassword
+      summary: Set a new password, and end the user's other sessions
+      security: [{token: []}, {cookie: []}]
+      parameters: [{$ref: "#/components/parameters/Next"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/PasswordChange"}
+          application/x-www-form-urlencoded:
+            schema: {$ref: "#/components/schemas/PasswordChange"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/PasswordChange"}
+      responses:
+        "200": {$ref: "#/components/responses/OK"}
+        "303": {$ref: "#/components/responses/Next"}
+        "400":
+          description: A field is missing or is not UTF-8, the body cannot be parsed, or the new password is too short or too long
+          content: *error
+        "401": {$ref: "#/components/responses/Refused"}
+        "403":
+          description: The current password is wrong, the request came from another site, or the users are in an application's table
+          content: *error
+        "408": *slow
+        "413": *large
+        "429": *throttled
         "503": {$ref: "#/components/responses/Unavailable"}
   /healthz:
     get:
@@ -94,6 +159,13 @@ paths:
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
+    cookie: {type: apiKey, in: cookie, name: hotpath_session, description: It is used only with --session-cookie. Its name depends on the settings}
+  parameters:
+    Next:
+      name: next
+      in: query
+      description: Where a form leads afterwards, if that is on the same host. A form field of this name overrides it
+      schema: {type: string, default: /}
   headers:
     Retry-After:
       description: Seconds to wait
@@ -106,6 +178,12 @@ components:
       properties:
         username: {type: string, description: Spaces around it are ignored}
         password: {type: string, format: password, maxLength: 4096}
+    PasswordChange:
+      type: object
+      required: [current_password, new_password]
+      properties:
+        current_password: {type: string, format: password, maxLength: 4096}
+        new_password: {type: string, format: password, maxLength: 4096, description: It must have --min-password-length characters}
     Error:
       type: object
       required: [error]
@@ -121,9 +199,21 @@ components:
             required: [status]
             properties:
               status: {type: string, enum: [ok]}
-    Refused:
-      description: The name or password is wrong, the user is deactivated, or the token is unknown, expired or revoked
+    Next:
+      description: With --session-cookie, a form has succeeded
       headers:
+        Location: {required: true, schema: {type: string}}
+    CrossSite:
+      description: With --session-cookie, the request came from another site
+      content: *error
+    Refused:
+      description: The name or password is wrong, the user is deactivated, or the token or cookie is unknown, expired or revoked
+      headers:
+        X-Login-Url:
+          description: >-
+            With --session-cookie, where a proxy should send a browser. /session sets it if the
+            request accepts text/html, and takes next from the request's X-Original-URI
+          schema: {type: string}
         WWW-Authenticate:
           required: true
           description: It has the error if a token was sent

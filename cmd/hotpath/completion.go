@@ -39,14 +39,15 @@ var hashMethods = []string{"scrypt", "pbkdf2:sha256", "django", "django:scrypt",
 // flagChoices holds the values to offer for a flag. A key is "command flag", or just "flag"
 // for all other commands.
 var flagChoices = map[string][]string{
-	"serve engine": {"hotpath", "stdlib"},
-	"serve mode":   {"release", "debug", "test"},
-	"load engine":  {"auto", "io_uring", "epoll", "net/http"},
-	"load method":  {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"},
-	"method":       hashMethods,
-	"log-level":    {"debug", "info", "warn", "error"},
-	"middlewares":  append([]string{"none"}, middleware.Names...),
-	"delimiter":    {"comma", "semicolon", "tab", "bar"},
+	"serve engine":   {"hotpath", "stdlib"},
+	"session-cookie": {"hotpath", "flask", "django"},
+	"serve mode":     {"release", "debug", "test"},
+	"load engine":    {"auto", "io_uring", "epoll", "net/http"},
+	"load method":    {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"},
+	"method":         hashMethods,
+	"log-level":      {"debug", "info", "warn", "error"},
+	"middlewares":    append([]string{"none"}, middleware.Names...),
+	"delimiter":      {"comma", "semicolon", "tab", "bar"},
 }
 
 // completeArguments sets up completion of flag values, and offers file names only to commands that accept a file.

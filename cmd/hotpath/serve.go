@@ -3,7 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
@@ -15,8 +18,9 @@ import (
 
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Run the login service: /login, /session, /logout, /healthz and /readyz", Args: exactly(0),
+		Use: "serve", Short: "Run the login service: /login, /session, /logout, /password, /healthz and /readyz", Args: exactly(0),
 		Example: "  hotpath serve --db users.db --rehash --method pbkdf2:sha256:600000\n" +
+			"  SECRET_KEY=... hotpath serve --session-cookie django --users-db db.sqlite3\n" +
 			"  HOTPATH_DB=postgres://app@127.0.0.1/app hotpath serve --users-table user --admin-addr 127.0.0.1:9090",
 	}
 	readConfig := serveFlags(cmd)
@@ -30,6 +34,9 @@ func serveCommand() *cobra.Command {
 		if _, err := memlimit.Set(); err != nil && !errors.Is(err, memlimit.ErrNoCgroup) && !errors.Is(err, memlimit.ErrCgroupsNotSupported) {
 			say(cmd, "cannot read the cgroup's memory limit, so set GOMEMLIMIT if there is one: %v", err)
 		}
+		hangUps := make(chan os.Signal, 1)
+		signal.Notify(hangUps, syscall.SIGHUP)
+		config.Reopen = hangUps
 		ctx, stop := untilStopped(cmd)
 		defer stop()
 		return service.Run(ctx, config, func(status service.Status) {

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/hotpath/hotpath/internal/service"
+	"github.com/hotpath/hotpath/internal/service/cookies"
 	"github.com/hotpath/hotpath/internal/service/middleware"
 	"github.com/hotpath/hotpath/internal/service/settings"
 )
@@ -16,15 +18,22 @@ import (
 var serveSettings = settings.Keys{ //nolint:gosec // They are names, not secrets.
 	"db": "db", "db-timeout": "db-timeout", "session.ttl": "session-ttl",
 
+	"session.cookie": "session-cookie", "session.cookie-name": "cookie-name", "session.cookie-domain": "cookie-domain",
+	"session.cookie-max-age": "cookie-max-age", "session.flask-strong-protection": "flask-strong-protection",
+	"session.flask-remember-name": "flask-remember-name", "session.flask-remember-domain": "flask-remember-domain",
+	"session.django-signed-cookies": "django-signed-cookies", "session.django-backends": "django-backends", "session.django-time-zone": "django-time-zone",
+
 	"server.addr": "addr", "server.admin-addr": "admin-addr", "server.mode": "mode", "server.middlewares": "middlewares",
 	"server.cors-origins": "cors-origins", "server.trusted-proxies": "trusted-proxies", "server.read-timeout": "read-timeout",
 	"server.shutdown-delay": "shutdown-delay", "server.shutdown-timeout": "shutdown-timeout",
 	"tls.cert": "tls-cert", "tls.key": "tls-key",
-	"log.level": "log-level", "log.output-paths": "log-file",
+	"log.level": "log-level", "log.output-paths": "log-file", "log.logins": "log-logins",
 	"feature.profiling": "profiling",
 
 	"users.db": "users-db", "users.table": "users-table",
 	"users.username-column": "username-column", "users.hash-column": "hash-column", "users.active-column": "active-column",
+	"users.id-column": "id-column", "users.email-column": "email-column", "users.email-login": "email-login",
+	"users.ignore-case": "ignore-case", "users.min-password-length": "min-password-length",
 
 	"hash.engine": "engine", "hash.rehash": "rehash", "hash.method": "method", "hash.width": "hash-width",
 	"hash.max-wait": "max-wait", "hash.max-pending": "max-pending", "hash.memory-budget": "memory-budget",
@@ -55,6 +64,12 @@ func serveFlags(cmd *cobra.Command) func() (service.Config, error) {
 	flags.StringVar(&c.UsersTable.NameColumn, "username-column", "", "`column` of --users-table that holds the usernames (default username)")
 	flags.StringVar(&c.UsersTable.HashColumn, "hash-column", "", "`column` of --users-table that holds the password hashes (default password_hash)")
 	flags.StringVar(&c.UsersTable.ActiveColumn, "active-column", "", "`column` of --users-table that must be true for a user to log in")
+	flags.StringVar(&c.UsersTable.IDColumn, "id-column", "", "`column` of --users-table that holds the users' IDs (default id)")
+	flags.StringVar(&c.UsersTable.EmailColumn, "email-column", "", "`column` of --users-table that holds the addresses for --email-login (default email)")
+	flags.BoolVar(&c.Matching.Email, "email-login", false, "let a user log in with their email address as well as their username")
+	flags.BoolVar(&c.Matching.IgnoreCase, "ignore-case", false, "ignore the case of the username or email address at login")
+	flags.IntVar(&c.MinPasswordLength, "min-password-length", 8, "fewest `characters` in a new password at POST /password")
+	cookieFlags(flags, &c.Cookie)
 
 	flags.BoolVar(&c.Rehash, "rehash", false, "upgrade an outdated hash to --method when its user logs in")
 	methodFlag(cmd, &c.Method)
@@ -78,18 +93,33 @@ func serveFlags(cmd *cobra.Command) func() (service.Config, error) {
 	flags.StringVar(&c.Mode, "mode", "release", "release, test or debug; debug logs text, and the others log JSON")
 	flags.StringVar(&c.LogLevel, "log-level", "", "debug, info, warn or error (default: info in release mode, warn in test mode, debug in debug mode)")
 	flags.StringSliceVar(&c.LogPaths, "log-file", []string{"stderr"}, "`files` to append the log to, or stdout or stderr")
+	flags.BoolVar(&c.LogLogins, "log-logins", false, "log each login, logout and change of password, with its user, address and outcome")
 	serveSettings.Alias(flags)
 
 	return func() (service.Config, error) {
 		if err := serveSettings.Apply(flags, cmp.Or(*file, os.Getenv(settings.Variable("config")))); err != nil {
 			return c, err
 		}
-		for _, list := range []*[]string{&c.Middlewares, &c.CORSOrigins, &c.TrustedProxies, &c.LogPaths} {
+		for _, list := range []*[]string{&c.Middlewares, &c.CORSOrigins, &c.TrustedProxies, &c.LogPaths, &c.Cookie.DjangoBackends} {
 			*list = trimItems(*list)
 		}
+		c.Cookie.ReadSecrets()
 		c.Database, c.Stdout, c.Stderr = *database, cmd.OutOrStdout(), cmd.ErrOrStderr()
 		return c, nil
 	}
+}
+
+func cookieFlags(flags *pflag.FlagSet, c *cookies.Config) {
+	flags.StringVar(&c.Kind, "session-cookie", "", "let browsers log in with a cookie of this `kind`: hotpath, or flask or django with the application's key in $SECRET_KEY; a Flask cookie cannot be revoked")
+	flags.StringVar(&c.Name, "cookie-name", "", "`name` of the cookie (default hotpath_session, or the framework's)")
+	flags.StringVar(&c.Domain, "cookie-domain", "", "`domain` whose subdomains also get the cookie (default: only this host)")
+	flags.DurationVar(&c.MaxAge, "cookie-max-age", 0, "the application's PERMANENT_SESSION_LIFETIME or SESSION_COOKIE_AGE (default: the framework's)")
+	flags.BoolVar(&c.FlaskStrongProtection, "flask-strong-protection", false, "set this if Flask-Login's session protection is strong")
+	flags.StringVar(&c.FlaskRememberName, "flask-remember-name", "", "the `name` in Flask-Login's REMEMBER_COOKIE_NAME (default remember_token)")
+	flags.StringVar(&c.FlaskRememberDomain, "flask-remember-domain", "", "the `domain` in Flask-Login's REMEMBER_COOKIE_DOMAIN (default: only this host)")
+	flags.BoolVar(&c.DjangoSignedCookies, "django-signed-cookies", false, "set this if Django's SESSION_ENGINE is signed_cookies")
+	flags.StringSliceVar(&c.DjangoBackends, "django-backends", nil, "the `names` in Django's AUTHENTICATION_BACKENDS; a login records the first (default ModelBackend)")
+	flags.StringVar(&c.DjangoTimeZone, "django-time-zone", "", "Django's TIME_ZONE, as a `name` such as Europe/Oslo; give it only if USE_TZ is False")
 }
 
 // trimItems removes the spaces around each item, and drops the empty items.

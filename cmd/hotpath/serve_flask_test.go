@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"net/url"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -16,20 +17,25 @@ func startFlask(t *testing.T, db storetest.Database, hashWidth string) (process,
 	if db.Kind == storetest.SQLite {
 		address = "sqlite:///" + address
 	}
-	flask := process{Cmd: testenv.Python(t, "testdata/flask_app.py", address, hashWidth)}
-	stdout, err := flask.StdoutPipe()
+	return startPython(t, testenv.Python(t, "testdata/flask_app.py", address, hashWidth)), address
+}
+
+// startPython runs a server that prints its URL.
+func startPython(t *testing.T, cmd *exec.Cmd) process {
+	app := process{Cmd: cmd}
+	stdout, err := app.StdoutPipe()
 	if err == nil {
-		err = flask.Start()
+		err = app.Start()
 	}
 	if err == nil {
-		t.Cleanup(func() { _ = flask.Wait() })
-		flask.url, err = bufio.NewReader(stdout).ReadString('\n')
+		t.Cleanup(func() { _ = app.Wait() })
+		app.url, err = bufio.NewReader(stdout).ReadString('\n')
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	flask.url = strings.TrimSpace(flask.url)
-	return flask, address
+	app.url = strings.TrimSpace(app.url)
+	return app
 }
 
 func (s process) register(t *testing.T, name, password string) {

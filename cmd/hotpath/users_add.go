@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"database/sql"
 	"errors"
 	"fmt"
 
@@ -18,9 +20,10 @@ func usersAddCommand() *cobra.Command {
 	database := databaseFlag(cmd)
 	hashInput := newHashInput(cmd, false)
 	replace := cmd.Flags().Bool("replace", false, "if the user exists, set the password and end the user's sessions")
+	email := cmd.Flags().String("email", "", "email `address` that the user may also log in with, under serve --email-login")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) (err error) {
 		name := arguments[0]
-		if err := table.CheckName(name); err != nil {
+		if err := cmp.Or(table.CheckName(name), table.CheckEmail(*email)); err != nil {
 			return err
 		}
 		hash, err := hashInput()
@@ -32,7 +35,7 @@ func usersAddCommand() *cobra.Command {
 			return err
 		}
 		defer func() { err = errors.Join(err, users.Close()) }()
-		result, err := users.AddUser(cmd.Context(), name, hash, *replace)
+		result, err := users.AddRecord(cmd.Context(), store.Record{Name: name, Hash: hash, Email: sql.NullString{String: *email, Valid: cmd.Flags().Changed("email")}}, *replace)
 		switch {
 		case errors.Is(err, store.ErrConflict):
 			return fmt.Errorf("the user %q already exists; use --replace to set a new password", name)
@@ -40,7 +43,7 @@ func usersAddCommand() *cobra.Command {
 			return err
 		case result.Replaced > 0:
 			if _, err := users.User(cmd.Context(), name); errors.Is(err, store.ErrNotFound) {
-				say(cmd, "the user %q is deactivated, and still cannot log in", name)
+				say(cmd, "the user %q is deactivated, and still cannot log in; see `hotpath users enable`", name)
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "set the password of %q\n", name)
 		default:

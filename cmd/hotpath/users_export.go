@@ -1,7 +1,6 @@
 package main
 
 import (
-	"database/sql"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -26,8 +25,10 @@ func usersExportCommand() *cobra.Command {
 		if *asJSON {
 			write = table.WriteJSONLines
 		}
-		err = write(cmd.OutOrStdout(), func(visit func(name, hash string, active sql.NullBool) error) error {
-			return users.Export(cmd.Context(), visit)
+		err = write(cmd.OutOrStdout(), func(visit func(table.Row) error) error {
+			return users.Export(cmd.Context(), func(u store.Record) error {
+				return visit(table.Row{Name: u.Name, Hash: u.Hash, Active: u.Active, Email: u.Email})
+			})
 		})
 		return errors.Join(err, users.Close())
 	}

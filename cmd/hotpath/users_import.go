@@ -22,12 +22,14 @@ func usersImportCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Replace, "replace", false, "give existing users the hash and the state that the file has, and end their sessions")
 	flags.BoolVar(&options.SkipEmpty, "skip-empty", false, "skip users whose hash is empty or NULL")
+	emailColumn := flags.String("email-column", "", "`name` or number of the column of email addresses, for serve --email-login (default: none is imported)")
 	asJSON := flags.Bool("json", false, "print the result as JSON")
 
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) (err error) {
 		if options.Options, err = table(); err != nil {
 			return err
 		}
+		options.EmailColumn = *emailColumn
 		name := arguments[0]
 		file, closeFile, err := openSeekable(name, cmd.InOrStdin())
 		if err != nil {
@@ -76,7 +78,7 @@ func printImport(cmd *cobra.Command, result importer.Result) error {
 	for _, other := range []struct {
 		n    int64
 		what string
-	}{{result.Replaced, "replaced"}, {result.Unchanged, "already present"}, {result.Skipped, "skipped for an empty hash"}} {
+	}{{result.Replaced, "replaced"}, {result.Unchanged, "already present"}, {result.Emails, "with a changed email address"}, {result.Skipped, "skipped for an empty hash"}} {
 		if other.n > 0 {
 			line += fmt.Sprintf(", %d %s", other.n, other.what)
 		}

@@ -42,6 +42,9 @@ func sayHowTableWasRead(cmd *cobra.Command, summary table.Summary, repaired stri
 	for _, column := range summary.ActiveColumns {
 		say(cmd, "the column %q says which users may log in", column)
 	}
+	if summary.EmailColumn != "" {
+		say(cmd, "the column %q has the email addresses", summary.EmailColumn)
+	}
 	for _, repair := range summary.Repairs {
 		say(cmd, "%s %s, first on line %d: %s", repaired, count(int64(repair.Rows), "row"), repair.FirstLine, repair.What)
 	}

@@ -2,18 +2,19 @@ package service
 
 import (
 	"cmp"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/netip"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/hotpath/hotpath/internal/crypto/lanes"
+	"github.com/hotpath/hotpath/internal/service/cookies"
 	"github.com/hotpath/hotpath/internal/service/middleware"
 	"github.com/hotpath/hotpath/internal/service/server"
-	"github.com/hotpath/hotpath/internal/service/throttle"
 	"github.com/hotpath/hotpath/internal/users/store"
 	"github.com/hotpath/hotpath/password"
 )
@@ -30,7 +31,10 @@ type Config struct {
 	DatabaseTimeout time.Duration
 	SessionTTL      time.Duration
 	// UsersTable, if set, is the application's table that holds the users.
-	UsersTable store.TableSpec
+	UsersTable        store.TableSpec
+	Matching          store.Matching
+	Cookie            cookies.Config
+	MinPasswordLength int
 
 	Engine          string // "hotpath" or "stdlib"
 	Method          string // of new hashes
@@ -43,7 +47,7 @@ type Config struct {
 	// pre-hash settings and then calls it.
 	NewHasher func(password.Config) (*password.Hasher, error)
 
-	Throttle        throttle.Limits
+	Throttle        server.Limits
 	TrustedProxies  []string // addresses or networks
 	ReadTimeout     time.Duration
 	ShutdownDelay   time.Duration
@@ -52,9 +56,12 @@ type Config struct {
 	Middlewares []string
 	CORSOrigins []string
 
-	Mode     string // "release", "debug" or "test"
-	LogLevel string // empty for the mode's level
-	LogPaths []string
+	Mode      string // "release", "debug" or "test"
+	LogLevel  string // empty for the mode's level
+	LogPaths  []string
+	LogLogins bool
+	// Reopen, which may be nil, asks for the log files to be opened again.
+	Reopen <-chan os.Signal
 	// Stdout and Stderr receive the log if LogPaths has "stdout" or "stderr".
 	Stdout, Stderr io.Writer
 }
@@ -84,8 +91,33 @@ func (c Config) check() error {
 		return errors.New("--tls-cert and --tls-key must be given together")
 	case !c.UsersTable.IsSet() && c.UsersTable.NameColumn+c.UsersTable.HashColumn != "":
 		return errors.New("--username-column and --hash-column need --users-table or --users-db")
+	case !c.UsersTable.IsSet() && c.UsersTable.IDColumn+c.UsersTable.EmailColumn != "":
+		return errors.New("--id-column and --email-column need --users-table or --users-db")
+	case !c.UsersTable.IsSet() && c.Cookie.IsPython():
+		// An imported user has another ID, which would log the browser in as somebody else.
+		return fmt.Errorf("--session-cookie %s needs the application's own table; give --users-table or --users-db", c.Cookie.Kind)
+	case c.UsersTable.EmailColumn != "" && !c.Matching.Email:
+		return errors.New("--email-column needs --email-login")
+	case c.MinPasswordLength < 0 || c.MinPasswordLength > password.MaxLength:
+		return fmt.Errorf("--min-password-length must be from 0 to %d", password.MaxLength)
 	}
-	return middleware.Check(c.Middlewares)
+	return cmp.Or(c.Cookie.Check(), middleware.Check(c.Middlewares))
+}
+
+// usersTable returns UsersTable with its defaults, which depend on the framework.
+func (c Config) usersTable() (store.TableSpec, error) {
+	t := c.UsersTable
+	if c.Cookie.IsPython() {
+		t.IDColumn = cmp.Or(t.IDColumn, "id")
+	}
+	if c.Cookie.Kind == cookies.Django {
+		t.Name, t.HashColumn = cmp.Or(t.Name, "auth_user"), cmp.Or(t.HashColumn, "password")
+		if t.ActiveColumn = cmp.Or(t.ActiveColumn, "is_active"); t.ActiveColumn == "none" {
+			t.ActiveColumn = ""
+		}
+	}
+	t.Writable = c.Rehash || c.Cookie.Kind == cookies.Django
+	return t.Resolve(c.Database)
 }
 
 func (c Config) logLevel() (level slog.Level, err error) {
@@ -101,6 +133,7 @@ func (c Config) serverConfig() (s server.Config, err error) {
 		SessionTTL: c.SessionTTL, StoreTimeout: c.DatabaseTimeout, Now: time.Now,
 		Rehash: c.Rehash, MaxPending: cmp.Or(c.MaxPending, lanes.DefaultMaxPending()), Throttle: c.Throttle,
 		Middlewares: c.Middlewares, Origins: c.CORSOrigins, Profiling: c.Profiling,
+		LogLogins: c.LogLogins, MinPasswordLength: c.MinPasswordLength, HashWidth: c.HashWidth,
 	}
 	if s.TrustedProxies, err = parseNetworks(c.TrustedProxies); err != nil {
 		return s, err
@@ -109,21 +142,10 @@ func (c Config) serverConfig() (s server.Config, err error) {
 	if hashing.Stdlib {
 		s.MaxPending = 0 // This engine stands for a simple Go port, which has no queue.
 	}
-	s.Hasher, err = c.NewHasher(hashing)
-	return s, err
-}
-
-// listening returns the server's network settings, without its listeners.
-func (c Config) listening() (server.Listening, error) {
-	l := server.Listening{ReadTimeout: c.ReadTimeout, DrainDelay: c.ShutdownDelay, DrainTimeout: c.ShutdownTimeout}
-	if c.TLSCert != "" {
-		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
-		if err != nil {
-			return l, fmt.Errorf("--tls-cert and --tls-key: %w", err)
-		}
-		l.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	if s.Hasher, err = c.NewHasher(hashing); err == nil && c.Rehash && c.Cookie.Kind == cookies.Django && !strings.HasPrefix(strings.ToLower(c.Method), "django") {
+		err = errors.New("with --session-cookie django, --rehash needs a --method that Django can read, such as django:pbkdf2_sha256:1000000")
 	}
-	return l, nil
+	return s, err
 }
 
 func parseNetworks(list []string) (networks []netip.Prefix, err error) {

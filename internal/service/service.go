@@ -5,6 +5,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hotpath/hotpath/internal/service/cookies"
 	"github.com/hotpath/hotpath/internal/service/logging"
 	"github.com/hotpath/hotpath/internal/service/server"
 	"github.com/hotpath/hotpath/internal/users/store"
@@ -68,11 +70,16 @@ func (s *service) configure() error {
 	if err != nil {
 		return err
 	}
-	if s.usersTable, err = c.UsersTable.Resolve(c.Database); err != nil {
+	if s.usersTable, err = c.usersTable(); err != nil {
 		return err
 	}
-	if s.listening, err = c.listening(); err != nil {
-		return err
+	s.listening = server.Listening{ReadTimeout: c.ReadTimeout, DrainDelay: c.ShutdownDelay, DrainTimeout: c.ShutdownTimeout}
+	certified := &certificate{certFile: c.TLSCert, keyFile: c.TLSKey}
+	if c.TLSCert != "" {
+		if _, err := certified.load(); err != nil {
+			return fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		s.listening.TLS = &tls.Config{GetCertificate: certified.get, MinVersion: tls.VersionTLS12}
 	}
 	if s.server, err = c.serverConfig(); err != nil {
 		return err
@@ -81,7 +88,8 @@ func (s *service) configure() error {
 	if err != nil {
 		return fmt.Errorf("--log-file: %w", err)
 	}
-	s.opened, s.server.Log = append(s.opened, log), log.Logger
+	log.ReopenOn(c.Reopen)
+	s.opened, s.server.Log, certified.log = append(s.opened, log), log.Logger, log.Logger
 	return nil
 }
 
@@ -117,7 +125,6 @@ func (s *service) listen(ctx context.Context, address, flag string) (net.Listene
 func (s *service) openStore(ctx context.Context) (err error) {
 	var table *store.Table
 	if s.usersTable.IsSet() {
-		s.usersTable.Writable = s.config.Rehash
 		if table, err = store.OpenTable(ctx, s.usersTable); err != nil {
 			return err
 		}
@@ -136,10 +143,40 @@ func (s *service) openStore(ctx context.Context) (err error) {
 	}
 	s.opened = append(s.opened, s.server.Store)
 	if table != nil {
-		return s.server.Store.UseTable(ctx, table)
+		if err := s.server.Store.UseTable(ctx, table); err != nil {
+			return err
+		}
 	}
+	if err := s.server.Store.SetMatching(ctx, s.config.Matching); err != nil {
+		return err
+	}
+	if s.server.Cookies, err = s.openCookies(ctx, table); err != nil || table != nil {
+		return err
+	}
+	return s.checkOwnUsers(ctx)
+}
+
+func (s *service) openCookies(ctx context.Context, table *store.Table) (cookies.Sessions, error) {
+	switch c := s.config.Cookie; c.Kind {
+	case cookies.Hotpath:
+		return cookies.NewOwn(c, s.server.Store, s.server.SessionTTL, s.server.Now)
+	case cookies.Flask:
+		return cookies.NewFlask(c, table, s.server.Log)
+	case cookies.Django:
+		return cookies.NewDjango(ctx, c, table, s.usersTable, s.server.Log)
+	}
+	return nil, nil
+}
+
+func (s *service) checkOwnUsers(ctx context.Context) error {
 	hasUsers, err := s.server.Store.HasUsers(ctx)
-	s.status.NoUsers = !hasUsers
+	if s.status.NoUsers = !hasUsers; !hasUsers || !s.config.Matching.Email {
+		return err
+	}
+	hasEmails, err := s.server.Store.HasEmails(ctx)
+	if err == nil && !hasEmails {
+		s.server.Log.Warn("no user has an email address to log in with; import the users again with --email-column")
+	}
 	return err
 }
 

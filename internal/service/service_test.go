@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotpath/hotpath/internal/service/throttle"
+	"github.com/hotpath/hotpath/internal/service/server"
 	"github.com/hotpath/hotpath/internal/testenv"
 	"github.com/hotpath/hotpath/password"
 )
@@ -20,7 +20,7 @@ func validConfig(folder string) Config {
 	return Config{
 		Address: "127.0.0.1:0", Database: filepath.Join(folder, "test.db"), DatabaseTimeout: time.Minute, SessionTTL: time.Hour,
 		Engine: "hotpath", Method: "pbkdf2:sha256:1000", NewHasher: password.New,
-		Throttle: throttle.Limits{Window: time.Minute}, ReadTimeout: time.Minute, ShutdownTimeout: time.Minute,
+		Throttle: server.Limits{Window: time.Minute}, ReadTimeout: time.Minute, ShutdownTimeout: time.Minute,
 		Middlewares: []string{"logger"}, CORSOrigins: []string{"*"}, Mode: "release", LogPaths: []string{filepath.Join(folder, "log")},
 	}
 }

@@ -20,10 +20,24 @@ type Browser struct {
 	replies  *bufio.Reader
 	session  string
 	id       int
+	loads    int // of pages
 }
 
 // Browse opens a page of HTML from a file, with the network off.
 func Browse(tb testing.TB, html []byte) *Browser {
+	tb.Helper()
+	page := filepath.Join(tb.TempDir(), "page.html")
+	if err := os.WriteFile(page, html, 0o600); err != nil {
+		tb.Fatal(err)
+	}
+	b := NewBrowser(tb)
+	b.Call("Network.emulateNetworkConditions", map[string]any{"offline": true, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1})
+	b.Open("file://" + page)
+	return b
+}
+
+// NewBrowser returns an empty page with no cookies, for the servers that a test starts.
+func NewBrowser(tb testing.TB) *Browser {
 	tb.Helper()
 	check := func(err error) {
 		if err != nil {
@@ -31,7 +45,6 @@ func Browse(tb testing.TB, html []byte) *Browser {
 		}
 	}
 	program, folder := Program(tb, "chromium"), tb.TempDir()
-	check(os.WriteFile(filepath.Join(folder, "page.html"), html, 0o600))
 	cmd := exec.Command(program, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", //nolint:gosec,noctx // It is asked to close, so that its children end too.
 		"--disable-component-update", "--disable-sync", "--remote-debugging-pipe", "--window-size=1300,1200", "--user-data-dir="+filepath.Join(folder, "profile"))
 	if os.Geteuid() == 0 {
@@ -55,18 +68,44 @@ func Browse(tb testing.TB, html []byte) *Browser {
 	b := &Browser{tb: tb, commands: json.NewEncoder(commands), pipe: commands, replies: bufio.NewReader(replies)}
 	target := b.Call("Target.createTarget", map[string]any{"url": "about:blank"})["targetId"]
 	b.session, _ = b.Call("Target.attachToTarget", map[string]any{"targetId": target, "flatten": true})["sessionId"].(string)
-	b.Call("Network.emulateNetworkConditions", map[string]any{"offline": true, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1})
-	b.Call("Page.navigate", map[string]any{"url": "file://" + filepath.Join(folder, "page.html")})
-	for b.Evaluate(`location.protocol + document.readyState`) != "file:complete" {
-		time.Sleep(20 * time.Millisecond)
-	}
+	b.Call("Page.enable", nil)
 	return b
+}
+
+// Open goes to a URL, and waits until the page that it leads to has loaded.
+func (b *Browser) Open(url string) {
+	b.untilLoaded(func() {
+		if cause := b.Call("Page.navigate", map[string]any{"url": url})["errorText"]; cause != nil {
+			b.tb.Fatalf("%s: %v", url, cause)
+		}
+	})
+}
+
+// Submit types values into the fields that have those names, clicks a button, and waits for the next page.
+func (b *Browser) Submit(button string, values map[string]string) {
+	for name, value := range values {
+		b.Evaluate(`(e => (e.focus(), e.select()))(document.getElementsByName("` + name + `")[0])`)
+		b.Call("Input.insertText", map[string]any{"text": value})
+	}
+	b.untilLoaded(func() { b.Evaluate(`(` + button + `).click()`) })
+}
+
+func (b *Browser) untilLoaded(navigate func()) {
+	before := b.loads
+	navigate()
+	for b.loads == before || b.Evaluate(`location.href`) == "about:blank" { // The first page's event may come late.
+		time.Sleep(20 * time.Millisecond)
+		b.Call("Page.enable", nil) // Any command reads the events that have come.
+	}
 }
 
 // Call sends a DevTools command and returns its result.
 func (b *Browser) Call(method string, parameters map[string]any) map[string]any {
 	b.id++
-	command := map[string]any{"id": b.id, "method": method, "params": parameters}
+	command := map[string]any{"id": b.id, "method": method}
+	if parameters != nil {
+		command["params"] = parameters
+	}
 	if b.session != "" {
 		command["sessionId"] = b.session
 	}
@@ -78,14 +117,19 @@ func (b *Browser) Call(method string, parameters map[string]any) map[string]any 
 		var message []byte
 		var reply struct {
 			ID            int
+			Method        string
 			Result, Error map[string]any
 		}
 		if message, err = b.replies.ReadBytes(0); err == nil {
 			err = json.Unmarshal(message[:len(message)-1], &reply)
 		}
-		if reply.ID == b.id && (reply.Error != nil || reply.Result["exceptionDetails"] != nil) {
+		switch {
+		case reply.Method == "Page.loadEventFired":
+			b.loads++
+		case reply.ID != b.id:
+		case reply.Error != nil || reply.Result["exceptionDetails"] != nil:
 			b.tb.Fatalf("%s: %s", method, message)
-		} else if reply.ID == b.id {
+		default:
 			return reply.Result
 		}
 	}

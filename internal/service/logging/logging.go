@@ -20,7 +20,9 @@ const (
 // Warnings and errors are written at once.
 type Log struct {
 	*slog.Logger
-	out *output
+	out       *output
+	closing   chan struct{}
+	reopening sync.WaitGroup
 }
 
 // Open returns a log that appends to each of the files. The paths "stdout" and "stderr" mean those writers.
@@ -29,11 +31,12 @@ func Open(paths []string, stdout, stderr io.Writer, level slog.Level, asJSON boo
 	for _, path := range paths {
 		w := map[string]io.Writer{"stdout": stdout, "stderr": stderr}[path]
 		if w == nil {
-			file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600) //nolint:gosec // The operator names the file.
+			file, err := openFile(path)
 			if err != nil {
 				return nil, errors.Join(err, out.close())
 			}
-			w, out.files = file, append(out.files, file)
+			out.files = append(out.files, file)
+			w = file
 		}
 		out.writers = append(out.writers, w)
 	}
@@ -42,11 +45,44 @@ func Open(paths []string, stdout, stderr io.Writer, level slog.Level, asJSON boo
 	if asJSON {
 		handler = slog.NewJSONHandler(out, options)
 	}
-	return &Log{slog.New(flushingHandler{handler, out}), out}, nil
+	return &Log{Logger: slog.New(flushingHandler{handler, out}), out: out, closing: make(chan struct{})}, nil
+}
+
+// A logFile is a path, and the file that had it when it was last opened.
+type logFile struct {
+	*os.File
+	path string
+}
+
+func openFile(path string) (*logFile, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600) //nolint:gosec // The operator names the file.
+	return &logFile{file, path}, err
+}
+
+// ReopenOn opens the files again at each signal, so that they can be rotated.
+func (l *Log) ReopenOn(signals <-chan os.Signal) {
+	l.reopening.Go(func() {
+		for {
+			select {
+			case <-l.closing:
+				return
+			case <-signals:
+				if err := l.out.reopen(); err != nil {
+					l.Error("a log file cannot be reopened, so the old one is still used", "cause", err)
+				} else {
+					l.Info("reopened the log")
+				}
+			}
+		}
+	})
 }
 
 // Close writes what is buffered, and closes the files.
-func (l *Log) Close() error { return l.out.close() }
+func (l *Log) Close() error {
+	close(l.closing)
+	l.reopening.Wait()
+	return l.out.close()
+}
 
 // A flushingHandler flushes the output after each warning or error.
 type flushingHandler struct {
@@ -72,7 +108,7 @@ func (f flushingHandler) WithGroup(name string) slog.Handler {
 // An output writes only whole lines, so that processes can share a file.
 type output struct {
 	writers []io.Writer
-	files   []*os.File
+	files   []*logFile
 
 	mu     sync.Mutex
 	buffer []byte
@@ -108,6 +144,20 @@ func (o *output) flush() {
 		o.timer.Stop()
 		o.timer = nil
 	}
+}
+
+func (o *output) reopen() (err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.write()
+	for _, file := range o.files {
+		reopened, openErr := openFile(file.path)
+		if err = errors.Join(err, openErr); openErr == nil {
+			_ = file.Close() // As in write.
+			*file = *reopened
+		}
+	}
+	return err
 }
 
 func (o *output) close() (err error) {

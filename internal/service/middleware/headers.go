@@ -74,7 +74,7 @@ func noCache(next http.Handler) http.Handler {
 	})
 }
 
-// cors never allows cookies, because the service uses none.
+// cors never allows cookies, so a page of another origin cannot read or end a browser's session.
 func (c Config) cors(next http.Handler) http.Handler {
 	return cors.New(cors.Options{
 		AllowedOrigins: c.Origins, AllowedHeaders: []string{"Authorization", "Content-Type", requestIDHeader},

@@ -14,13 +14,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotpath/hotpath/internal/service/throttle"
 	"github.com/hotpath/hotpath/internal/testenv"
 	"github.com/hotpath/hotpath/password"
 )
 
 func throttling(c *Config) {
-	c.Throttle = throttle.Limits{Account: 3, Address: 10, Window: time.Minute}
+	c.Throttle = Limits{Account: 3, Address: 10, Window: time.Minute}
 }
 
 func wrongFor(name string) string { return `{"username":"` + name + `","password":"x"}` }

@@ -31,7 +31,7 @@ func TestTheOpenAPIFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := newFixture(t, password.Config{}, throttling, func(c *Config) { c.Middlewares = middleware.Default })
+	f := newFixture(t, password.Config{}, throttling, ownCookie, func(c *Config) { c.Middlewares = middleware.Default })
 	unseen, undocumented := map[string]bool{}, f.routes()
 	for path, item := range spec.Paths.Map() {
 		for method, operation := range item.Operations() {
@@ -42,7 +42,7 @@ func TestTheOpenAPIFile(t *testing.T) {
 		}
 	}
 	address, _ := f.listen(Listening{ReadTimeout: 500 * time.Millisecond})
-	check := func(route, header, body string, missingBytes int) (reply string) {
+	check := func(route, header, body string, missingBytes int) {
 		method, path, _ := strings.Cut(route, " ")
 		conn := f.dial(address, fmt.Sprint(route, " HTTP/1.1\r\nHost: x\r\n", header, "\r\nContent-Length: ", len(body)+missingBytes, "\r\n\r\n", body))
 		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
@@ -57,8 +57,11 @@ func TestTheOpenAPIFile(t *testing.T) {
 			Route:   &routers.Route{Spec: spec, PathItem: spec.Paths.Find(path), Operation: spec.Paths.Find(path).GetOperation(method)},
 			Options: &openapi3filter.Options{IncludeResponseStatus: true, AuthenticationFunc: openapi3filter.NoopAuthenticationFunc},
 		}
-		name, value, _ := strings.Cut(header, ": ")
-		if request.Request.Header.Set(name, value); response.StatusCode == 200 {
+		for line := range strings.SplitSeq(header, "\r\n") {
+			name, value, _ := strings.Cut(line, ": ")
+			request.Request.Header.Set(name, value)
+		}
+		if response.StatusCode < 400 {
 			err = openapi3filter.ValidateRequest(t.Context(), request)
 		}
 		if err := errors.Join(err, openapi3filter.ValidateResponse(t.Context(), (&openapi3filter.ResponseValidationInput{
@@ -66,24 +69,34 @@ func TestTheOpenAPIFile(t *testing.T) {
 		}).SetBodyBytes(text))); err != nil {
 			t.Errorf("%s: %v", route, err)
 		}
-		return string(text)
 	}
 
 	const json = "Content-Type: " + asJSON
-	bearer := "Authorization: Bearer " + strings.Split(check("POST /login", json, goodLogin, 0), `"`)[3]
-	check("POST /login", "Content-Type: "+asForm, url.Values{"username": {"demo"}, "password": {secret}}.Encode(), 0)
-	check("POST /login", json, goodLogin, 1)
-	for _, body := range append([]string{"{", strings.Repeat("x", maxBody+1)}, slices.Repeat([]string{wrongFor("nobody")}, 4)...) {
-		check("POST /login", json, body, 0)
+	const form, crossSite = "Content-Type: " + asForm, "Sec-Fetch-Site: cross-site"
+	change := url.Values{"current_password": {secret}, "new_password": {secret}}.Encode()
+	bearer := func() string { return form + "\r\nAuthorization: " + f.bearer() }
+	check("GET /login", "Accept: text/html", "", 0)
+	check("POST /login", json, goodLogin, 0)
+	check("POST /login", form, goodForm, 0)
+	others := []string{"GET /session", "POST /password", "POST /logout", "POST /logout/all", "GET /healthz", "GET /readyz"}
+	for _, route := range others {
+		for _, header := range []string{form + "\r\nCookie: " + f.cookie(), "Authorization: Bearer x\r\n" + form, crossSite} {
+			check(route, header, change, 0)
+		}
+		check(route, bearer(), change, 0)
 	}
-	others := []string{"GET /session", "POST /logout", "GET /healthz", "GET /readyz"}
-	for _, route := range slices.Concat(others, others) {
-		check(route, bearer, "", 0)
+	check("POST /login", crossSite, goodLogin, 0)
+	last := bearer()
+	for route, wrong := range map[string]string{"POST /login": wrongFor("nobody"), "POST /password": "current_password=x&new_password=y"} {
+		check(route, last, wrong, 1)
+		for _, body := range append([]string{"{", strings.Repeat("x", maxBody+1)}, slices.Repeat([]string{wrong}, 4)...) {
+			check(route, last, body, 0)
+		}
 	}
 	_ = f.Store.Close()
 	check("POST /login", json, goodLogin, 0)
 	for _, route := range others {
-		check(route, bearer, "", 0)
+		check(route, last, change, 0)
 	}
 	if len(unseen) > 0 || len(undocumented) > 0 {
 		t.Errorf("never seen: %v; not in the file: %v", slices.Collect(maps.Keys(unseen)), slices.Collect(maps.Keys(undocumented)))

@@ -21,7 +21,7 @@ func (s *Server) readyz(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Retry-After", "1")
 		refuse(w, http.StatusServiceUnavailable, "the service is shutting down")
 	} else if err := inStore(r.Context(), s, s.checkStore); err != nil {
-		s.unavailable(w, r, err)
+		s.fail(w, r, err)
 	} else {
 		reply(w, http.StatusOK, map[string]string{"status": "ok"})
 	}

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"net/http"
 	"sync"
 	"time"
 )
@@ -28,8 +27,8 @@ func (s *Server) enterQueue() bool {
 	}
 }
 
-// shed refuses a login because the service is overloaded.
-func (s *Server) shed(w http.ResponseWriter) {
+// noteShed records that a login was refused because the service is overloaded.
+func (s *Server) noteShed() {
 	s.metrics.shed.Inc()
 	now := s.Now()
 	s.shedding.Lock()
@@ -42,6 +41,4 @@ func (s *Server) shed(w http.ResponseWriter) {
 	if due {
 		s.Log.Warn("overloaded: shedding logins that would wait too long", "refused", refused, "in_progress", s.pending.Load())
 	}
-	w.Header().Set("Retry-After", "1")
-	refuse(w, http.StatusServiceUnavailable, "too many logins are waiting; try again")
 }

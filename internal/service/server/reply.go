@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strconv"
+	"time"
 
 	"github.com/hotpath/hotpath/password"
 )
@@ -29,16 +31,31 @@ func refuse(w http.ResponseWriter, status int, cause string) {
 	reply(w, status, map[string]string{"error": cause})
 }
 
-// unavailable answers 503 when the service could not find out the result. A 401
-// could tell a user that a correct password is wrong.
-func (s *Server) unavailable(w http.ResponseWriter, r *http.Request, err error) {
+// fail answers a request that ended with an error.
+func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	status, cause := s.explain(w, r, err)
+	refuse(w, status, cause)
+}
+
+// explain returns what to tell the client about an error, and sets the headers that go with it. If the service
+// could not find out the result, the status is 503. A 401 could tell a user that a correct password is wrong.
+func (s *Server) explain(w http.ResponseWriter, r *http.Request, err error) (status int, cause string) {
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return refused.status, refused.cause
+	} else if wait, ok := errors.AsType[throttledError](err); ok {
+		w.Header().Set("Retry-After", strconv.Itoa(int((time.Duration(wait)+time.Second-1)/time.Second)))
+		return http.StatusTooManyRequests, wait.Error()
+	} else if errors.Is(err, errWrongPassword) {
+		w.Header().Set("WWW-Authenticate", challenge)
+		return http.StatusUnauthorized, err.Error()
+	}
+	w.Header().Set("Retry-After", "1")
 	if errors.Is(err, password.ErrBusy) {
-		s.shed(w)
-		return
+		s.noteShed()
+		return http.StatusServiceUnavailable, "too many logins are waiting; try again"
 	}
 	if second := s.Now().Unix(); r.Context().Err() == nil && s.lastFailure.Swap(second) != second {
 		s.Log.Error("requests are failing", "route", r.Pattern, "cause", err) // at most once per second
 	}
-	w.Header().Set("Retry-After", "1")
-	refuse(w, http.StatusServiceUnavailable, "the service is unavailable; try again")
+	return http.StatusServiceUnavailable, "the service is unavailable; try again"
 }

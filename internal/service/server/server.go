@@ -1,7 +1,8 @@
-// Package server implements the routes of the login service: /login, /session, /logout, /healthz and /readyz.
+// Package server implements the routes of the login service. docs/openapi.yaml describes them.
 package server
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -11,10 +12,11 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/hotpath/hotpath/internal/service/cookies"
 	"github.com/hotpath/hotpath/internal/service/middleware"
-	"github.com/hotpath/hotpath/internal/service/throttle"
 	"github.com/hotpath/hotpath/internal/users/store"
 	"github.com/hotpath/hotpath/password"
+	"github.com/hotpath/hotpath/throttle"
 )
 
 // Config is what a Server is made from. The first six fields are required.
@@ -27,16 +29,29 @@ type Config struct {
 	Log          *slog.Logger
 	Now          func() time.Time
 
+	// Cookies, if set, lets a browser log in with a form.
+	Cookies cookies.Sessions
+	// LogLogins logs each login, logout and change of password.
+	LogLogins bool
+	// MinPasswordLength and HashWidth limit a new password and its hash, in characters. 0 means no limit.
+	MinPasswordLength, HashWidth int
+
 	Rehash bool // upgrade a user's hash to the Hasher's method at login
 	// MaxPending is the maximum number of logins in progress, or 0 for no limit.
 	MaxPending int
-	Throttle   throttle.Limits
+	Throttle   Limits
 	// TrustedProxies are the networks whose X-Forwarded-For header is trusted.
 	TrustedProxies []netip.Prefix
 	// Middlewares must pass [middleware.Check].
 	Middlewares, Origins []string
 	// Profiling puts pprof on the admin listener.
 	Profiling bool
+}
+
+// Limits are a [throttle.Config] as the flags give it, in which 0 means no limit.
+type Limits struct {
+	Account, Address int
+	Window           time.Duration
 }
 
 // A Server answers logins from a store.
@@ -48,6 +63,7 @@ type Server struct {
 	metrics  metrics
 
 	pending     atomic.Int64
+	rechecks    atomic.Int64
 	shedding    shedding
 	loginBegan  chan struct{}
 	draining    atomic.Bool
@@ -58,7 +74,10 @@ type Server struct {
 
 // New returns a Server.
 func New(config Config) *Server {
-	s := &Server{Config: config, throttle: throttle.New(config.Throttle, config.Now()), registry: prometheus.NewRegistry(), loginBegan: make(chan struct{}, 1)}
+	s := &Server{Config: config, registry: prometheus.NewRegistry(), loginBegan: make(chan struct{}, 1)}
+	s.throttle = throttle.New(throttle.Config{
+		PerAccount: cmp.Or(s.Throttle.Account, throttle.NoLimit), PerAddress: cmp.Or(s.Throttle.Address, throttle.NoLimit), Window: s.Throttle.Window, Now: s.Now,
+	})
 	s.registerMetrics()
 	mux := http.NewServeMux()
 	for pattern, handler := range s.routes() {
@@ -71,9 +90,14 @@ func New(config Config) *Server {
 }
 
 func (s *Server) routes() map[string]http.HandlerFunc {
-	return map[string]http.HandlerFunc{
-		"POST /login": s.login, "GET /session": s.session, "POST /logout": s.logout, "GET /healthz": healthz, "GET /readyz": s.readyz,
+	routes := map[string]http.HandlerFunc{
+		"POST /login": s.login, "GET /session": s.session, "POST /logout": s.logout, "POST /logout/all": s.logoutEverywhere,
+		"POST /password": s.changePassword, "GET /healthz": healthz, "GET /readyz": s.readyz,
 	}
+	if s.Cookies != nil {
+		routes["GET /login"] = s.loginPage
+	}
+	return routes
 }
 
 // fromStore calls use with a timeout, because a database can hang without returning an error.

@@ -110,7 +110,7 @@ func TestSessionLife(t *testing.T) {
 	f := newFixture(t, password.Config{})
 	f.expect(f.post(goodLogin), 200, `"expires_at":"2026-01-01T13:00:00Z"`)
 	first, second := f.bearer(), f.bearer()
-	f.expect(f.withAuth("GET /session", first), 200, `{"username":"demo"}`)
+	f.expect(f.withAuth("GET /session", first), 200, `{"username":"demo","user_id":"1"}`)
 	f.expect(f.withAuth("GET /session", "bEARER  "+first[7:]), 200, "demo")
 	for _, bad := range []string{"", "Bearer", "Bearer x", "Basic " + first[7:], first[7:], first + "A"} {
 		f.expect(f.withAuth("GET /session", bad), 401, "error")

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 
 	"github.com/hotpath/hotpath/internal/users/store"
@@ -20,10 +19,10 @@ func ReadDatabase(ctx context.Context, database string, spec store.TableSpec, vi
 		return err
 	}
 	line := 1
-	visitUser := func(name, hash string, active sql.NullBool) error {
+	visitUser := func(u store.Record) error {
 		line++
-		row := table.Row{Line: line, Name: name, Hash: hash, Active: active}
-		if hash == "" {
+		row := table.Row{Line: line, Name: u.Name, Hash: u.Hash, Active: u.Active}
+		if u.Hash == "" {
 			row.Err = table.ErrNoHash
 		}
 		return visit(row)
@@ -33,7 +32,7 @@ func ReadDatabase(ctx context.Context, database string, spec store.TableSpec, vi
 		if err != nil {
 			return err
 		}
-		err = users.EachUser(ctx, func(name, hash string) error { return visitUser(name, hash, sql.NullBool{}) })
+		err = users.EachUser(ctx, func(name, hash string) error { return visitUser(store.Record{Name: name, Hash: hash}) })
 		return errors.Join(err, users.Close())
 	}
 	users, err := store.OpenExisting(ctx, database)

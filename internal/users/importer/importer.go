@@ -80,7 +80,7 @@ func Import(ctx context.Context, users *store.Store, file io.ReadSeeker, options
 		if row.Deactivated() {
 			result.Deactivated++
 		}
-		return staging.Add(ctx, row.Line, row.Name, row.Hash, row.Active)
+		return staging.Add(ctx, row.Line, store.Record{Name: row.Name, Hash: row.Hash, Active: row.Active, Email: row.Email})
 	})
 	if err != nil {
 		return result, err

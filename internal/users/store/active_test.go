@@ -13,8 +13,8 @@ import (
 
 // exported returns rows as stage takes them.
 func exported(t *testing.T, s *Store) (rows []string) {
-	check(s.Export(t.Context(), func(name, hash string, active sql.NullBool) error {
-		rows = append(rows, name+"="+hash+map[sql.NullBool]string{{Bool: true, Valid: true}: "/on", {Valid: true}: "/off"}[active])
+	check(s.Export(t.Context(), func(r Record) error {
+		rows = append(rows, r.Name+"="+r.Hash+map[sql.NullBool]string{{Bool: true, Valid: true}: "/on", {Valid: true}: "/off"}[r.Active])
 		return nil
 	}))
 	return rows
@@ -45,7 +45,7 @@ func TestImportsKeepWhoIsActive(t *testing.T) {
 		}
 		// Rows that do not say activate nobody.
 		result, _ := importRows(t, s, true, "a=1/off", "b=new", "c=3")
-		if got := exported(t, s); result != (Imported{0, 2, 1}) || !slices.Equal(got, []string{"a=1/off", "b=new/off", "c=3/on"}) {
+		if got := exported(t, s); result != (Imported{Replaced: 2, Unchanged: 1}) || !slices.Equal(got, []string{"a=1/off", "b=new/off", "c=3/on"}) {
 			t.Errorf("got %+v and %q", result, got)
 		}
 		importRows(t, s, true, "a=1/on", "b=new/on")
@@ -81,8 +81,8 @@ func TestSessionsFollowChangesMadeInSQL(t *testing.T) {
 			db.Run(t, change...)
 			late, _ := s.StartSession(ctx, inFlight, noon.Add(time.Hour))
 			for _, token := range []string{token, late} {
-				if name, err := s.SessionUser(ctx, token, noon); !errors.Is(err, ErrNotFound) {
-					t.Errorf("after %q, a session has %q, %v", change, name, err)
+				if u, err := s.SessionUser(ctx, token, noon); !errors.Is(err, ErrNotFound) {
+					t.Errorf("after %q, a session has %q, %v", change, u.Name, err)
 				}
 			}
 		}

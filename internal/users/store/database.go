@@ -100,6 +100,44 @@ func (d *database) change(ctx context.Context, statement string, arguments ...an
 	return changedAny(d.writer.ExecContext(ctx, d.bind(statement), arguments...))
 }
 
+// An execute runs a statement in a transaction.
+type execute func(statement string, arguments ...any) (sql.Result, error)
+
+// durably runs a transaction on hotpath's database, and returns once it is on the disk.
+func (d *database) durably(ctx context.Context, work func(execute) error) (err error) {
+	conn, err := d.writer.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close() //nolint:errcheck // It only returns the connection to the pool.
+	if d.dialect == sqlite {
+		if _, err := conn.ExecContext(ctx, `PRAGMA synchronous = FULL`); err != nil {
+			return err
+		}
+		defer func() {
+			if _, err := conn.ExecContext(context.WithoutCancel(ctx), `PRAGMA synchronous = NORMAL`); err != nil {
+				discard(conn)
+			}
+		}()
+	}
+	// At a stricter level, PostgreSQL would not see a session that was added while a statement waited for the user's row.
+	var options sql.TxOptions
+	if d.dialect == postgres {
+		options.Isolation = sql.LevelReadCommitted
+	}
+	tx, err := conn.BeginTx(ctx, &options)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // It fails only after a commit, or if the connection is lost.
+	if err := work(func(statement string, arguments ...any) (sql.Result, error) {
+		return tx.ExecContext(ctx, d.bind(statement), arguments...)
+	}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
 func eachRow(rows *sql.Rows, err error, scan func(*sql.Rows) error) error {
 	if err != nil {
 		return err

@@ -26,8 +26,8 @@ type dialect struct {
 	// begin starts the transaction that writes an import. It is empty if that of beginStaging continues.
 	begin string
 	// updateFromStaged takes assignments and a condition, on the users as u.
-	updateFromStaged, assignStaged string
-	sweep                          string
+	updateFromStaged, assignStaged, assignEmail string
+	sweep                                       string
 	// exactly is a format for a condition that compares a column with a value, byte for byte.
 	exactly string
 	// comparisonKey is a format, of a column and its table, for a query that takes a name. It
@@ -70,6 +70,14 @@ func (d *dialect) bind(query string) string {
 
 func (d *dialect) quoted(name string) string {
 	return d.quote + strings.ReplaceAll(name, d.quote, d.quote+d.quote) + d.quote
+}
+
+// quotedTable takes a name that may start with a schema and a dot.
+func (d *dialect) quotedTable(name string) string {
+	if schema, table, found := strings.Cut(name, "."); found {
+		return d.quoted(schema) + "." + d.quoted(table)
+	}
+	return d.quoted(name)
 }
 
 func (d *dialect) notFound(err error) error {

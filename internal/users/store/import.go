@@ -14,14 +14,15 @@ import (
 // On SQLite, the Store that began the import cannot write until Close.
 type Import struct {
 	*dialect
-	conn    *sql.Conn
-	replace bool
-	rows    int64
-	batch   []any // the values of rows not yet sent
+	conn      *sql.Conn
+	replace   bool
+	rows      int64
+	hasEmails bool
+	batch     []any // the values of rows not yet sent
 }
 
 const (
-	stagedColumns = 5
+	stagedColumns = 8
 	stagedBatch   = 32
 )
 
@@ -38,6 +39,8 @@ type Imported struct {
 	Added     int64 `json:"added"`
 	Replaced  int64 `json:"replaced"`
 	Unchanged int64 `json:"unchanged"`
+	// Emails counts the existing users whose email address was changed.
+	Emails int64 `json:"emails_changed,omitempty"`
 }
 
 // ErrConflict means that an import was refused because of conflicts.
@@ -45,12 +48,17 @@ var ErrConflict = errors.New("a name is taken by a user with a different hash or
 
 // AddUser is an import of one user. It does not activate a deactivated one.
 func (s *Store) AddUser(ctx context.Context, name, hash string, replace bool) (Imported, error) {
+	return s.AddRecord(ctx, Record{Name: name, Hash: hash}, replace)
+}
+
+// AddRecord is like [Store.AddUser], for a user with more than a name and a hash.
+func (s *Store) AddRecord(ctx context.Context, r Record, replace bool) (Imported, error) {
 	i, err := s.BeginImport(ctx, replace)
 	if err != nil {
 		return Imported{}, err
 	}
 	defer i.Close()
-	if err = i.Add(ctx, 1, name, hash, sql.NullBool{}); err == nil {
+	if err = i.Add(ctx, 1, r); err == nil {
 		err = i.Check(ctx, func(Conflict) {})
 	}
 	if err != nil {
@@ -83,14 +91,15 @@ func (i *Import) run(ctx context.Context, statements ...string) error {
 	return nil
 }
 
-// Add stages a user. The line is only for reporting. If active is not
-// valid, a new user is active and an existing one keeps their state.
-func (i *Import) Add(ctx context.Context, line int, name, hash string, active sql.NullBool) error {
-	if i.dialect == postgres && strings.ContainsRune(hash, 0) {
+// Add stages a user. The line is only for reporting. If r.Active or r.Email is not valid, an
+// existing user keeps that value, and a new one is active or has no address.
+func (i *Import) Add(ctx context.Context, line int, r Record) error {
+	if i.dialect == postgres && strings.ContainsRune(r.Hash, 0) {
 		return fmt.Errorf("line %d: PostgreSQL cannot store the NUL in this hash", line)
 	}
 	i.rows++
-	if i.batch = append(i.batch, i.rows, line, name, hash, active); len(i.batch) < stagedColumns*stagedBatch {
+	i.hasEmails = i.hasEmails || r.Email.Valid
+	if i.batch = append(i.batch, i.rows, line, r.Name, r.Hash, r.Active, r.Email, foldedKey(r.Name), foldedKey(r.Email.String)); len(i.batch) < stagedColumns*stagedBatch {
 		return ctx.Err()
 	}
 	return i.flush(ctx)
@@ -100,7 +109,8 @@ func (i *Import) flush(ctx context.Context) error {
 	if len(i.batch) == 0 {
 		return nil
 	}
-	_, err := i.conn.ExecContext(ctx, i.bind(`INSERT INTO staged VALUES (?, ?, ?, ?, ?)`+strings.Repeat(`, (?, ?, ?, ?, ?)`, len(i.batch)/stagedColumns-1)), i.batch...)
+	const row = `(?, ?, ?, ?, ?, ?, ?, ?)`
+	_, err := i.conn.ExecContext(ctx, i.bind(`INSERT INTO staged VALUES `+row+strings.Repeat(`, `+row, len(i.batch)/stagedColumns-1)), i.batch...)
 	i.batch = i.batch[:0]
 	return err
 }
@@ -170,12 +180,15 @@ func (i *Import) Commit(ctx context.Context) (Imported, error) {
 		run(`DELETE FROM hotpath_sessions WHERE username IN (SELECT u.username FROM staged, hotpath_users AS u WHERE ` + differs + `)`)
 		run(fmt.Sprintf(i.updateFromStaged, i.assignStaged, differs))
 	}
+	const isFirst = `NOT EXISTS (SELECT 1 FROM repeated WHERE repeated.username = staged.username AND first_place <> staged.place)`
+	if i.hasEmails {
+		result.Emails = run(fmt.Sprintf(i.updateFromStaged, i.assignEmail, `u.username = staged.username AND coalesce(u.email, '') <> staged.email AND `+isFirst))
+	}
 	result.Added = run(`
-		INSERT INTO hotpath_users (username, password_hash, is_active)
-		SELECT username, password_hash, coalesce(is_active, TRUE) FROM staged
+		INSERT INTO hotpath_users (username, password_hash, is_active, email, username_key, email_key)
+		SELECT username, password_hash, coalesce(is_active, TRUE), nullif(email, ''), username_key, email_key FROM staged
 		WHERE NOT EXISTS (SELECT 1 FROM hotpath_users AS u WHERE u.username = staged.username)
-		AND NOT EXISTS (SELECT 1 FROM repeated WHERE repeated.username = staged.username AND first_place <> staged.place)
-		ORDER BY place`)
+		AND ` + isFirst + ` ORDER BY place`)
 	ctx = context.WithoutCancel(ctx) // a commit must not be reported as cancelled
 	run(`COMMIT`)
 	if err != nil {

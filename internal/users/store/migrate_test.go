@@ -54,8 +54,8 @@ func stored(t *testing.T, kind, name string, version int64) storetest.Database {
 
 func expectSession(t *testing.T, s *Store, token, want string) {
 	t.Helper()
-	if name, err := s.SessionUser(t.Context(), token, noon); name != want || want == "" && !errors.Is(err, ErrNotFound) {
-		t.Errorf("the session has %q, %v; want %q", name, err, want)
+	if u, err := s.SessionUser(t.Context(), token, noon); u.Name != want || want == "" && !errors.Is(err, ErrNotFound) {
+		t.Errorf("the session has %q, %v; want %q", u.Name, err, want)
 	}
 }
 

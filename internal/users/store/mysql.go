@@ -21,7 +21,8 @@ var mysql = &dialect{
 	// A server may require a primary key, even of a temporary table.
 	beginStaging: []string{
 		`CREATE TEMPORARY TABLE staged (place BIGINT PRIMARY KEY, line BIGINT NOT NULL,
-			username VARBINARY(1020) NOT NULL, password_hash VARBINARY(16000) NOT NULL, is_active BOOLEAN) ENGINE = InnoDB`,
+			username VARBINARY(1020) NOT NULL, password_hash VARBINARY(16000) NOT NULL, is_active BOOLEAN,
+			email VARBINARY(1020), username_key BIGINT, email_key BIGINT) ENGINE = InnoDB`,
 		`CREATE TEMPORARY TABLE repeated (username VARBINARY(1020) PRIMARY KEY, first_place BIGINT NOT NULL) ENGINE = InnoDB`,
 		`BEGIN`,
 	},
@@ -29,6 +30,7 @@ var mysql = &dialect{
 	begin:            `BEGIN`,
 	updateFromStaged: `UPDATE staged STRAIGHT_JOIN hotpath_users AS u SET %s WHERE %s`,
 	assignStaged:     `u.password_hash = staged.password_hash, u.is_active = coalesce(staged.is_active, u.is_active)`,
+	assignEmail:      `u.email = nullif(staged.email, ''), u.email_key = staged.email_key`,
 	sweep:            `DELETE FROM hotpath_sessions WHERE expires_at <= ? ORDER BY expires_at, token_hash LIMIT ?`,
 	exactly:          `CAST(%s AS BINARY) = ?`,
 	// The MAX of no rows is NULL, but gives COALESCE the column's collation.

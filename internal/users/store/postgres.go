@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -24,20 +25,22 @@ var postgres = &dialect{
 	beginStaging: []string{
 		`BEGIN ISOLATION LEVEL READ COMMITTED`,
 		`CREATE TEMP TABLE staged (place BIGINT NOT NULL, line BIGINT NOT NULL,
-			username TEXT COLLATE "C" NOT NULL, password_hash TEXT NOT NULL, is_active BOOLEAN) ON COMMIT DROP`,
+			username TEXT COLLATE "C" NOT NULL, password_hash TEXT NOT NULL, is_active BOOLEAN,
+			email TEXT COLLATE "C", username_key BIGINT, email_key BIGINT) ON COMMIT DROP`,
 		`CREATE TEMP TABLE repeated (username TEXT COLLATE "C" PRIMARY KEY, first_place BIGINT NOT NULL) ON COMMIT DROP`,
 	},
 	endStaging:       []string{`ANALYZE staged`},
 	updateFromStaged: sqlite.updateFromStaged,
 	assignStaged:     sqlite.assignStaged,
+	assignEmail:      sqlite.assignEmail,
 	sweep:            sqlite.sweep,
 	exactly:          `%s = ?`,
 	// The union gives the name the column's type and collation. An array is hashed by the
 	// function that goes with its elements' "=", which covers citext and ICU's collations.
 	comparisonKey: `SELECT hash_array_extended(ARRAY[name], 0), '' FROM (SELECT %s AS name FROM %s WHERE false UNION ALL SELECT ?) AS given`,
 	cannotHold: func(err error) bool {
-		const badByte, untranslatable = "22021", "22P05"
-		return postgresCode(err) == badByte || postgresCode(err) == untranslatable
+		const dataException = "22" // such as a byte that is not text, or an ID that is not a number
+		return strings.HasPrefix(postgresCode(err), dataException)
 	},
 	isFull: func(err error) bool { return postgresCode(err) == "53100" },
 }

@@ -48,8 +48,8 @@ func (s *Store) insertSession(ctx context.Context, values string, arguments ...a
 	return err
 }
 
-// SessionUser returns the name that a valid token belongs to.
-func (s *Store) SessionUser(ctx context.Context, token string, now time.Time) (string, error) {
+// SessionUser returns the user that a valid token belongs to.
+func (s *Store) SessionUser(ctx context.Context, token string, now time.Time) (User, error) {
 	find := s.ownSession
 	if s.table != nil {
 		find = s.tableSession
@@ -59,17 +59,17 @@ func (s *Store) SessionUser(ctx context.Context, token string, now time.Time) (s
 		err = s.checkCredential(ctx, u.Hash, credential)
 	}
 	if err != nil {
-		return "", err
+		return User{}, err
 	}
-	return u.Name, nil
+	return u, nil
 }
 
 // ownSession matches the name as well as the ID, because emptying a table can make its IDs start again.
 func (s *Store) ownSession(ctx context.Context, token string, now time.Time) (u User, credential []byte, err error) {
-	err = s.queryRow(ctx, `SELECT u.id, u.username, u.password_hash, s.credential
+	err = s.queryRow(ctx, `SELECT u.id, u.username, u.password_hash, u.generation, s.credential
 		FROM hotpath_sessions AS s JOIN hotpath_users AS u ON u.id = s.user_id AND u.username = s.username
-		WHERE s.token_hash = ? AND s.expires_at > ? AND u.is_active`, s.tokenHash(token), now.Unix()).Scan(&u.id, &u.Name, &u.Hash, &credential)
-	return u, credential, s.notFound(err)
+		WHERE s.token_hash = ? AND s.expires_at > ? AND u.is_active`, s.tokenHash(token), now.Unix()).Scan(&u.id, &u.Name, &u.Hash, &u.generation, &credential)
+	return u.withID(), credential, s.notFound(err)
 }
 
 func (s *Store) tableSession(ctx context.Context, token string, now time.Time) (u User, credential []byte, err error) {
@@ -91,17 +91,18 @@ func (s *Store) EndSession(ctx context.Context, token string, now time.Time) err
 	if err != nil {
 		return s.notFound(err)
 	}
-	const revoke = `DELETE FROM hotpath_sessions WHERE token_hash = ?`
-	if s.dialect != sqlite {
-		return s.change(ctx, revoke, s.tokenHash(token))
+	return s.durably(ctx, func(run execute) error {
+		return changedAny(run(`DELETE FROM hotpath_sessions WHERE token_hash = ?`, s.tokenHash(token)))
+	})
+}
+
+// EndSessions revokes all of a user's tokens.
+func (s *Store) EndSessions(ctx context.Context, u User) error {
+	if s.table == nil {
+		return s.Revoke(ctx, u.Name)
 	}
-	conn, err := s.writer.Conn(ctx)
-	if err != nil {
+	return s.durably(ctx, func(run execute) error {
+		_, err := run(`DELETE FROM hotpath_sessions WHERE username = ? AND user_id IS NULL`, u.Name)
 		return err
-	}
-	if _, err = conn.ExecContext(ctx, `PRAGMA synchronous = FULL`); err == nil {
-		err = changedAny(conn.ExecContext(ctx, revoke, s.tokenHash(token)))
-	}
-	_, restoreErr := conn.ExecContext(context.WithoutCancel(ctx), `PRAGMA synchronous = NORMAL`)
-	return errors.Join(err, restoreErr, conn.Close())
+	})
 }

@@ -23,7 +23,8 @@ var sqlite = &dialect{
 		`PRAGMA synchronous = FULL`,
 		// Names arrive unsorted, so in a large table most index lookups would miss the default 2 MiB cache.
 		`PRAGMA main.cache_size = -16384`,
-		`CREATE TEMP TABLE staged (place INTEGER PRIMARY KEY, line INTEGER NOT NULL, username TEXT NOT NULL, password_hash TEXT NOT NULL, is_active INTEGER)`,
+		`CREATE TEMP TABLE staged (place INTEGER PRIMARY KEY, line INTEGER NOT NULL, username TEXT NOT NULL, password_hash TEXT NOT NULL, is_active INTEGER,
+			email TEXT, username_key INTEGER, email_key INTEGER)`,
 		`CREATE TEMP TABLE repeated (username TEXT PRIMARY KEY, first_place INTEGER NOT NULL)`,
 		`BEGIN`, // A transaction that touches only a temporary table locks nothing.
 	},
@@ -31,6 +32,7 @@ var sqlite = &dialect{
 	begin:            `BEGIN IMMEDIATE`,
 	updateFromStaged: `UPDATE hotpath_users AS u SET %s FROM staged WHERE %s`,
 	assignStaged:     `password_hash = staged.password_hash, is_active = coalesce(staged.is_active, u.is_active)`,
+	assignEmail:      `email = nullif(staged.email, ''), email_key = staged.email_key`,
 	sweep:            `DELETE FROM hotpath_sessions WHERE token_hash IN (SELECT token_hash FROM hotpath_sessions WHERE expires_at <= ? LIMIT ?)`,
 	exactly:          `%s = ? COLLATE BINARY`,
 	// The union gives the name the column's collation, which is BINARY, NOCASE or RTRIM.

@@ -19,7 +19,8 @@ var ErrNotFound = errors.New("store: not found")
 type Store struct {
 	*database
 	// table, if set, has the users in place of hotpath_users.
-	table *Table
+	table    *Table
+	matching Matching
 
 	sessionSalt, decoyKey string
 	// lastFull is when a session last could not be stored for lack of space.

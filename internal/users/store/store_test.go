@@ -131,8 +131,8 @@ func TestSweepKeepsLiveSessions(t *testing.T) {
 		check(s.SweepSessions(t.Context(), noon))
 		var left int
 		check(s.readers.QueryRowContext(t.Context(), `SELECT count(*) FROM hotpath_sessions`).Scan(&left))
-		if name, _ := s.SessionUser(t.Context(), live, noon); left != 1 || name != "a" {
-			t.Errorf("%d sessions left, and the live one has %q", left, name)
+		if u, _ := s.SessionUser(t.Context(), live, noon); left != 1 || u.Name != "a" {
+			t.Errorf("%d sessions left, and the live one has %q", left, u.Name)
 		}
 	})
 }
@@ -154,8 +154,8 @@ func TestNewPasswordBeatsLoginsInFlight(t *testing.T) {
 				t.Errorf("step %d: got %v", i, err)
 			}
 		}
-		if name, _ := s.SessionUser(ctx, tokenB, noon); name != "b" || testenv.Must(s.User(ctx, "a")).Hash != "new" {
-			t.Errorf("b's session has %q, and the users are %q", name, contents(t, s))
+		if u, _ := s.SessionUser(ctx, tokenB, noon); u.Name != "b" || testenv.Must(s.User(ctx, "a")).Hash != "new" {
+			t.Errorf("b's session has %q, and the users are %q", u.Name, contents(t, s))
 		}
 	})
 }
@@ -166,7 +166,7 @@ func stage(t *testing.T, s *Store, replace bool, rows ...string) *Import {
 	for line, row := range rows {
 		name, hash, _ := strings.Cut(row, "=")
 		hash, state, stated := strings.Cut(hash, "/")
-		check(i.Add(t.Context(), line+1, name, hash, sql.NullBool{Bool: state == "on", Valid: stated}))
+		check(i.Add(t.Context(), line+1, Record{Name: name, Hash: hash, Active: sql.NullBool{Bool: state == "on", Valid: stated}}))
 	}
 	return i
 }
@@ -186,7 +186,7 @@ func TestImportConflicts(t *testing.T) {
 		defer i.Close()
 		check(i.Check(t.Context(), nil))
 		result := testenv.Must(i.Commit(t.Context()))
-		if result != (Imported{2, 1, 1}) || !slices.Equal(contents(t, s), []string{"a=hash of a", "b=2", "d=1", "c=3"}) {
+		if result != (Imported{2, 1, 1, 0}) || !slices.Equal(contents(t, s), []string{"a=hash of a", "b=2", "d=1", "c=3"}) {
 			t.Errorf("got %+v, and the users are %q", result, contents(t, s))
 		}
 	})
@@ -246,7 +246,7 @@ func TestNamesAreExactAndOnlyText(t *testing.T) {
 		names := []string{"ann", "Ann", "änn", "示例😀", `a'?"$1\`, strings.Repeat("😀", 255)}
 		s := newStore(t, kind, names...)
 		for _, name := range names {
-			if u := testenv.Must(s.User(t.Context(), name)); u.Hash != "hash of "+name || testenv.Must(s.SessionUser(t.Context(), logIn(t, s, name, noon), noon.Add(-time.Second))) != name {
+			if u := testenv.Must(s.User(t.Context(), name)); u.Hash != "hash of "+name || testenv.Must(s.SessionUser(t.Context(), logIn(t, s, name, noon), noon.Add(-time.Second))).Name != name {
 				t.Errorf("%q has %q", name, u.Hash)
 			}
 		}

@@ -10,9 +10,11 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/hotpath/hotpath/internal/pysession"
 )
 
-// ErrAmbiguous means that several active rows of an application's table have one name.
+// ErrAmbiguous means that a name leads to several active users.
 var ErrAmbiguous = errors.New("several active users have this name")
 
 // A TableSpec names an application's user table.
@@ -23,7 +25,11 @@ type TableSpec struct {
 	NameColumn, HashColumn string
 	// ActiveColumn, if set, must be true for a user to log in or stay logged in.
 	ActiveColumn string
-	// Writable allows rehashing. Nothing else is ever written.
+	// IDColumn, if set, must exist. Otherwise a column called id is used if there is one.
+	IDColumn string
+	// EmailColumn is read only for [Matching.Email].
+	EmailColumn string
+	// Writable allows rehashing, and writing through [Table.DB].
 	Writable bool
 }
 
@@ -37,6 +43,7 @@ func (s TableSpec) Resolve(defaultDatabase string) (TableSpec, error) {
 	if s.IsSet() {
 		s.Database, s.Name = cmp.Or(s.Database, defaultDatabase), cmp.Or(s.Name, "user")
 		s.NameColumn, s.HashColumn = cmp.Or(s.NameColumn, "username"), cmp.Or(s.HashColumn, "password_hash")
+		s.EmailColumn = cmp.Or(s.EmailColumn, "email")
 	} else if s.ActiveColumn != "" {
 		return s, errors.New("--active-column needs --users-table or --users-db")
 	}
@@ -48,9 +55,9 @@ type Table struct {
 	*database
 	spec TableSpec
 	// Quoted for SQL.
-	table, nameColumn, hashColumn, selectUsers string
-	paddedName, paddedHash                     bool // The column is PostgreSQL's CHAR(n).
-	costs                                      atomic.Pointer[[]string]
+	table, nameColumn, hashColumn, idColumn, selectUsers string
+	paddedName, paddedHash                               bool // The column is PostgreSQL's CHAR(n).
+	costs                                                atomic.Pointer[[]string]
 }
 
 // OpenTable checks that a table and its columns can be read.
@@ -63,16 +70,14 @@ func OpenTable(ctx context.Context, spec TableSpec) (*Table, error) {
 	if err != nil {
 		return nil, inDatabase(spec.Database, err)
 	}
-	t := &Table{database: d, spec: spec, table: d.quoted(spec.Name), nameColumn: d.quoted(spec.NameColumn), hashColumn: d.quoted(spec.HashColumn)}
-	if schema, name, found := strings.Cut(spec.Name, "."); found {
-		t.table = d.quoted(schema) + "." + d.quoted(name)
-	}
+	t := &Table{database: d, spec: spec, table: d.quotedTable(spec.Name), nameColumn: d.quoted(spec.NameColumn), hashColumn: d.quoted(spec.HashColumn)}
 	active := "1"
 	if spec.ActiveColumn != "" {
 		active = d.quoted(spec.ActiveColumn)
 	}
-	t.selectUsers = fmt.Sprintf(`SELECT %s, %s, %s FROM %s`, t.nameColumn, t.hashColumn, active, t.table)
 	if err = d.connect(ctx); err == nil {
+		t.idColumn = t.findIDColumn(ctx)
+		t.selectUsers = fmt.Sprintf(`SELECT %s, %s, %s, %s FROM %s`, t.nameColumn, t.hashColumn, active, t.idColumn, t.table)
 		err = t.checkColumns(ctx)
 	}
 	if err != nil {
@@ -80,6 +85,26 @@ func OpenTable(ctx context.Context, spec TableSpec) (*Table, error) {
 	}
 	return t, nil
 }
+
+func (t *Table) findIDColumn(ctx context.Context) string {
+	if t.spec.IDColumn != "" {
+		return t.quoted(t.spec.IDColumn)
+	} else if _, err := t.columnTypes(ctx, `SELECT id FROM `+t.table); err != nil {
+		return `NULL`
+	}
+	return `id`
+}
+
+// CheckColumn returns an error unless a column of any table in the database can be read.
+func (t *Table) CheckColumn(ctx context.Context, table, column string) error {
+	if _, err := t.columnTypes(ctx, `SELECT `+t.quoted(column)+` FROM `+t.quotedTable(table)); err != nil {
+		return fmt.Errorf("the column %q of the table %q cannot be read: %w", column, table, err)
+	}
+	return nil
+}
+
+// DB returns the connections to the table's database, and its kind: sqlite, postgres or mysql.
+func (t *Table) DB() (db *sql.DB, kind string) { return t.writer, t.name }
 
 func (t *Table) columnTypes(ctx context.Context, query string) ([]*sql.ColumnType, error) {
 	rows, err := t.readers.QueryContext(ctx, query+` WHERE 1 = 0`)
@@ -91,6 +116,14 @@ func (t *Table) columnTypes(ctx context.Context, query string) ([]*sql.ColumnTyp
 }
 
 var notText = regexp.MustCompile(`INT|DECIMAL|NUMERIC|FLOAT|DOUBLE|BOOL|DATE|TIME|UUID`)
+
+// checkText is needed because MySQL would find the number 0 equal to any name.
+func checkText(column *sql.ColumnType) error {
+	if kind := column.DatabaseTypeName(); notText.MatchString(kind) && !strings.HasSuffix(kind, "TEXT") {
+		return fmt.Errorf("the column %q holds %s, not text", column.Name(), kind)
+	}
+	return nil
+}
 
 func (t *Table) checkColumns(ctx context.Context) error {
 	types, err := t.columnTypes(ctx, t.selectUsers)
@@ -105,17 +138,16 @@ func (t *Table) checkColumns(ctx context.Context) error {
 		}
 		return fmt.Errorf("%w; the columns of %q are %q", err, t.spec.Name, names)
 	}
-	// MySQL would find the number 0 equal to any name.
 	for _, column := range types[:2] {
-		if kind := column.DatabaseTypeName(); notText.MatchString(kind) && !strings.HasSuffix(kind, "TEXT") {
-			return fmt.Errorf("the column %q holds %s, not text", column.Name(), kind)
+		if err := checkText(column); err != nil {
+			return err
 		}
 	}
 	if strings.EqualFold(t.spec.NameColumn, t.spec.HashColumn) {
 		return errors.New("the username and the hash cannot be the same column")
 	}
 	t.paddedName, t.paddedHash = types[0].DatabaseTypeName() == "BPCHAR", types[1].DatabaseTypeName() == "BPCHAR"
-	if _, err := t.accountKey(ctx, "name"); err != nil {
+	if _, err := t.accountKey(ctx, t.nameColumn, "name"); err != nil {
 		return fmt.Errorf("cannot find out how the column %q compares names: %w", t.spec.NameColumn, err)
 	}
 	return nil
@@ -163,11 +195,11 @@ func (t *Table) Width(ctx context.Context) (int, error) {
 
 // scan reads a row of selectUsers. A NULL name or hash is empty, and a NULL flag means not active.
 func (t *Table) scan(rows *sql.Rows) (u User, active bool, err error) {
-	var name, hash, flag sql.NullString
-	if err = rows.Scan(&name, &u.stored, &flag); err == nil {
+	var name, hash, flag, id sql.NullString
+	if err = rows.Scan(&name, &u.stored, &flag, &id); err == nil {
 		err = hash.Scan(u.stored)
 	}
-	if u.Name, u.Hash = name.String, hash.String; t.paddedName {
+	if u.Name, u.Hash, u.ID = name.String, hash.String, strings.TrimRight(id.String, " "); t.paddedName {
 		u.Name = strings.TrimRight(u.Name, " ")
 	}
 	if t.paddedHash {
@@ -176,25 +208,41 @@ func (t *Table) scan(rows *sql.Rows) (u User, active bool, err error) {
 	return u, slices.Contains([]string{"1", "\x01", "t", "true", "y", "yes", "active"}, strings.ToLower(strings.TrimSpace(flag.String))), err
 }
 
-func (t *Table) user(ctx context.Context, name string) (found User, err error) {
-	matches := 0
+func (t *Table) user(ctx context.Context, name string) (User, error) {
+	found, err := t.where(ctx, t.nameColumn+` = ?`, name)
+	if err != nil {
+		return User{}, err
+	}
+	return found.only()
+}
+
+func (t *Table) where(ctx context.Context, condition string, arguments ...any) (found matches, err error) {
 	err = t.eachRow(ctx, func(rows *sql.Rows) error {
 		u, active, err := t.scan(rows)
-		if active && u.Hash != "" {
-			found = u
-			matches++
-		}
+		found.add(u, active && u.Hash != "")
 		return err
-	}, t.selectUsers+` WHERE `+t.nameColumn+` = ?`, name)
-	switch {
-	case err != nil:
-		return User{}, t.notFound(err)
-	case matches == 0:
-		return User{}, ErrNotFound
-	case matches > 1:
-		return User{Name: found.Name}, ErrAmbiguous
+	}, t.selectUsers+` WHERE `+condition, arguments...)
+	if err != nil && t.cannotHold(err) {
+		return matches{}, nil
 	}
-	return found, nil
+	return found, err
+}
+
+// UserByID finds an active user by the ID in a Python session. The user need not have a hash,
+// because the application may have other ways to log in.
+func (t *Table) UserByID(ctx context.Context, id string) (User, error) {
+	var found matches
+	err := t.eachRow(ctx, func(rows *sql.Rows) error {
+		u, active, err := t.scan(rows)
+		found.add(u, active && pysession.CompactID(u.ID) == pysession.CompactID(id)) // To MySQL, "7 dwarfs" equals 7.
+		return err
+	}, t.selectUsers+` WHERE `+t.idColumn+` IN (?, ?)`, id, pysession.CompactID(id))
+	if err != nil {
+		return User{}, t.notFound(err)
+	} else if found.active != 1 {
+		return User{}, ErrNotFound
+	}
+	return found.user, nil
 }
 
 // EachUser visits the active rows, in no order. A NULL is empty.

@@ -164,8 +164,8 @@ func TestSessionsFollowTheApplicationsTable(t *testing.T) {
 			}
 			db.Run(t, change)
 			for i, token := range tokens {
-				if name, err := s.SessionUser(t.Context(), token, noon); (name == "ann") != survives || !survives && !errors.Is(err, ErrNotFound) {
-					t.Errorf("after %s, session %d has %q, %v", change, i, name, err)
+				if u, err := s.SessionUser(t.Context(), token, noon); (u.Name == "ann") != survives || !survives && !errors.Is(err, ErrNotFound) {
+					t.Errorf("after %s, session %d has %q, %v", change, i, u.Name, err)
 				}
 			}
 		}
@@ -219,8 +219,8 @@ func TestFixedWidthColumnsLoseTheirPadding(t *testing.T) {
 		ann := testenv.Must(s.User(t.Context(), "ann"))
 		token := testenv.Must(s.StartSession(t.Context(), ann, noon.Add(time.Hour)))
 		check(s.Rehash(t.Context(), ann, "new"))
-		if name, err := s.SessionUser(t.Context(), token, noon); name != "ann" || ann.Name != "ann" || ann.Hash != "old" {
-			t.Errorf("got %+v, and the session has %q, %v", ann, name, err)
+		if u, err := s.SessionUser(t.Context(), token, noon); u.Name != "ann" || ann.Name != "ann" || ann.Hash != "old" {
+			t.Errorf("got %+v, and the session has %q, %v", ann, u.Name, err)
 		}
 	})
 }

@@ -3,11 +3,14 @@ package store
 import (
 	"context"
 	"database/sql"
+	"strconv"
 )
 
 // A User is a name and its stored hash.
 type User struct {
-	Name, Hash     string
+	Name, Hash string
+	// ID does not change when the user is renamed. It is empty if an application's table has no column for it.
+	ID             string
 	id, generation int64 // in hotpath_users
 	stored         any   // in an application's table, the hash as the driver gave it
 }
@@ -20,7 +23,19 @@ func (s *Store) User(ctx context.Context, name string) (User, error) {
 	}
 	u := User{Name: name}
 	err := s.queryRow(ctx, `SELECT id, password_hash, generation FROM hotpath_users WHERE username = ? AND is_active`, name).Scan(&u.id, &u.Hash, &u.generation)
-	return u, s.notFound(err)
+	return u.withID(), s.notFound(err)
+}
+
+func (u User) withID() User {
+	u.ID = strconv.FormatInt(u.id, 10)
+	return u
+}
+
+// A Record is one of hotpath's own users, as they are imported and exported.
+type Record struct {
+	Name, Hash string
+	Active     sql.NullBool
+	Email      sql.NullString // empty if the user has none
 }
 
 // HasUsers reports whether there is any user.
@@ -33,25 +48,25 @@ func (s *Store) HasUsers(ctx context.Context) (bool, error) {
 
 // EachUser visits one snapshot of hotpath's own active users, in the order they were added.
 func (s *Store) EachUser(ctx context.Context, visit func(name, hash string) error) error {
-	return s.Export(ctx, func(name, hash string, active sql.NullBool) error {
-		if active.Valid && !active.Bool {
+	return s.Export(ctx, func(r Record) error {
+		if r.Active.Valid && !r.Active.Bool {
 			return nil
 		}
-		return visit(name, hash)
+		return visit(r.Name, r.Hash)
 	})
 }
 
 // Export is like [Store.EachUser], but includes deactivated users. If there
-// are any, active is valid for every user. Otherwise it is valid for none.
-func (s *Store) Export(ctx context.Context, visit func(name, hash string, active sql.NullBool) error) error {
+// are any, Active is valid for every user. Otherwise it is valid for none. Likewise for Email.
+func (s *Store) Export(ctx context.Context, visit func(Record) error) error {
 	return s.eachRow(ctx, func(rows *sql.Rows) error {
-		var name, hash string
-		var active sql.NullBool
-		if err := rows.Scan(&name, &hash, &active); err != nil {
+		var r Record
+		if err := rows.Scan(&r.Name, &r.Hash, &r.Active, &r.Email); err != nil {
 			return err
 		}
-		return visit(name, hash, active)
-	}, `SELECT username, password_hash, CASE WHEN EXISTS (SELECT 1 FROM hotpath_users WHERE NOT is_active) THEN is_active END
+		return visit(r)
+	}, `SELECT username, password_hash, CASE WHEN EXISTS (SELECT 1 FROM hotpath_users WHERE NOT is_active) THEN is_active END,
+		CASE WHEN EXISTS (SELECT 1 FROM hotpath_users WHERE email <> '') THEN coalesce(email, '') END
 		FROM hotpath_users ORDER BY id`)
 }
 

@@ -46,9 +46,9 @@ func TestWhoIsActive(t *testing.T) {
 func TestExportsKeepWhoIsActive(t *testing.T) {
 	for _, format := range []func(io.Writer, Source) error{WriteCSV, WriteJSONLines} {
 		var out bytes.Buffer
-		err := format(&out, func(visit func(name, hash string, active sql.NullBool) error) error {
-			_ = visit("a", sampleHash, sql.NullBool{Bool: true, Valid: true})
-			return visit("b", sampleHash, sql.NullBool{Valid: true})
+		err := format(&out, func(visit func(Row) error) error {
+			_ = visit(Row{Name: "a", Hash: sampleHash, Active: sql.NullBool{Bool: true, Valid: true}})
+			return visit(Row{Name: "b", Hash: sampleHash, Active: sql.NullBool{Valid: true}})
 		})
 		if got := states(t, out.Bytes(), Options{}); got != "+-" || err != nil {
 			t.Errorf("%q: got %s, %v", &out, got, err)

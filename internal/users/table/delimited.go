@@ -24,7 +24,13 @@ func (r *reader) readDelimited(text io.Reader, l layout) error {
 	if err := r.useActiveColumns(names); err != nil {
 		return err
 	}
-	lastColumn := max(l.name, l.hash)
+	email, err := r.findEmailColumn(names)
+	if err != nil {
+		return err
+	} else if email >= 0 {
+		r.summary.EmailColumn = l.describe(email)
+	}
+	lastColumn := max(l.name, l.hash, email)
 	for _, column := range r.activeColumns {
 		lastColumn = max(lastColumn, column.index)
 	}
@@ -61,6 +67,9 @@ func (r *reader) readDelimited(text io.Reader, l layout) error {
 				name = cells[l.name]
 			}
 			row = r.withState(r.cleanCells(line, l, name, cells[l.hash]), func(i int) string { return cells[i].text })
+			if email >= 0 {
+				row = withEmail(row, emailCell(cells[email]))
+			}
 		}
 		return r.visit(row)
 	})

@@ -168,7 +168,7 @@ func (r *reader) visitObject(line int, object jsonObject) error {
 
 func (r *reader) objectToRow(line int, object jsonObject) (Row, error) {
 	if keys := slices.Sorted(maps.Keys(object)); !slices.Equal(keys, r.lastKeys) || r.lastKeys == nil {
-		if err := cmp.Or(r.chooseKeys(keys), r.useActiveColumns(keys)); err != nil {
+		if err := cmp.Or(r.chooseKeys(keys), r.useActiveColumns(keys), r.chooseEmailKey(keys)); err != nil {
 			return Row{}, err
 		}
 		r.lastKeys = keys
@@ -181,13 +181,19 @@ func (r *reader) objectToRow(line int, object jsonObject) (Row, error) {
 	if err := cmp.Or(nameErr, hashErr); err != nil {
 		return Row{Line: line, Err: err}, nil
 	}
-	return r.withState(r.clean(line, name, hash), func(i int) string { return strings.Trim(string(object[r.lastKeys[i]]), `"`) }), nil
+	row := r.withState(r.clean(line, name, hash), func(i int) string { return strings.Trim(string(object[r.lastKeys[i]]), `"`) })
+	if r.summary.EmailColumn != "" {
+		email, err := jsonText(object, r.summary.EmailColumn)
+		row = withEmail(row, email)
+		row.Err = cmp.Or(row.Err, err)
+	}
+	return row, nil
 }
 
 // chooseKeys chooses the username and hash keys from the first object. It fails if a later
 // object would lead to another choice, such as "username" where the first had only "email".
 func (r *reader) chooseKeys(keys []string) error {
-	if columnNumber(r.UsernameColumn) >= 0 || columnNumber(r.HashColumn) >= 0 || columnNumber(r.ActiveColumn) >= 0 {
+	if columnNumber(r.UsernameColumn) >= 0 || columnNumber(r.HashColumn) >= 0 || columnNumber(r.ActiveColumn) >= 0 || columnNumber(r.EmailColumn) >= 0 {
 		return errors.New("JSON has no column numbers; give the key's name")
 	}
 	chosen := []string{r.summary.UsernameColumn, r.summary.HashColumn}

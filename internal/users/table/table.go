@@ -28,8 +28,10 @@ type Options struct {
 	UsernameColumn, HashColumn string
 	// ActiveColumn must be true for a user to log in. With "none", no column is read for that.
 	ActiveColumn string
-	Encoding     string // a WHATWG label, such as "gbk"
-	Delimiter    byte
+	// EmailColumn defaults to the one that an export writes.
+	EmailColumn string
+	Encoding    string // a WHATWG label, such as "gbk"
+	Delimiter   byte
 	// NamesOptional lets a table have no column of usernames.
 	NamesOptional bool
 
@@ -40,7 +42,8 @@ type Options struct {
 type Row struct {
 	Line       int
 	Name, Hash string
-	Active     sql.NullBool // not valid if the table does not say
+	Active     sql.NullBool   // not valid if the table does not say
+	Email      sql.NullString // likewise; empty if the user has none
 	Err        error
 }
 
@@ -57,6 +60,7 @@ type Summary struct {
 	UsernameColumn string   `json:"username_column"`
 	HashColumn     string   `json:"hash_column"`
 	ActiveColumns  []string `json:"active_columns,omitempty"`
+	EmailColumn    string   `json:"email_column,omitempty"`
 	Repairs        []Repair `json:"repairs"`
 }
 

@@ -3,16 +3,15 @@ package table
 import (
 	"bufio"
 	"cmp"
-	"database/sql"
 	"encoding/json"
 	"io"
 	"strconv"
 	"strings"
 )
 
-// A Source calls visit for each user. active must be valid for all users or for
-// none. If it is valid, the table gets the column is_active.
-type Source func(visit func(name, hash string, active sql.NullBool) error) error
+// A Source calls visit for each user. Active must be valid for all users or for none. If it
+// is valid, the table gets the column is_active. Likewise for Email, and login_email.
+type Source func(visit func(Row) error) error
 
 // WriteCSV writes a table that [Read] reads back unchanged, even after a
 // spreadsheet has opened and saved it.
@@ -20,12 +19,16 @@ func WriteCSV(w io.Writer, users Source) error {
 	out := bufio.NewWriter(w)
 	// Without the byte-order mark Excel assumes the system's code page.
 	header := "\ufeffusername,password_hash\r\n" // until it is written
-	err := users(func(name, hash string, active sql.NullBool) error {
+	err := users(func(u Row) error {
 		// Always quoting also covers a spreadsheet that splits at semicolons.
-		row := quote(guard(name)) + "," + quote(hash)
-		if active.Valid {
+		row := quote(guard(u.Name)) + "," + quote(u.Hash)
+		if u.Active.Valid {
 			header = strings.Replace(header, "\r", ",is_active\r", 1)
-			row += "," + strconv.FormatBool(active.Bool)
+			row += "," + strconv.FormatBool(u.Active.Bool)
+		}
+		if u.Email.Valid {
+			header = strings.Replace(header, "\r", ","+exportedEmailColumn+"\r", 1)
+			row += "," + quote(guard(u.Email.String))
 		}
 		_, err := out.WriteString(header + row + "\r\n")
 		header = ""
@@ -44,14 +47,15 @@ func quote(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`
 func WriteJSONLines(w io.Writer, users Source) error {
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)
-	err := users(func(name, hash string, active sql.NullBool) error {
+	err := users(func(u Row) error {
 		user := struct {
 			Name   string `json:"username"`
 			Hash   string `json:"password_hash"`
 			Active *bool  `json:"is_active,omitempty"`
-		}{Name: name, Hash: hash}
-		if active.Valid {
-			user.Active = &active.Bool
+			Email  string `json:"login_email,omitempty"`
+		}{Name: u.Name, Hash: u.Hash, Email: u.Email.String}
+		if u.Active.Valid {
+			user.Active = &u.Active.Bool
 		}
 		return encoder.Encode(user)
 	})

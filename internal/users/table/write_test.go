@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"database/sql"
 	"fmt"
 	"io"
 	"os"
@@ -24,9 +23,9 @@ func TestMain(m *testing.M) {
 
 func write(t interface{ Fatal(...any) }, format func(io.Writer, Source) error, users []user) []byte {
 	var out bytes.Buffer
-	err := format(&out, func(visit func(name, hash string, active sql.NullBool) error) error {
+	err := format(&out, func(visit func(Row) error) error {
 		for _, u := range users {
-			if err := visit(u.name, u.hash, sql.NullBool{}); err != nil {
+			if err := visit(Row{Name: u.name, Hash: u.hash}); err != nil {
 				return err
 			}
 		}

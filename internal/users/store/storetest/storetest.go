@@ -67,6 +67,9 @@ func New(tb testing.TB, kind string) Database {
 	return connect(tb, kind, address.String())
 }
 
+// OpenSQLite connects to a file that an application made.
+func OpenSQLite(tb testing.TB, path string) Database { return connect(tb, SQLite, path) }
+
 func connect(tb testing.TB, kind, address string) Database {
 	driver, source := kind, address
 	switch kind {

@@ -8,7 +8,11 @@ CREATE TABLE hotpath_new_users (
     password_hash TEXT    NOT NULL,
     -- Counts the times that all of a user's sessions were ended. It stops a login in progress from starting one.
     generation    INTEGER NOT NULL DEFAULT 0,
-    is_active     INTEGER NOT NULL DEFAULT 1 CHECK (is_active IN (0, 1))
+    is_active     INTEGER NOT NULL DEFAULT 1 CHECK (is_active IN (0, 1)),
+    email         TEXT,
+    -- Hashes of the username and the email address without case, which SQL cannot compute.
+    username_key  INTEGER,
+    email_key     INTEGER
 ) STRICT;
 
 INSERT INTO hotpath_new_users (id, username, password_hash, generation)
@@ -18,6 +22,9 @@ DROP TABLE hotpath_users;
 PRAGMA legacy_alter_table = ON;
 ALTER TABLE hotpath_new_users RENAME TO hotpath_users;
 PRAGMA legacy_alter_table = OFF;
+
+CREATE INDEX hotpath_users_by_username_key ON hotpath_users (username_key);
+CREATE INDEX hotpath_users_by_email_key ON hotpath_users (email_key);
 
 -- NULL for a user of an application's table. From this version, every new session has a credential.
 ALTER TABLE hotpath_sessions ADD COLUMN user_id INTEGER;

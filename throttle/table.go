@@ -40,3 +40,22 @@ func (t table) set(key uint64, until time.Duration) {
 	}
 	set[chosen] = entry{key, until}
 }
+
+func (t table) clear(key uint64) {
+	if t.get(key) != 0 {
+		t.set(key, 0)
+	}
+}
+
+// lastSeen holds the latest value of recent keys. A key displaces any other in its slot.
+type lastSeen []struct{ key, value uint64 }
+
+func newLastSeen() lastSeen { return make(lastSeen, 1<<16) }
+
+// changed stores a key's value, and reports whether the key is known to have had another.
+func (l lastSeen) changed(key, value uint64) bool {
+	slot := &l[key%uint64(len(l))]
+	changed := slot.key == key && slot.value != value
+	slot.key, slot.value = key, value
+	return changed
+}

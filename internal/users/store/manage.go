@@ -1,0 +1,62 @@
+package store
+
+import "context"
+
+// These change one of hotpath's own users, active or not, and return ErrNotFound if there is none.
+// Each writes the user's row first, so that no login in progress adds a session after the rest are deleted.
+
+// Delete removes a user and their sessions.
+func (s *Store) Delete(ctx context.Context, name string) error {
+	return s.endingSessions(ctx, `DELETE FROM hotpath_users`, name)
+}
+
+// Disable deactivates a user, and ends their sessions for good.
+func (s *Store) Disable(ctx context.Context, name string) error {
+	return s.endingSessions(ctx, `UPDATE hotpath_users SET generation = generation + 1, is_active = FALSE`, name)
+}
+
+// Revoke ends a user's sessions.
+func (s *Store) Revoke(ctx context.Context, name string) error {
+	return s.endingSessions(ctx, `UPDATE hotpath_users SET generation = generation + 1`, name)
+}
+
+func (s *Store) endingSessions(ctx context.Context, change, name string) error {
+	return s.notFound(s.durably(ctx, func(run execute) error {
+		err := changedAny(run(change+` WHERE username = ?`, name))
+		if err == nil {
+			_, err = run(`DELETE FROM hotpath_sessions WHERE username = ? AND user_id IS NOT NULL`, name)
+		}
+		return err
+	}))
+}
+
+// Enable lets a deactivated user log in again.
+func (s *Store) Enable(ctx context.Context, name string) error {
+	err := s.durably(ctx, func(run execute) error {
+		_, err := run(`UPDATE hotpath_users SET is_active = TRUE WHERE username = ?`, name)
+		return err
+	})
+	if err == nil { // MySQL does not count a row that was already active.
+		_, err = s.User(ctx, name)
+	}
+	return s.notFound(err)
+}
+
+// ChangePassword stores the hash of a new password, and ends all the user's sessions but that of
+// token. It returns ErrNotFound if that session has ended, or all were ended since u was read.
+func (s *Store) ChangePassword(ctx context.Context, u User, hash, token string) error {
+	return s.durably(ctx, func(run execute) error {
+		err := changedAny(run(`UPDATE hotpath_users SET password_hash = ?, generation = generation + 1
+			WHERE id = ? AND generation = ? AND is_active`, hash, u.id, u.generation))
+		if err == nil {
+			err = changedAny(run(`UPDATE hotpath_sessions SET credential = ? WHERE token_hash = ? AND user_id = ?`, s.credential(hash), s.tokenHash(token), u.id))
+		}
+		if err == nil {
+			_, err = run(`DELETE FROM hotpath_sessions WHERE username = ? AND user_id IS NOT NULL AND token_hash <> ?`, u.Name, s.tokenHash(token))
+		}
+		return err
+	})
+}
+
+// OwnsUsers reports whether the users are in hotpath's own table, and not in an application's.
+func (s *Store) OwnsUsers() bool { return s.table == nil }
