@@ -6,66 +6,88 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/netip"
+	"strconv"
+	"strings"
 
 	"github.com/hotpath/hotpath/password"
+	"github.com/hotpath/hotpath/throttle"
 )
 
-// An app describes how a Python application stores its passwords.
-type app struct {
-	config       password.Config
-	find, update string
+type site struct {
+	framework
+	db      *sql.DB
+	hasher  *password.Hasher   // from password.New(framework.hashing)
+	guesses *throttle.Throttle // from throttle.New(throttle.Config{})
 }
 
-var flask = app{
-	config: password.Config{Method: "scrypt:32768:8:1", ColumnWidth: 256},
-	find:   `SELECT password_hash FROM "user" WHERE username = $1`,
-	update: `UPDATE "user" SET password_hash = $1 WHERE username = $2 AND password_hash = $3`,
-}
+type user struct{ id, hash string }
 
-var django = app{
-	config: password.Config{Method: "django:pbkdf2_sha256:1000000", ColumnWidth: 128},
-	find:   `SELECT password FROM auth_user WHERE username = $1 AND is_active`,
-	update: `UPDATE auth_user SET password = $1 WHERE username = $2 AND password = $3`,
-}
-
-type login struct {
-	app
-	db     *sql.DB
-	hasher *password.Hasher // from password.New(app.config), shared by all requests
-}
-
-func (l *login) check(ctx context.Context, name, given string) (bool, error) {
-	var stored sql.NullString
-	if err := l.db.QueryRowContext(ctx, l.find, name).Scan(&stored); err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return false, err
+// find returns the zero user if nobody with this name can log in.
+func (s *site) find(ctx context.Context, name string) (u user, err error) {
+	err = s.db.QueryRowContext(ctx, s.findUser, name).Scan(&u.id, &u.hash)
+	if errors.Is(err, sql.ErrNoRows) {
+		return user{}, nil
 	}
-	if _, err := l.hasher.Check(stored.String); err != nil {
-		if stored.String != "" {
-			slog.Error("a stored hash cannot be checked", "username", name, "cause", err)
+	return u, err
+}
+
+// check also upgrades an old hash, and then updates u.hash.
+func (s *site) check(ctx context.Context, u *user, given string) (bool, error) {
+	if _, err := s.hasher.Check(u.hash); err != nil {
+		if u.hash != "" {
+			slog.Error("a stored hash cannot be checked", "user", u.id, "cause", err)
 		}
 		// A login for a missing user must take as long as a wrong password.
-		return false, l.hasher.VerifyUnknown(ctx, given)
+		return false, s.hasher.VerifyUnknown(ctx, given)
 	}
-	ok, upgraded, err := l.hasher.VerifyAndUpgrade(ctx, stored.String, given)
+	right, upgraded, err := s.hasher.VerifyAndUpgrade(ctx, u.hash, given)
 	if upgraded != "" {
 		// The update matches the old hash, so it cannot undo a change of password.
-		if _, err := l.db.ExecContext(ctx, l.update, upgraded, name, stored.String); err != nil {
-			slog.Warn("an upgraded hash was not stored", "username", name, "cause", err)
+		if err := s.db.QueryRowContext(ctx, s.updateHash, upgraded, u.id, u.hash).Scan(&u.hash); err != nil {
+			slog.Warn("an upgraded hash was not stored", "user", u.id, "cause", err)
 		}
 	}
-	return ok, err
+	return right, err
 }
 
-func (l *login) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *site) login(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 64<<10)
-	switch ok, err := l.check(r.Context(), r.PostFormValue("username"), r.PostFormValue("password")); {
-	case ok:
-		w.WriteHeader(http.StatusNoContent) // start your session here
-	case err == nil, errors.Is(err, password.ErrTooLong):
-		http.Error(w, "wrong username or password", http.StatusUnauthorized)
-	default: // password.ErrBusy, a client that disconnected, or a database error
-		slog.Warn("a login was not checked", "cause", err)
-		w.Header().Set("Retry-After", "1")
-		http.Error(w, "try again", http.StatusServiceUnavailable)
+	name := strings.TrimSpace(r.PostFormValue("username"))
+	u, err := s.find(r.Context(), name)
+	client, _ := netip.ParseAddrPort(r.RemoteAddr) // Behind a proxy, use the address that it reports.
+	attempt := throttle.Attempt{Name: name, Address: client.Addr(), UserID: u.id, PasswordHash: u.hash}
+
+	right, wait := false, s.guesses.Wait(attempt)
+	if err == nil && wait == 0 {
+		right, err = s.check(r.Context(), &u, r.PostFormValue("password"))
+		if err == nil || errors.Is(err, password.ErrTooLong) {
+			wait, err = s.guesses.Record(attempt, right), nil
+		}
 	}
+	switch {
+	case err != nil: // password.ErrBusy, a client that disconnected, or a database error
+		unavailable(w, err)
+	case wait > 0:
+		w.Header().Set("Retry-After", strconv.Itoa(int(wait.Seconds())+1))
+		http.Error(w, "too many failed logins", http.StatusTooManyRequests)
+	case !right:
+		http.Error(w, "wrong username or password", http.StatusUnauthorized)
+	default:
+		redirect(w, r, "/account", s.logIn(w, r, u))
+	}
+}
+
+func redirect(w http.ResponseWriter, r *http.Request, path string, err error) {
+	if err != nil {
+		unavailable(w, err)
+		return
+	}
+	http.Redirect(w, r, path, http.StatusSeeOther)
+}
+
+func unavailable(w http.ResponseWriter, err error) {
+	slog.Warn("a request failed", "cause", err)
+	w.Header().Set("Retry-After", "1")
+	http.Error(w, "try again", http.StatusServiceUnavailable)
 }

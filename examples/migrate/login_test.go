@@ -1,6 +1,9 @@
 package main
 
 import (
+	"io"
+	"net/http"
+	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/url"
 	"os"
@@ -8,45 +11,54 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/hotpath/hotpath/internal/testenv"
+	"github.com/hotpath/hotpath/throttle"
 )
 
 // The password is "pw".
 const old = "md5$salt$963e2232fa95666443f1ee9ffcdceda0"
 
-func TestLogin(t *testing.T) {
-	for _, c := range []struct {
-		app
-		schema, upgraded string
-	}{
-		{flask, `CREATE TABLE "user" (username, password_hash); INSERT INTO "user" VALUES ('demo', $1), ('barred', NULL), ('cut', 'md5$s$ab')`, "scrypt:32768:8:1$"},
-		{django, `CREATE TABLE auth_user (username, password, is_active); INSERT INTO auth_user VALUES ('demo', $1, 1), ('barred', $1, 0), ('cut', 'md5$s$ab', 1)`, "pbkdf2_sha256$1000000$"},
+func TestALoginEndsAtTheAccountPage(t *testing.T) {
+	for kind, c := range map[string]struct{ schema, upgraded string }{
+		"flask": {`CREATE TABLE "user" (id INTEGER, username, password_hash);
+			INSERT INTO "user" VALUES (1, 'demo', $1), (2, 'barred', NULL), (3, 'cut', 'md5$s$ab')`, "scrypt:32768:8:1$"},
+		"django": {`CREATE TABLE django_session (session_key, session_data, expire_date);
+			CREATE TABLE auth_user (id INTEGER, username, password, is_active, email, last_login);
+			INSERT INTO auth_user (id, username, password, is_active) VALUES (1, 'demo', $1, 1), (2, 'barred', $1, 0), (3, 'cut', 'md5$s$ab', 1)`, "pbkdf2_sha256$1000000$"},
 	} {
 		path := filepath.Join(t.TempDir(), "app.db")
 		if err := os.WriteFile(path, nil, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		l, err := newLogin(c.app, path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = l.db.Close() })
-		if _, err := l.db.ExecContext(t.Context(), c.schema, old); err != nil {
-			t.Fatal(err)
-		}
-		for _, attempt := range []struct {
-			name, password string
-			want           int
-		}{{"demo", "wrong", 401}, {"demo", "pw", 204}, {"demo", "pw", 204}, {"barred", "pw", 401}, {"cut", "pw", 401}, {"nobody", "pw", 401}} {
-			form := url.Values{"username": {attempt.name}, "password": {attempt.password}}
-			request, reply := httptest.NewRequestWithContext(t.Context(), "POST", "/login", strings.NewReader(form.Encode())), httptest.NewRecorder()
+		s := testenv.Must(newSite(kind, path, "key"))
+		t.Cleanup(func() { _ = s.db.Close() })
+		testenv.Must(s.db.ExecContext(t.Context(), c.schema, old))
+		s.guesses = throttle.New(throttle.Config{PerAccount: 2})
+		server := httptest.NewServer(s.routes())
+		t.Cleanup(server.Close)
+		browser := &http.Client{Jar: testenv.Must(cookiejar.New(nil))}
+		for _, step := range []struct{ route, name, password, want string }{
+			{"GET /account", "", "", "Log in"}, {"POST /login", "demo", "wrong", "wrong username"},
+			{"POST /login", "demo", "pw", "Hello, demo"}, {"POST /logout", "", "", "Log in"}, {"GET /account", "", "", "Log in"},
+			{"POST /login", "demo", "pw", "Hello, demo"}, {"POST /login", "barred", "pw", "wrong username"}, {"POST /login", "cut", "pw", "wrong username"},
+			{"POST /login", "nobody", "pw", "wrong username"}, {"POST /login", "nobody", "pw", "wrong username"}, {"POST /login", "nobody", "pw", "too many"},
+		} {
+			method, path, _ := strings.Cut(step.route, " ")
+			form := url.Values{"username": {step.name}, "password": {step.password}}
+			request := testenv.Must(http.NewRequestWithContext(t.Context(), method, server.URL+path, strings.NewReader(form.Encode())))
 			request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-			if l.ServeHTTP(reply, request); reply.Code != attempt.want {
-				t.Errorf("%+v: got %d", attempt, reply.Code)
+			response, err := browser.Do(request)
+			if err != nil {
+				t.Fatal(err)
+			}
+			page := testenv.Must(io.ReadAll(response.Body))
+			if _ = response.Body.Close(); !strings.Contains(string(page), step.want) {
+				t.Errorf("%s, %+v: got %s", kind, step, page)
 			}
 		}
-		var stored string
-		if err := l.db.QueryRowContext(t.Context(), c.find, "demo").Scan(&stored); err != nil || !strings.HasPrefix(stored, c.upgraded) {
-			t.Errorf("the row holds %q, %v", stored, err)
+		if u, err := s.find(t.Context(), "demo"); err != nil || !strings.HasPrefix(u.hash, c.upgraded) {
+			t.Errorf("the row holds %q, %v", u.hash, err)
 		}
 	}
 }
@@ -64,8 +76,8 @@ func TestGuideQuotesThisCode(t *testing.T) {
 		t.Fatal("the guide has no code")
 	}
 	for _, block := range blocks {
-		if !strings.Contains(read("login.go"), block[1]) {
-			t.Errorf("login.go does not have:\n%s", block[1])
+		if !strings.Contains(read("login.go")+read("frameworks.go")+read("pages.go"), block[1]) {
+			t.Errorf("the example does not have:\n%s", block[1])
 		}
 	}
 }

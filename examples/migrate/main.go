@@ -1,12 +1,13 @@
-// Command migrate is the login described in docs/migrating.md. It serves
-// POST /login from the SQLite database of a Flask or Django application, and
-// upgrades the old hashes in it:
+// Command migrate is the site described in docs/migrating.md. It logs in the users of a Flask
+// or Django application from its SQLite database, shares their sessions with that application,
+// and upgrades their old hashes:
 //
-//	go run ./examples/migrate django db.sqlite3
+//	SECRET_KEY=... go run ./examples/migrate django db.sqlite3
 package main
 
 import (
 	"database/sql"
+	"errors"
 	"log"
 	"net/http"
 	"os"
@@ -15,31 +16,33 @@ import (
 	_ "modernc.org/sqlite"
 
 	"github.com/hotpath/hotpath/password"
+	"github.com/hotpath/hotpath/throttle"
 )
 
+var frameworks = map[string]func(db *sql.DB, secretKey string) (framework, error){"flask": newFlask, "django": newDjango}
+
 func main() {
-	apps := map[string]app{"flask": flask, "django": django}
-	if len(os.Args) != 3 || apps[os.Args[1]].find == "" {
-		log.Fatal("usage: migrate flask|django DATABASE")
+	if len(os.Args) != 3 || frameworks[os.Args[1]] == nil {
+		log.Fatal("usage: SECRET_KEY=... migrate flask|django DATABASE")
 	}
-	l, err := newLogin(apps[os.Args[1]], os.Args[2])
+	s, err := newSite(os.Args[1], os.Args[2], os.Getenv("SECRET_KEY"))
 	if err != nil {
 		log.Fatal(err)
 	}
-	http.Handle("POST /login", l)
-	server := &http.Server{Addr: "127.0.0.1:8080", ReadTimeout: 10 * time.Second}
-	log.Printf("listening on http://%s", server.Addr)
+	server := &http.Server{Addr: "127.0.0.1:8080", Handler: s.routes(), ReadTimeout: 10 * time.Second}
+	log.Printf("open http://%s/account", server.Addr)
 	log.Fatal(server.ListenAndServe())
 }
 
-func newLogin(a app, database string) (*login, error) {
+func newSite(kind, database, secretKey string) (*site, error) {
 	if _, err := os.Stat(database); err != nil { //nolint:gosec // The operator names the file.
 		return nil, err
 	}
-	hasher, err := password.New(a.config)
+	db, err := sql.Open("sqlite", database+"?_pragma=busy_timeout(5000)")
 	if err != nil {
 		return nil, err
 	}
-	db, err := sql.Open("sqlite", database+"?_pragma=busy_timeout(5000)")
-	return &login{a, db, hasher}, err
+	f, frameworkErr := frameworks[kind](db, secretKey)
+	hasher, err := password.New(f.hashing)
+	return &site{f, db, hasher, throttle.New(throttle.Config{})}, errors.Join(frameworkErr, err)
 }
