@@ -38,7 +38,7 @@ type account struct {
 
 func (a account) in(attempt throttle.Attempt) throttle.Attempt {
 	if attempt.Account = a.key; a.missing == nil {
-		attempt.UserID, attempt.PasswordHash = a.user.Name, a.user.Hash // Not every table has IDs.
+		attempt.UserID, attempt.PasswordHash = a.user.ID+" "+a.user.Name, a.user.Hash // A table may lack either.
 	}
 	return attempt
 }

@@ -118,3 +118,13 @@ func TestVersion3sKeysStillFit(t *testing.T) {
 		}
 	}
 }
+
+func TestAUserWithOnlyAnAddressGetsNoUselessToken(t *testing.T) {
+	db := storetest.New(t, storetest.SQLite)
+	db.Run(t, `CREATE TABLE user (username TEXT, email TEXT, password_hash TEXT)`, `INSERT INTO user VALUES (NULL, 'a@x', 'hash')`)
+	s := storeOn(t, storetest.SQLite, testenv.Must(TableSpec{Database: db.Address}.Resolve("")))
+	check(s.SetMatching(t.Context(), Matching{Email: true}))
+	if _, err := s.StartSession(t.Context(), testenv.Must(s.Find(t.Context(), "a@x")), noon); err == nil || !strings.Contains(err.Error(), "--username-column") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -26,6 +26,9 @@ func newToken() string {
 // StartSession returns a new token of 256 random bits. If the user was deactivated or the password
 // was replaced since u was read, it returns ErrNotFound or a token that is not valid.
 func (s *Store) StartSession(ctx context.Context, u User, expires time.Time) (token string, err error) {
+	if s.table != nil && u.Name == "" && s.matching.Email {
+		return "", errors.New("a user who logged in by email has no username, which a token needs; give the column of addresses as --username-column")
+	}
 	token = newToken()
 	if s.table != nil {
 		err = s.insertSession(ctx, `VALUES (?, ?, ?, ?, NULL)`, s.tokenHash(token), u.Name, expires.Unix(), s.credential(u.Hash))
