@@ -51,7 +51,7 @@ type project struct {
 
 func startProject(t *testing.T, kind string) project {
 	db := storetest.New(t, kind)
-	dialect := map[string]Dialect{storetest.SQLite: SQLite, storetest.Postgres: PostgreSQL, storetest.MySQL: MySQL}[kind]
+	dialect := map[string]Dialect{storetest.SQLite: SQLite, storetest.Postgres: PostgreSQL, storetest.MariaDB: MySQL, storetest.MySQL: MySQL}[kind]
 	p := project{pysessiontest.Start(t, "testdata/django_peer.py", db.Address), db, Config{SecretKey: secret, DB: db.DB, Dialect: dialect}}
 	p.Run(t, newBrowser(), makeUsers, adasHash, bobsHash)
 	return p
@@ -97,7 +97,7 @@ func TestWithDjango(t *testing.T) {
 			})
 		}
 	}
-	storetest.OnEach(t, func(t *testing.T, kind string) {
+	storetest.On(t, []string{storetest.SQLite, storetest.Postgres, storetest.MariaDB, storetest.MySQL}, func(t *testing.T, kind string) {
 		p := startProject(t, kind)
 		run(t, p, onEveryBackend)
 		run(t, p, map[string]test{"rows": testRows, "time zones": testTimeZones, "reset tokens": testResetTokens, "users": testUsers})

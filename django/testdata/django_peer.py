@@ -29,7 +29,10 @@ def database(address: str) -> dict[str, object]:
     url = urlsplit(address)
     if not url.scheme:
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": address}
+    options = {}
     if url.scheme == "mysql":
+        # With the test server's unusual defaults, Django would leave its transactions open.
+        options["init_command"] = "SET autocommit = 1, completion_type = 0"
         pymysql: Any = import_module("pymysql")
         pymysql.install_as_MySQLdb()
     return {
@@ -40,6 +43,7 @@ def database(address: str) -> dict[str, object]:
         "HOST": url.hostname,
         "PORT": url.port,
         "CONN_MAX_AGE": None,
+        "OPTIONS": options,
     }
 
 
