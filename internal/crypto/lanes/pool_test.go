@@ -43,7 +43,7 @@ type kernelCall struct {
 // apart gives p a scheduler of its own, which sees no rivals however slow the machine is.
 func apart(p *Pool[counter]) *Pool[counter] {
 	p.scheduler = new(scheduler)
-	p.scheduler.rivals.seen.Store(&sighting{0, time.Now().Add(time.Hour)})
+	p.scheduler.rivals.seen.Store(&sighting{until: time.Now().Add(time.Hour)})
 	return p
 }
 

@@ -11,9 +11,11 @@ const (
 	// quantum is how long the runtime lets a goroutine run before it preempts it.
 	quantum = 10 * time.Millisecond
 	// A slow yield is not repeated for probeFactor times as long as it took,
-	// which limits the loss to about 1%, or for longestPause.
+	// which limits the loss to about 1%, or for firstPause. Rivals that are
+	// found again at once get longer pauses, up to longestPause.
 	probeFactor  = 100
-	longestPause = 5 * time.Second
+	firstPause   = 5 * time.Second
+	longestPause = 30 * time.Second
 	// With so many workers for each rival, hashing gets four fifths of the CPU.
 	workersPerRival = 4
 )
@@ -23,17 +25,19 @@ const (
 // The runtime shares the CPU equally among goroutines, and one that yields to a
 // rival loses a whole quantum. So while there are rivals, workers do not yield,
 // and there are more workers than cores, to make up for the callers that sleep.
-type rivals struct{ seen atomic.Pointer[sighting] }
+type rivals struct{ seen, expired atomic.Pointer[sighting] }
 
 type sighting struct {
 	count int
 	until time.Time
+	pause time.Duration
 }
 
 // current returns the sighting that still holds, or nil.
 func (r *rivals) current() *sighting {
 	seen := r.seen.Load()
 	if seen != nil && time.Until(seen.until) <= 0 {
+		r.expired.Store(seen)
 		r.seen.CompareAndSwap(seen, nil)
 		return nil
 	}
@@ -62,9 +66,14 @@ func (r *rivals) yield(workers int) {
 // note records a slow yield. It needs both kinds of evidence: the operating
 // system can cause a long wait, and a burst of short requests many busy goroutines.
 func (r *rivals) note(took time.Duration, others, workers int) {
-	if count := min(others, workers*int(took/quantum)); count > 0 {
-		r.seen.Store(&sighting{count, time.Now().Add(min(probeFactor*took, longestPause))})
+	count, pause := min(others, workers*int(took/quantum)), min(probeFactor*took, firstPause)
+	if count <= 0 {
+		return
 	}
+	if last := r.expired.Load(); last != nil && time.Since(last.until) < last.pause {
+		pause = min(pause+last.pause, longestPause)
+	}
+	r.seen.Store(&sighting{count, time.Now().Add(pause), pause})
 }
 
 func busyGoroutines() (sum int) {

@@ -103,7 +103,7 @@ func TestRivalsAreFoundAndForgotten(t *testing.T) {
 	found := r.count()
 	stop.Store(true)
 	rival.Wait()
-	if r.seen.Store(&sighting{1, time.Now()}); found == 0 || r.count() != 0 {
+	if r.seen.Store(&sighting{count: 1, until: time.Now()}); found == 0 || r.count() != 0 {
 		t.Errorf("found %d rivals, and then %d", found, r.count())
 	}
 }
@@ -166,5 +166,24 @@ func TestEveryJobGetsExactlyItsSteps(t *testing.T) {
 		callers.Wait()
 		checkIdle(t, wide)
 		checkIdle(t, narrow)
+	}
+}
+
+func TestLastingRivalsAreProbedLessOften(t *testing.T) {
+	var r rivals
+	expire := func(ago time.Duration) {
+		r.seen.Load().until = time.Now().Add(-ago)
+		r.current()
+	}
+	for _, seconds := range []time.Duration{5, 10, 15, 20, 25, 30, 30} {
+		if r.note(time.Second, 4, 2); r.current().pause != seconds*time.Second {
+			t.Fatalf("got %v, want %d s", r.current().pause, seconds)
+		}
+		expire(0)
+	}
+	r.note(time.Second, 4, 2)
+	expire(time.Minute)
+	if r.note(time.Second, 4, 2); r.current().pause != firstPause {
+		t.Errorf("after a minute without rivals: got %v", r.current().pause)
 	}
 }

@@ -1,6 +1,7 @@
 package lanes
 
 import (
+	"cmp"
 	"runtime"
 	"time"
 )
@@ -32,7 +33,7 @@ func (s *scheduler) work(own *call) {
 				break
 			}
 		}
-		batch = s.takeBatch(batch[:0], cores)
+		batch = s.takeBatch(batch[:0], own, cores)
 		s.recruit(cores)
 		s.mu.Unlock()
 
@@ -79,10 +80,17 @@ func (s *scheduler) recruit(cores int) {
 
 // takeBatch takes jobs from the class whose turn it is, and fills any lanes that
 // are left from the other classes of its pool. A job must be queued.
-func (s *scheduler) takeBatch(batch []*job, cores int) []*job {
+func (s *scheduler) takeBatch(batch []*job, own *call, cores int) []*job {
 	s.arrived.Store(false)
 	s.between--
 	c := s.nextClass(nil)
+	// Beside rivals a worker is preempted for long, and a caller whose job it then holds can only wait.
+	// So a worker starts with its own job, if that takes no other class's turn.
+	first := c.queue[0]
+	if own != nil && s.rivals.count() > 0 && (own.task.class == c || s.jobs <= s.mostWorkers(cores)) {
+		first = cmp.Or(own.queuedJob(), first)
+		c = first.call.task.class
+	}
 	s.clock = max(s.clock, c.pass)
 	p := c.pool
 	share := min(s.share(cores), p.queued)
@@ -90,15 +98,24 @@ func (s *scheduler) takeBatch(batch []*job, cores int) []*job {
 	if share >= p.wide {
 		size = max(size, p.wide)
 	}
-	for len(batch) < size {
-		if len(c.queue) == 0 {
+	for j := first; ; j = c.queue[0] {
+		s.take(j).call.task.start()
+		if batch = append(batch, j); len(batch) == size {
+			return batch
+		} else if len(c.queue) == 0 {
 			c = s.nextClass(p)
 		}
-		j := s.take(c.queue[0])
-		j.call.task.start()
-		batch = append(batch, j)
 	}
-	return batch
+}
+
+// queuedJob returns the one with the most steps left, or nil.
+func (c *call) queuedJob() (found *job) {
+	for i := range c.jobs {
+		if j := &c.jobs[i]; j.index != notQueued && (found == nil || j.left > found.left) {
+			found = j
+		}
+	}
+	return found
 }
 
 // turn advances batch until there is a reason to go back to the queue, and returns by how many steps.
