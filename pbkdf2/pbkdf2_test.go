@@ -256,6 +256,7 @@ func TestDeadlineStopsEveryHash(t *testing.T) {
 }
 
 func TestAllocationsDoNotGrowWithIterations(t *testing.T) {
+	testenv.SkipIfBuildAllocates(t)
 	for _, name := range []string{"sha256", "sha224", "sha1", "sha512", "md5"} {
 		allocations := func(iter int) float64 {
 			return testing.AllocsPerRun(3, func() { _, _ = KeyContext(t.Context(), hashes[name], "password", nil, iter, 16) })

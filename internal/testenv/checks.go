@@ -43,12 +43,18 @@ func Panics(tb testing.TB, want string, f func()) {
 // and BoringCrypto, which allocate on f's behalf.
 func NoAllocations(tb testing.TB, what string, f func()) {
 	tb.Helper()
+	SkipIfBuildAllocates(tb)
+	if n := testing.AllocsPerRun(20, f); n != 0 {
+		tb.Errorf("%s makes %v allocations", what, n)
+	}
+}
+
+// SkipIfBuildAllocates skips under BoringCrypto, and under the race detector, where a sync.Pool drops items at random.
+func SkipIfBuildAllocates(tb testing.TB) {
+	tb.Helper()
 	if info, ok := debug.ReadBuildInfo(); ok && slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool {
 		return s.Key == "-race" || s.Key == "GOEXPERIMENT" && strings.Contains(s.Value, "boringcrypto")
 	}) {
 		tb.Skip("this build allocates")
-	}
-	if n := testing.AllocsPerRun(20, f); n != 0 {
-		tb.Errorf("%s makes %v allocations", what, n)
 	}
 }
