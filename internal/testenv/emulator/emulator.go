@@ -36,7 +36,7 @@ func Install(module, traceFile string) (Extensions, error) {
 		VAES:   native.VAES || has(cpuid.AVX2, cpuid.AESNI),
 		AVX512: native.AVX512 || has(cpuid.AVX2) && !has(cpuid.AVX512F),
 	}
-	trace, err := os.OpenFile(traceFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600) //nolint:gosec // CI names the file.
+	trace, err := os.OpenFile(traceFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return usable, err
 	}
