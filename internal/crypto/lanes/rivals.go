@@ -18,6 +18,7 @@ const (
 	longestPause = 30 * time.Second
 	// With so many workers for each rival, hashing gets four fifths of the CPU.
 	workersPerRival = 4
+	turnsPerRecount = 32
 )
 
 // rivals counts the program's other goroutines that keep a core busy.
@@ -25,7 +26,10 @@ const (
 // The runtime shares the CPU equally among goroutines, and one that yields to a
 // rival loses a whole quantum. So while there are rivals, workers do not yield,
 // and there are more workers than cores, to make up for the callers that sleep.
-type rivals struct{ seen, expired atomic.Pointer[sighting] }
+type rivals struct {
+	seen, expired atomic.Pointer[sighting]
+	turns         atomic.Uint32 // that were run beside rivals
+}
 
 type sighting struct {
 	count int
@@ -74,6 +78,16 @@ func (r *rivals) note(took time.Duration, others, workers int) {
 		pause = min(pause+last.pause, longestPause)
 	}
 	r.seen.Store(&sighting{count, time.Now().Add(pause), pause})
+}
+
+// recount notices when most rivals have gone, so that the workers fill their lanes again. It never
+// raises the count, because workers that do not yield make other goroutines look busy.
+func (r *rivals) recount(workers int) {
+	if seen := r.current(); seen != nil && r.turns.Add(1)%turnsPerRecount == 0 {
+		if left := max(1, busyGoroutines()-workers); 2*left < seen.count {
+			r.seen.CompareAndSwap(seen, &sighting{left, seen.until, seen.pause})
+		}
+	}
 }
 
 func busyGoroutines() (sum int) {

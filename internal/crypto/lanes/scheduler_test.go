@@ -187,3 +187,14 @@ func TestLastingRivalsAreProbedLessOften(t *testing.T) {
 		t.Errorf("after a minute without rivals: got %v", r.current().pause)
 	}
 }
+
+func TestRivalsThatHaveGoneAreNoLongerCounted(t *testing.T) {
+	var r rivals
+	r.note(10*time.Second, 1000, 2)
+	for range turnsPerRecount {
+		r.recount(1)
+	}
+	if got := r.count(); got < 1 || got > 100 {
+		t.Errorf("%d rivals are left of 1000", got)
+	}
+}

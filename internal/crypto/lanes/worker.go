@@ -35,7 +35,9 @@ func (s *scheduler) work(own *call) {
 		}
 		batch = s.takeBatch(batch[:0], own, cores)
 		s.recruit(cores)
+		workers := s.workers
 		s.mu.Unlock()
+		s.rivals.recount(workers)
 
 		start := time.Now()
 		steps := s.turn(batch, own)
