@@ -69,7 +69,7 @@ func (k *Key) EncryptPadded(dst, iv, plaintext []byte, p Padding) ([]byte, error
 	if p == Zeros && whole == len(plaintext) {
 		lastSize = 0
 	}
-	dst, out := extend(dst, whole+lastSize)
+	dst, out := alias.Extend(dst, whole+lastSize)
 
 	if alias.InexactOverlap(out, plaintext) {
 		plaintext = out[:copy(out, plaintext)]
@@ -121,7 +121,7 @@ func (k *Key) DecryptPadded(dst, iv, ciphertext []byte, p Padding) ([]byte, erro
 	if cap(dst)-len(dst) < whole {
 		dst = slices.Grow(dst, len(ciphertext))
 	}
-	all, out := extend(dst, whole)
+	all, out := alias.Extend(dst, whole)
 	if alias.InexactOverlap(out, body) {
 		body = out[:copy(out, body)]
 	}

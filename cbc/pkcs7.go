@@ -23,7 +23,7 @@ func (k *Key) Encrypt(dst, iv, plaintext []byte) ([]byte, error) {
 	}
 	stream := k.expanded().NewEncrypter((*[BlockSize]byte)(iv))
 	whole := len(plaintext) &^ (BlockSize - 1)
-	dst, out := extend(dst, whole+BlockSize)
+	dst, out := alias.Extend(dst, whole+BlockSize)
 
 	if alias.InexactOverlap(out, plaintext) {
 		plaintext = out[:copy(out, plaintext)]
@@ -60,7 +60,7 @@ func (k *Key) Decrypt(dst, iv, ciphertext []byte) ([]byte, error) {
 	if cap(dst)-len(dst) < whole {
 		dst = slices.Grow(dst, len(ciphertext))
 	}
-	dst, out := extend(dst, whole)
+	dst, out := alias.Extend(dst, whole)
 	if alias.InexactOverlap(out, body) {
 		body = out[:copy(out, body)]
 	}
@@ -85,12 +85,6 @@ func paddingLength(block *[BlockSize]byte) int {
 		wrong |= isPadding & (int(b) ^ claimed)
 	}
 	return claimed & -subtle.ConstantTimeByteEq(byte(wrong), 0) //nolint:gosec // Any fault shows in the low byte.
-}
-
-// extend lengthens b by n bytes, and also returns those bytes.
-func extend(b []byte, n int) (all, added []byte) {
-	all = slices.Grow(b, n)[:len(b)+n]
-	return all, all[len(b):]
 }
 
 func ivError(length int) error {

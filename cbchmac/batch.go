@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/hotpath/hotpath/cbc"
+	"github.com/hotpath/hotpath/internal/crypto/alias"
 	"github.com/hotpath/hotpath/internal/crypto/multisha"
 )
 
@@ -109,7 +110,7 @@ func (w *window) seal(jobs []Job) {
 	for i := range jobs {
 		j, a := &jobs[i], jobs[i].AEAD.(*aead)
 		var out []byte
-		j.Dst, out = extend(j.Dst, a.sealedSize(len(j.Src)))
+		j.Dst, out = alias.Extend(j.Dst, a.sealedSize(len(j.Src)))
 		j.Err, w.signed[i] = nil, out[:len(out)-a.tagSize]
 		iv, padded := out[:ivSize], w.signed[i][ivSize:]
 		// Src may lie anywhere in out, so it is moved before anything else is written.

@@ -15,7 +15,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/hotpath/hotpath/cbc"
@@ -97,15 +96,9 @@ func (a *aead) Overhead() int { return ivSize + cbc.BlockSize + a.tagSize }
 
 func (a *aead) sealedSize(plaintext int) int { return a.Overhead() + plaintext&^(cbc.BlockSize-1) }
 
-// extend lengthens b by n bytes, and also returns those bytes.
-func extend(b []byte, n int) (all, added []byte) {
-	all = slices.Grow(b, n)[:len(b)+n]
-	return all, all[len(b):]
-}
-
 func (a *aead) Seal(dst, nonce, plaintext, additionalData []byte) []byte {
 	refuseNonce(nonce)
-	dst, out := extend(dst, a.sealedSize(len(plaintext)))
+	dst, out := alias.Extend(dst, a.sealedSize(len(plaintext)))
 	if alias.AnyOverlap(out, additionalData) {
 		panic("cbchmac: output overlaps additional data")
 	}

@@ -1,7 +1,16 @@
-// Package alias tells whether two buffers share memory.
+// Package alias makes room in a caller's buffer, and tells whether two buffers share memory.
 package alias
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
+
+// Extend lengthens b by n bytes, and also returns those bytes.
+func Extend(b []byte, n int) (all, added []byte) {
+	all = slices.Grow(b, n)[:len(b)+n]
+	return all, all[len(b):]
+}
 
 // AnyOverlap reports whether a and b have a byte in common.
 func AnyOverlap(a, b []byte) bool {
