@@ -22,7 +22,7 @@ import (
 // Sum256 returns the SHA-256 hash of the parts, joined.
 func Sum256[T ~string | ~[]byte](parts ...T) (sum [32]byte) {
 	if !shortsha.Sum(&sum, parts) {
-		sumByBlocks(&sum, parts)
+		sumInStdlib(&sum, parts)
 	}
 	return sum
 }
@@ -34,10 +34,7 @@ func Verify[T ~string | ~[]byte](want [32]byte, parts ...T) bool {
 	return equal(&got, &want)
 }
 
-func sumByBlocks[T shortsha.Text](sum *[32]byte, parts []T) {
-	if shortsha.SumByBlocks(sum, parts) {
-		return
-	}
+func sumInStdlib[T shortsha.Text](sum *[32]byte, parts []T) {
 	h := sha256.New() // The compiler sees which hash this is, and keeps it on the stack.
 	for i := range parts {
 		h.Write(readOnly(&parts[i]))

@@ -33,7 +33,7 @@ func NewMAC(key []byte) *MAC {
 	}
 	var inner, outer [sha256.BlockSize]byte
 	if len(key) > sha256.BlockSize {
-		sumByBlocks((*[32]byte)(inner[:]), [][]byte{key})
+		sumInStdlib((*[32]byte)(inner[:]), [][]byte{key})
 	} else {
 		copy(inner[:], key)
 	}
@@ -49,7 +49,7 @@ func NewMAC(key []byte) *MAC {
 // Sum returns the HMAC of the parts, joined.
 func (m *MAC) Sum(parts ...[]byte) (sum [32]byte) {
 	if !shortsha.MAC(&sum, &m.key, parts) {
-		macByBlocks(&sum, m, parts)
+		macInStdlib(&sum, m, parts)
 	}
 	return sum
 }
@@ -57,7 +57,7 @@ func (m *MAC) Sum(parts ...[]byte) (sum [32]byte) {
 // SumString is [MAC.Sum] for strings.
 func (m *MAC) SumString(parts ...string) (sum [32]byte) {
 	if !shortsha.MAC(&sum, &m.key, parts) {
-		macByBlocks(&sum, m, parts)
+		macInStdlib(&sum, m, parts)
 	}
 	return sum
 }
@@ -75,11 +75,9 @@ func (m *MAC) VerifyString(want [32]byte, parts ...string) bool {
 	return equal(&got, &want)
 }
 
-func macByBlocks[T shortsha.Text](sum *[32]byte, m *MAC, parts []T) {
+func macInStdlib[T shortsha.Text](sum *[32]byte, m *MAC, parts []T) {
 	if m.module != nil {
 		hmacpool.Sum(m.module, sum[:], parts...)
-		return
-	} else if shortsha.MACByBlocks(sum, &m.key, parts) {
 		return
 	}
 	// h stays on the stack only while it is not passed to another function.

@@ -22,19 +22,19 @@ type avx512Loop struct {
 
 func generateAVX512(f *family, registers []Op) {
 	size := emit.Size(registers[0])
-	TEXT(fmt.Sprintf("iterate%sAVX512x%d", f.name, 8*size/f.bits), 0, fmt.Sprintf("func(rows *[32][%d]byte, c *[104]uint64, n int)", size))
+	TEXT(fmt.Sprintf("iterate%sAVX512x%d", f.name, 8*size/f.bits), 0, fmt.Sprintf("func(rows *[32][%d]byte, c uintptr, n int)", size))
 	l := avx512Loop{f, [8]Op(registers), registers[8:16], registers[16:], Mem{Base: GP64()}}
 	rows, pad := emit.Pointer("rows"), Mem{Base: GP64()}
 	constants, n := emit.Pointer("c"), Load(Param("n"), GP64())
 	chain.Iterate(rows, pad, n, l.state[:], l.scratch[0], func() {
 		for i, w := range l.message {
-			f.broadcast(f.word(constants.Offset(paddingOffset), i), w)
+			f.broadcast(f.word(constants, paddingAt+i), w)
 			if i < 8 {
-				f.logicEach(emit.OrBoth, f.word(constants.Offset(keepOffset), i), l.state[i], w)
+				f.logicEach(emit.OrBoth, f.word(constants, keepAt+i), l.state[i], w)
 				emit.Move(emit.Row(pad, i, w), l.state[i])
 			}
 		}
-		LEAQ(constants.Offset(roundsOffset), l.k.Base)
+		LEAQ(f.word(constants, roundsAt), l.k.Base)
 		f.allRounds(l.k, GP64(), l.round)
 		for i, r := range l.state {
 			f.vadd(emit.Row(pad, i, r), r, r)

@@ -17,8 +17,6 @@ const (
 	laneSize   = 24
 )
 
-const cellSize = 16
-
 // A batch hashes a different message in each element of a register, with the rounds of PBKDF2's kernels.
 type batch struct {
 	*family
@@ -28,11 +26,7 @@ type batch struct {
 }
 
 func generateBatches(f *family) {
-	constants := GLOBL("rounds"+f.name, RODATA|NOPTR)
-	for i, k := range emit.SHA512Rounds()[:f.rounds] {
-		DATA(8*i, U64(k))
-	}
-	swap := emit.ByteSwap("swap"+f.name, f.bits/8)
+	constants, swap := f.roundConstants(), emit.ByteSwap("swap"+f.name, f.bits/8)
 
 	b := f.beginBatch("AVX2", 256, constants, swap)
 	narrow := vectorLoop{f, [8]Op(emit.YMM[:8]), [2]Op{Y8, Y9}, emit.Frame(24), Mem{Base: GP64()}}
@@ -59,7 +53,7 @@ func (f *family) beginBatch(extension string, bits int, constants, swap Mem) *ba
 
 // loop emits the whole function but its end. saved is room for a copy of the state.
 func (b *batch) loop(state []Op, saved Mem, scratch []Op, setMessage func(i int, word Op), rounds func()) {
-	perCell := 8 * cellSize / b.bits
+	perCell := b.perCell()
 	XORQ(b.offset, b.offset)
 	for first := 0; first < len(state); first += perCell {
 		for i, word := range b.load(stateField, first/perCell, scratch) {
@@ -99,7 +93,7 @@ func (b *batch) cell(lane, field, cell int) Mem {
 
 // load reads one cell of every lane, and returns a register for each of its words.
 func (b *batch) load(field, cell int, scratch []Op) []Op {
-	rows := append([]Op{}, scratch[:8*cellSize/b.bits]...)
+	rows := append([]Op{}, scratch[:b.perCell()]...)
 	for i, r := range rows {
 		VMOVDQU(b.cell(i, field, cell), emit.LowHalf(r))
 		for part := 1; part < emit.Size(r)/cellSize; part++ {

@@ -11,15 +11,14 @@ import (
 )
 
 //go:generate go run . -out ../../../internal/crypto/pbkdf2sha/sha2_amd64.s
-//go:generate go run . -block -out ../../../internal/crypto/shortsha/avx512_amd64.s
+//go:generate go run . -short -out ../../../internal/crypto/shortsha/rounds_amd64.s
 //go:generate go run . -batch -out ../../../internal/crypto/multisha/vector_amd64.s
 
-// Offsets of the fields of pbkdf2sha.constants, in bytes. Each word takes eight, and
-// a 32-bit word is in the last four.
+// Offsets of the fields of pbkdf2sha.constants, in words.
 const (
-	keepOffset    = 0
-	paddingOffset = 8 * 8
-	roundsOffset  = 8 * 24
+	keepAt    = 0
+	paddingAt = 8
+	roundsAt  = 24
 )
 
 // A family is SHA-256 or SHA-512, with the instructions for its word size. The
@@ -59,10 +58,10 @@ var families = []*family{{
 var rotateByte Mem
 
 func main() {
-	block := flag.Bool("block", false, "generate the function for internal/crypto/shortsha instead")
+	short := flag.Bool("short", false, "generate the functions for internal/crypto/shortsha instead")
 	batches := flag.Bool("batch", false, "generate the functions for internal/crypto/multisha instead")
-	if flag.Parse(); *block {
-		emit.File(func() { generateBlock(families[0]) })
+	if flag.Parse(); *short {
+		emit.File(func() { generateShort(families[0]) })
 		return
 	}
 	emit.File(func() {
@@ -75,6 +74,9 @@ func main() {
 				generateBatches(f)
 				continue
 			}
+			if f.bits == 32 {
+				defineHalves()
+			}
 			generateScalar(f)
 			generateVector(f)
 			generatePaired(f)
@@ -84,8 +86,25 @@ func main() {
 	})
 }
 
-// word is the i-th word of an array of 8-byte slots.
-func (f *family) word(slots Mem, i int) Mem { return slots.Offset(8*i + 8 - f.bits/8) }
+// word is the i-th word of an array.
+func (f *family) word(array Mem, i int) Mem { return array.Offset(i * f.bits / 8) }
+
+// perCell is how many words an XMM register holds.
+func (f *family) perCell() int { return 8 * cellSize / f.bits }
+
+const cellSize = 16
+
+// roundConstants defines the table of FIPS 180-4, 4.2.2 or 4.2.3.
+func (f *family) roundConstants() Mem {
+	if f.bits == 32 {
+		return emit.Words("rounds256", emit.SHA256Rounds()...)
+	}
+	table := GLOBL("rounds512", RODATA|NOPTR)
+	for i, k := range emit.SHA512Rounds() {
+		DATA(8*i, U64(k))
+	}
+	return table
+}
 
 // named returns the working variables as they stand at round t. A round has c
 // only through b XOR c, which the round before leaves it.
@@ -128,7 +147,7 @@ func (f *family) allRounds(k Mem, left Op, round func(t int, schedule bool)) {
 	for t := range 16 {
 		round(t, true)
 	}
-	ADDQ(U32(8*16), k.Base)
+	ADDQ(U32(2*f.bits), k.Base) //nolint:gosec // Sixteen words.
 	DECQ(left)
 	JNZ(LabelRef("sixteenRounds"))
 	for t := range 16 {

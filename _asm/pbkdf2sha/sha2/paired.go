@@ -25,27 +25,28 @@ import (
 // two more at the end write only A. Between compressions the four registers
 // hold (e, c), (f, d), (g, a) and (h, b).
 type pairedLoop struct {
-	*family
-	state, scratch, rotations []Op
-	message                   []Op // two words each, laid out as the constants are
-	addends                   emit.Rows
-	k                         Mem
+	schedule
+	state, temporary, rotations []Op
 }
 
 // The masks of the slots. The last is for the first two steps of every sixteen.
 var slotE, slotA, slotsAtFirst = K1, K2, K3
 
-const addendRows = 8 * 16 / emit.RowSize
-
-// newPairedLoop starts a function, which has X4 to X7 for its own use.
-func newPairedLoop(f *family, name, signature string) pairedLoop {
+// defineRotations defines the counts of the three rotations of each slot.
+func (f *family) defineRotations() Mem {
 	rotations := GLOBL("bigSigmas"+f.name, RODATA|NOPTR)
 	for i := range 3 {
 		DATA(16*i, U64(f.bigSigma1[i])<<(64-f.bits))   //nolint:gosec // A shift count.
 		DATA(16*i+8, U64(f.bigSigma0[i])<<(64-f.bits)) //nolint:gosec // A shift count.
 	}
-	TEXT(name, 0, signature)
-	l := pairedLoop{f, emit.XMM[:4], emit.XMM[16:25], emit.XMM[25:28], emit.XMM[8:16], emit.Frame(addendRows), Mem{Base: GP64()}}
+	return rotations
+}
+
+// newPairedLoop leaves a function X5 to X7, and for SHA-256 also X12 to X15.
+func newPairedLoop(f *family, rotations Mem) pairedLoop {
+	scratch := append([]Op{X4}, emit.XMM[22:25]...)
+	s := schedule{f, true, emit.XMM[8:][:f.cells()], scratch, Mem(emit.Frame(2 * f.bits / emit.RowSize)), Mem{Base: GP64()}}
+	l := pairedLoop{s, emit.XMM[:4], emit.XMM[16:21], emit.XMM[25:28]}
 	for i, r := range l.rotations {
 		emit.Move(rotations.Offset(16*i), r)
 	}
@@ -56,44 +57,49 @@ func newPairedLoop(f *family, name, signature string) pairedLoop {
 	return l
 }
 
-func (l pairedLoop) leave() { emit.WipeAllAndReturn(l.addends, addendRows) }
-
 func generatePaired(f *family) {
-	l := newPairedLoop(f, fmt.Sprintf("iterate%sAVX512x1", f.name), "func(rows *[32][2]uint64, c *[104]uint64, n int)")
+	rotations := f.defineRotations()
+	TEXT(fmt.Sprintf("iterate%sAVX512x1", f.name), 0, "func(rows *[32][2]uint64, c uintptr, n int)")
+	l := newPairedLoop(f, rotations)
 	rows, pad := emit.Pointer("rows"), Mem{Base: GP64()}
 	constants, n := emit.Pointer("c"), Load(Param("n"), GP64())
-	chain.Iterate(rows, pad, n, l.state, X4, func() {
-		l.padDigest(constants)
+	chain.Iterate(rows, pad, n, l.state, X5, func() {
+		l.digestToMessage()
+		LEAQ(f.word(constants, roundsAt), l.k.Base)
+		for i := range l.message {
+			l.pad(constants, i)
+			l.storeAddends(l.k, i)
+		}
 		for i, r := range l.state {
 			emit.Move(emit.Row(pad, i, r), r)
 		}
-		LEAQ(constants.Offset(roundsOffset), l.k.Base)
 		l.compress()
 		for i, r := range l.state {
 			f.vadd(emit.Row(pad, i, r), r, r)
 		}
 	})
-	l.leave()
+	emit.WipeAllAndReturn(emit.Rows(l.addends), 2*f.bits/emit.RowSize)
 }
 
-// padDigest makes the digest in the state the message.
-func (l pairedLoop) padDigest(constants Mem) {
-	for i, pair := range l.message {
-		emit.Move(constants.Offset(paddingOffset+16*i), pair)
-		if i < 4 {
-			first := []int{2, 0, 0, 2}[i]
-			[]func(...Op){VPUNPCKHQDQ, VPUNPCKLQDQ}[i/2](l.state[first+1], l.state[first], X4)
-			l.logic(emit.OrBoth, constants.Offset(keepOffset+16*i), X4, pair)
-		}
-		l.storeAddends(constants.Offset(roundsOffset), i)
+// digestToMessage copies the state to the first eight words of the message.
+func (l pairedLoop) digestToMessage() {
+	if l.bits == 32 {
+		ecfd, gahb := l.joinPairs()
+		VSHUFPS(pick(1, 3, 1, 3), ecfd, gahb, l.message[0])
+		VSHUFPS(pick(0, 2, 0, 2), gahb, ecfd, l.message[1])
+		return
+	}
+	for i, first := range []int{2, 0, 0, 2} {
+		[]func(...Op){VPUNPCKHQDQ, VPUNPCKLQDQ}[i/2](l.state[first+1], l.state[first], l.message[i])
 	}
 }
 
-// storeAddends readies K+W for the two rounds that use pair i of the message.
-func (l pairedLoop) storeAddends(k Mem, i int) {
-	sum := l.scratch[5]
-	l.vadd(k.Offset(16*i), l.message[i], sum)
-	emit.Move(sum, Mem(l.addends).Offset(16*i))
+// joinPairs packs SHA-256's state, whose words are in the high halves of their slots, into two registers.
+func (l pairedLoop) joinPairs() (ecfd, gahb Op) {
+	ecfd, gahb = X4, X5
+	VSHUFPS(pick(1, 3, 1, 3), l.state[1], l.state[0], ecfd)
+	VSHUFPS(pick(1, 3, 1, 3), l.state[3], l.state[2], gahb)
+	return ecfd, gahb
 }
 
 // compress runs the rounds, given the first addends and l.k at the round constants.
@@ -104,15 +110,15 @@ func (l pairedLoop) compress() {
 	emit.Interleave(l.step(1, slotA))
 }
 
-func (l pairedLoop) round(t int, schedule bool) {
+func (l pairedLoop) round(t int, expand bool) {
 	var written []Op
 	if t < 2 {
 		written = []Op{slotsAtFirst}
-	} else if t == 2 && schedule {
+	} else if t == 2 && expand {
 		KXNORW(slotE, slotE, slotsAtFirst)
 	}
-	if schedule {
-		emit.Interleave(l.step(t, written...), l.schedule(t))
+	if expand {
+		emit.Interleave(l.step(t, written...), l.beside(t))
 	} else {
 		emit.Interleave(l.step(t))
 	}
@@ -121,9 +127,9 @@ func (l pairedLoop) round(t int, schedule bool) {
 // step puts E(t+1) and A(t-1) in place of the oldest pair, under a mask if given one.
 func (l pairedLoop) step(t int, mask ...Op) []func() {
 	at := func(age int) Op { return l.state[(age-t)&3] }
-	sum, mixed, sigma := l.scratch[0], l.scratch[1], l.scratch[2:5]
+	sum, mixed, sigma := l.temporary[0], l.temporary[1], l.temporary[2:]
 	return []func(){
-		func() { VPSHUFD(U8(0x4e), at(1), sum); l.vaddEach(l.word(Mem(l.addends), t), sum, slotE, sum) },
+		func() { VPSHUFD(U8(0x4e), at(1), sum); l.vaddEach(l.word(l.addends, t), sum, slotE, sum) },
 		func() { l.vadd(at(3), sum, slotE, sum); l.vsub(at(3), sum, slotA, sum) },
 		func() {
 			emit.Move(at(0), mixed)
@@ -141,19 +147,4 @@ func (l pairedLoop) step(t int, mask ...Op) []func() {
 			l.vadd(slices.Concat([]Op{sigma[0], sum}, mask, []Op{at(3)})...)
 		},
 	}
-}
-
-// schedule returns half the steps that move a pair of words sixteen places on:
-// the first half in an even round, and the second in an odd one.
-func (l pairedLoop) schedule(t int) []func() {
-	pair := func(i int) Op { return l.message[(t/2+i)%8] }
-	next, x, scratch := pair(0), l.scratch[5], l.scratch[6:]
-	if t%2 == 0 {
-		return slices.Concat(
-			[]func(){func() { VPALIGNR(U8(8), next, pair(1), x) }},
-			l.addSigma(l.sigma0, true, x, next, scratch),
-			[]func(){func() { VPALIGNR(U8(8), pair(4), pair(5), x); l.vadd(x, next, next) }},
-		)
-	}
-	return append(l.addSigma(l.sigma1, true, pair(7), next, scratch), func() { l.storeAddends(l.k.Offset(8*16), t/2) })
 }

@@ -22,15 +22,15 @@ type vectorLoop struct {
 }
 
 func generateVector(f *family) {
-	TEXT(fmt.Sprintf("iterate%sAVX2x%d", f.name, 256/f.bits), 0, "func(rows *[32][32]byte, c *[104]uint64, n int)")
+	TEXT(fmt.Sprintf("iterate%sAVX2x%d", f.name, 256/f.bits), 0, "func(rows *[32][32]byte, c uintptr, n int)")
 	l := vectorLoop{f, [8]Op{Y0, Y1, Y2, Y3, Y4, Y5, Y6, Y7}, [2]Op{Y8, Y9}, emit.Frame(16), Mem{Base: GP64()}}
 	rows, pad := emit.Pointer("rows"), emit.Rows{Base: GP64()}
 	constants, n := emit.Pointer("c"), Load(Param("n"), GP64())
 	chain.Iterate(rows, Mem(pad), n, l.state[:], Y10, func() {
 		for i := range 16 {
-			f.broadcast(f.word(constants.Offset(paddingOffset), i), Y10)
+			f.broadcast(f.word(constants, paddingAt+i), Y10)
 			if i < 8 {
-				f.broadcast(f.word(constants.Offset(keepOffset), i), Y11)
+				f.broadcast(f.word(constants, keepAt+i), Y11)
 				VPAND(l.state[i], Y11, Y11)
 				VPOR(Y11, Y10, Y10)
 				VMOVDQU(pad.At(i), l.state[i])
@@ -38,7 +38,7 @@ func generateVector(f *family) {
 			VMOVDQA(Y10, l.message.At(i))
 		}
 		VPXOR(l.state[1], l.state[2], l.carried[1])
-		LEAQ(constants.Offset(roundsOffset), l.k.Base)
+		LEAQ(f.word(constants, roundsAt), l.k.Base)
 		f.allRounds(l.k, GP64(), l.round)
 		for i, r := range l.state {
 			f.vadd(pad.At(i), r, r)

@@ -10,71 +10,71 @@ DATA rotateByte<>+16(SB)/8, $0x0007060504030201
 DATA rotateByte<>+24(SB)/8, $0x080f0e0d0c0b0a09
 GLOBL rotateByte<>(SB), RODATA|NOPTR, $32
 
-DATA rounds256<>+0(SB)/8, $0x428a2f98d728ae22
-DATA rounds256<>+8(SB)/8, $0x7137449123ef65cd
-DATA rounds256<>+16(SB)/8, $0xb5c0fbcfec4d3b2f
-DATA rounds256<>+24(SB)/8, $0xe9b5dba58189dbbc
-DATA rounds256<>+32(SB)/8, $0x3956c25bf348b538
-DATA rounds256<>+40(SB)/8, $0x59f111f1b605d019
-DATA rounds256<>+48(SB)/8, $0x923f82a4af194f9b
-DATA rounds256<>+56(SB)/8, $0xab1c5ed5da6d8118
-DATA rounds256<>+64(SB)/8, $0xd807aa98a3030242
-DATA rounds256<>+72(SB)/8, $0x12835b0145706fbe
-DATA rounds256<>+80(SB)/8, $0x243185be4ee4b28c
-DATA rounds256<>+88(SB)/8, $0x550c7dc3d5ffb4e2
-DATA rounds256<>+96(SB)/8, $0x72be5d74f27b896f
-DATA rounds256<>+104(SB)/8, $0x80deb1fe3b1696b1
-DATA rounds256<>+112(SB)/8, $0x9bdc06a725c71235
-DATA rounds256<>+120(SB)/8, $0xc19bf174cf692694
-DATA rounds256<>+128(SB)/8, $0xe49b69c19ef14ad2
-DATA rounds256<>+136(SB)/8, $0xefbe4786384f25e3
-DATA rounds256<>+144(SB)/8, $0x0fc19dc68b8cd5b5
-DATA rounds256<>+152(SB)/8, $0x240ca1cc77ac9c65
-DATA rounds256<>+160(SB)/8, $0x2de92c6f592b0275
-DATA rounds256<>+168(SB)/8, $0x4a7484aa6ea6e483
-DATA rounds256<>+176(SB)/8, $0x5cb0a9dcbd41fbd4
-DATA rounds256<>+184(SB)/8, $0x76f988da831153b5
-DATA rounds256<>+192(SB)/8, $0x983e5152ee66dfab
-DATA rounds256<>+200(SB)/8, $0xa831c66d2db43210
-DATA rounds256<>+208(SB)/8, $0xb00327c898fb213f
-DATA rounds256<>+216(SB)/8, $0xbf597fc7beef0ee4
-DATA rounds256<>+224(SB)/8, $0xc6e00bf33da88fc2
-DATA rounds256<>+232(SB)/8, $0xd5a79147930aa725
-DATA rounds256<>+240(SB)/8, $0x06ca6351e003826f
-DATA rounds256<>+248(SB)/8, $0x142929670a0e6e70
-DATA rounds256<>+256(SB)/8, $0x27b70a8546d22ffc
-DATA rounds256<>+264(SB)/8, $0x2e1b21385c26c926
-DATA rounds256<>+272(SB)/8, $0x4d2c6dfc5ac42aed
-DATA rounds256<>+280(SB)/8, $0x53380d139d95b3df
-DATA rounds256<>+288(SB)/8, $0x650a73548baf63de
-DATA rounds256<>+296(SB)/8, $0x766a0abb3c77b2a8
-DATA rounds256<>+304(SB)/8, $0x81c2c92e47edaee6
-DATA rounds256<>+312(SB)/8, $0x92722c851482353b
-DATA rounds256<>+320(SB)/8, $0xa2bfe8a14cf10364
-DATA rounds256<>+328(SB)/8, $0xa81a664bbc423001
-DATA rounds256<>+336(SB)/8, $0xc24b8b70d0f89791
-DATA rounds256<>+344(SB)/8, $0xc76c51a30654be30
-DATA rounds256<>+352(SB)/8, $0xd192e819d6ef5218
-DATA rounds256<>+360(SB)/8, $0xd69906245565a910
-DATA rounds256<>+368(SB)/8, $0xf40e35855771202a
-DATA rounds256<>+376(SB)/8, $0x106aa07032bbd1b8
-DATA rounds256<>+384(SB)/8, $0x19a4c116b8d2d0c8
-DATA rounds256<>+392(SB)/8, $0x1e376c085141ab53
-DATA rounds256<>+400(SB)/8, $0x2748774cdf8eeb99
-DATA rounds256<>+408(SB)/8, $0x34b0bcb5e19b48a8
-DATA rounds256<>+416(SB)/8, $0x391c0cb3c5c95a63
-DATA rounds256<>+424(SB)/8, $0x4ed8aa4ae3418acb
-DATA rounds256<>+432(SB)/8, $0x5b9cca4f7763e373
-DATA rounds256<>+440(SB)/8, $0x682e6ff3d6b2b8a3
-DATA rounds256<>+448(SB)/8, $0x748f82ee5defb2fc
-DATA rounds256<>+456(SB)/8, $0x78a5636f43172f60
-DATA rounds256<>+464(SB)/8, $0x84c87814a1f0ab72
-DATA rounds256<>+472(SB)/8, $0x8cc702081a6439ec
-DATA rounds256<>+480(SB)/8, $0x90befffa23631e28
-DATA rounds256<>+488(SB)/8, $0xa4506cebde82bde9
-DATA rounds256<>+496(SB)/8, $0xbef9a3f7b2c67915
-DATA rounds256<>+504(SB)/8, $0xc67178f2e372532b
-GLOBL rounds256<>(SB), RODATA|NOPTR, $512
+DATA rounds256<>+0(SB)/4, $0x428a2f98
+DATA rounds256<>+4(SB)/4, $0x71374491
+DATA rounds256<>+8(SB)/4, $0xb5c0fbcf
+DATA rounds256<>+12(SB)/4, $0xe9b5dba5
+DATA rounds256<>+16(SB)/4, $0x3956c25b
+DATA rounds256<>+20(SB)/4, $0x59f111f1
+DATA rounds256<>+24(SB)/4, $0x923f82a4
+DATA rounds256<>+28(SB)/4, $0xab1c5ed5
+DATA rounds256<>+32(SB)/4, $0xd807aa98
+DATA rounds256<>+36(SB)/4, $0x12835b01
+DATA rounds256<>+40(SB)/4, $0x243185be
+DATA rounds256<>+44(SB)/4, $0x550c7dc3
+DATA rounds256<>+48(SB)/4, $0x72be5d74
+DATA rounds256<>+52(SB)/4, $0x80deb1fe
+DATA rounds256<>+56(SB)/4, $0x9bdc06a7
+DATA rounds256<>+60(SB)/4, $0xc19bf174
+DATA rounds256<>+64(SB)/4, $0xe49b69c1
+DATA rounds256<>+68(SB)/4, $0xefbe4786
+DATA rounds256<>+72(SB)/4, $0x0fc19dc6
+DATA rounds256<>+76(SB)/4, $0x240ca1cc
+DATA rounds256<>+80(SB)/4, $0x2de92c6f
+DATA rounds256<>+84(SB)/4, $0x4a7484aa
+DATA rounds256<>+88(SB)/4, $0x5cb0a9dc
+DATA rounds256<>+92(SB)/4, $0x76f988da
+DATA rounds256<>+96(SB)/4, $0x983e5152
+DATA rounds256<>+100(SB)/4, $0xa831c66d
+DATA rounds256<>+104(SB)/4, $0xb00327c8
+DATA rounds256<>+108(SB)/4, $0xbf597fc7
+DATA rounds256<>+112(SB)/4, $0xc6e00bf3
+DATA rounds256<>+116(SB)/4, $0xd5a79147
+DATA rounds256<>+120(SB)/4, $0x06ca6351
+DATA rounds256<>+124(SB)/4, $0x14292967
+DATA rounds256<>+128(SB)/4, $0x27b70a85
+DATA rounds256<>+132(SB)/4, $0x2e1b2138
+DATA rounds256<>+136(SB)/4, $0x4d2c6dfc
+DATA rounds256<>+140(SB)/4, $0x53380d13
+DATA rounds256<>+144(SB)/4, $0x650a7354
+DATA rounds256<>+148(SB)/4, $0x766a0abb
+DATA rounds256<>+152(SB)/4, $0x81c2c92e
+DATA rounds256<>+156(SB)/4, $0x92722c85
+DATA rounds256<>+160(SB)/4, $0xa2bfe8a1
+DATA rounds256<>+164(SB)/4, $0xa81a664b
+DATA rounds256<>+168(SB)/4, $0xc24b8b70
+DATA rounds256<>+172(SB)/4, $0xc76c51a3
+DATA rounds256<>+176(SB)/4, $0xd192e819
+DATA rounds256<>+180(SB)/4, $0xd6990624
+DATA rounds256<>+184(SB)/4, $0xf40e3585
+DATA rounds256<>+188(SB)/4, $0x106aa070
+DATA rounds256<>+192(SB)/4, $0x19a4c116
+DATA rounds256<>+196(SB)/4, $0x1e376c08
+DATA rounds256<>+200(SB)/4, $0x2748774c
+DATA rounds256<>+204(SB)/4, $0x34b0bcb5
+DATA rounds256<>+208(SB)/4, $0x391c0cb3
+DATA rounds256<>+212(SB)/4, $0x4ed8aa4a
+DATA rounds256<>+216(SB)/4, $0x5b9cca4f
+DATA rounds256<>+220(SB)/4, $0x682e6ff3
+DATA rounds256<>+224(SB)/4, $0x748f82ee
+DATA rounds256<>+228(SB)/4, $0x78a5636f
+DATA rounds256<>+232(SB)/4, $0x84c87814
+DATA rounds256<>+236(SB)/4, $0x8cc70208
+DATA rounds256<>+240(SB)/4, $0x90befffa
+DATA rounds256<>+244(SB)/4, $0xa4506ceb
+DATA rounds256<>+248(SB)/4, $0xbef9a3f7
+DATA rounds256<>+252(SB)/4, $0xc67178f2
+GLOBL rounds256<>(SB), RODATA|NOPTR, $256
 
 DATA swap256<>+0(SB)/4, $0x00010203
 DATA swap256<>+4(SB)/4, $0x04050607
@@ -309,7 +309,7 @@ block:
 	MOVQ        $0x00000003, DI
 
 sixteenRounds:
-	VPBROADCASTD 4(SI), Y10
+	VPBROADCASTD (SI), Y10
 	VPADDD       (BX), Y10, Y10
 	VPADDD       Y10, Y7, Y7
 	VPXOR        Y5, Y6, Y10
@@ -369,7 +369,7 @@ sixteenRounds:
 	VPADDD       Y10, Y7, Y7
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, (BX)
-	VPBROADCASTD 12(SI), Y10
+	VPBROADCASTD 4(SI), Y10
 	VPADDD       32(BX), Y10, Y10
 	VPADDD       Y10, Y6, Y6
 	VPXOR        Y4, Y5, Y10
@@ -429,7 +429,7 @@ sixteenRounds:
 	VPADDD       Y10, Y6, Y6
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 32(BX)
-	VPBROADCASTD 20(SI), Y10
+	VPBROADCASTD 8(SI), Y10
 	VPADDD       64(BX), Y10, Y10
 	VPADDD       Y10, Y5, Y5
 	VPXOR        Y3, Y4, Y10
@@ -489,7 +489,7 @@ sixteenRounds:
 	VPADDD       Y10, Y5, Y5
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 64(BX)
-	VPBROADCASTD 28(SI), Y10
+	VPBROADCASTD 12(SI), Y10
 	VPADDD       96(BX), Y10, Y10
 	VPADDD       Y10, Y4, Y4
 	VPXOR        Y2, Y3, Y10
@@ -549,7 +549,7 @@ sixteenRounds:
 	VPADDD       Y10, Y4, Y4
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 96(BX)
-	VPBROADCASTD 36(SI), Y10
+	VPBROADCASTD 16(SI), Y10
 	VPADDD       128(BX), Y10, Y10
 	VPADDD       Y10, Y3, Y3
 	VPXOR        Y1, Y2, Y10
@@ -609,7 +609,7 @@ sixteenRounds:
 	VPADDD       Y10, Y3, Y3
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 128(BX)
-	VPBROADCASTD 44(SI), Y10
+	VPBROADCASTD 20(SI), Y10
 	VPADDD       160(BX), Y10, Y10
 	VPADDD       Y10, Y2, Y2
 	VPXOR        Y0, Y1, Y10
@@ -669,7 +669,7 @@ sixteenRounds:
 	VPADDD       Y10, Y2, Y2
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 160(BX)
-	VPBROADCASTD 52(SI), Y10
+	VPBROADCASTD 24(SI), Y10
 	VPADDD       192(BX), Y10, Y10
 	VPADDD       Y10, Y1, Y1
 	VPXOR        Y7, Y0, Y10
@@ -729,7 +729,7 @@ sixteenRounds:
 	VPADDD       Y10, Y1, Y1
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 192(BX)
-	VPBROADCASTD 60(SI), Y10
+	VPBROADCASTD 28(SI), Y10
 	VPADDD       224(BX), Y10, Y10
 	VPADDD       Y10, Y0, Y0
 	VPXOR        Y6, Y7, Y10
@@ -789,7 +789,7 @@ sixteenRounds:
 	VPADDD       Y10, Y0, Y0
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 224(BX)
-	VPBROADCASTD 68(SI), Y10
+	VPBROADCASTD 32(SI), Y10
 	VPADDD       256(BX), Y10, Y10
 	VPADDD       Y10, Y7, Y7
 	VPXOR        Y5, Y6, Y10
@@ -849,7 +849,7 @@ sixteenRounds:
 	VPADDD       Y10, Y7, Y7
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 256(BX)
-	VPBROADCASTD 76(SI), Y10
+	VPBROADCASTD 36(SI), Y10
 	VPADDD       288(BX), Y10, Y10
 	VPADDD       Y10, Y6, Y6
 	VPXOR        Y4, Y5, Y10
@@ -909,7 +909,7 @@ sixteenRounds:
 	VPADDD       Y10, Y6, Y6
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 288(BX)
-	VPBROADCASTD 84(SI), Y10
+	VPBROADCASTD 40(SI), Y10
 	VPADDD       320(BX), Y10, Y10
 	VPADDD       Y10, Y5, Y5
 	VPXOR        Y3, Y4, Y10
@@ -969,7 +969,7 @@ sixteenRounds:
 	VPADDD       Y10, Y5, Y5
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 320(BX)
-	VPBROADCASTD 92(SI), Y10
+	VPBROADCASTD 44(SI), Y10
 	VPADDD       352(BX), Y10, Y10
 	VPADDD       Y10, Y4, Y4
 	VPXOR        Y2, Y3, Y10
@@ -1029,7 +1029,7 @@ sixteenRounds:
 	VPADDD       Y10, Y4, Y4
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 352(BX)
-	VPBROADCASTD 100(SI), Y10
+	VPBROADCASTD 48(SI), Y10
 	VPADDD       384(BX), Y10, Y10
 	VPADDD       Y10, Y3, Y3
 	VPXOR        Y1, Y2, Y10
@@ -1089,7 +1089,7 @@ sixteenRounds:
 	VPADDD       Y10, Y3, Y3
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 384(BX)
-	VPBROADCASTD 108(SI), Y10
+	VPBROADCASTD 52(SI), Y10
 	VPADDD       416(BX), Y10, Y10
 	VPADDD       Y10, Y2, Y2
 	VPXOR        Y0, Y1, Y10
@@ -1149,7 +1149,7 @@ sixteenRounds:
 	VPADDD       Y10, Y2, Y2
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 416(BX)
-	VPBROADCASTD 116(SI), Y10
+	VPBROADCASTD 56(SI), Y10
 	VPADDD       448(BX), Y10, Y10
 	VPADDD       Y10, Y1, Y1
 	VPXOR        Y7, Y0, Y10
@@ -1209,7 +1209,7 @@ sixteenRounds:
 	VPADDD       Y10, Y1, Y1
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 448(BX)
-	VPBROADCASTD 124(SI), Y10
+	VPBROADCASTD 60(SI), Y10
 	VPADDD       480(BX), Y10, Y10
 	VPADDD       Y10, Y0, Y0
 	VPXOR        Y6, Y7, Y10
@@ -1269,10 +1269,10 @@ sixteenRounds:
 	VPADDD       Y10, Y0, Y0
 	VPADDD       Y13, Y15, Y15
 	VMOVDQA      Y15, 480(BX)
-	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000040, SI
 	DECQ         DI
 	JNZ          sixteenRounds
-	VPBROADCASTD 4(SI), Y10
+	VPBROADCASTD (SI), Y10
 	VPADDD       (BX), Y10, Y10
 	VPADDD       Y10, Y7, Y7
 	VPXOR        Y5, Y6, Y10
@@ -1308,7 +1308,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y0, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y7, Y7
-	VPBROADCASTD 12(SI), Y10
+	VPBROADCASTD 4(SI), Y10
 	VPADDD       32(BX), Y10, Y10
 	VPADDD       Y10, Y6, Y6
 	VPXOR        Y4, Y5, Y10
@@ -1344,7 +1344,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y7, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y6, Y6
-	VPBROADCASTD 20(SI), Y10
+	VPBROADCASTD 8(SI), Y10
 	VPADDD       64(BX), Y10, Y10
 	VPADDD       Y10, Y5, Y5
 	VPXOR        Y3, Y4, Y10
@@ -1380,7 +1380,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y6, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 28(SI), Y10
+	VPBROADCASTD 12(SI), Y10
 	VPADDD       96(BX), Y10, Y10
 	VPADDD       Y10, Y4, Y4
 	VPXOR        Y2, Y3, Y10
@@ -1416,7 +1416,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y5, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y4, Y4
-	VPBROADCASTD 36(SI), Y10
+	VPBROADCASTD 16(SI), Y10
 	VPADDD       128(BX), Y10, Y10
 	VPADDD       Y10, Y3, Y3
 	VPXOR        Y1, Y2, Y10
@@ -1452,7 +1452,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y4, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 44(SI), Y10
+	VPBROADCASTD 20(SI), Y10
 	VPADDD       160(BX), Y10, Y10
 	VPADDD       Y10, Y2, Y2
 	VPXOR        Y0, Y1, Y10
@@ -1488,7 +1488,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y3, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y2, Y2
-	VPBROADCASTD 52(SI), Y10
+	VPBROADCASTD 24(SI), Y10
 	VPADDD       192(BX), Y10, Y10
 	VPADDD       Y10, Y1, Y1
 	VPXOR        Y7, Y0, Y10
@@ -1524,7 +1524,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y2, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y1, Y1
-	VPBROADCASTD 60(SI), Y10
+	VPBROADCASTD 28(SI), Y10
 	VPADDD       224(BX), Y10, Y10
 	VPADDD       Y10, Y0, Y0
 	VPXOR        Y6, Y7, Y10
@@ -1560,7 +1560,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y1, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y0, Y0
-	VPBROADCASTD 68(SI), Y10
+	VPBROADCASTD 32(SI), Y10
 	VPADDD       256(BX), Y10, Y10
 	VPADDD       Y10, Y7, Y7
 	VPXOR        Y5, Y6, Y10
@@ -1596,7 +1596,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y0, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y7, Y7
-	VPBROADCASTD 76(SI), Y10
+	VPBROADCASTD 36(SI), Y10
 	VPADDD       288(BX), Y10, Y10
 	VPADDD       Y10, Y6, Y6
 	VPXOR        Y4, Y5, Y10
@@ -1632,7 +1632,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y7, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y6, Y6
-	VPBROADCASTD 84(SI), Y10
+	VPBROADCASTD 40(SI), Y10
 	VPADDD       320(BX), Y10, Y10
 	VPADDD       Y10, Y5, Y5
 	VPXOR        Y3, Y4, Y10
@@ -1668,7 +1668,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y6, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD 92(SI), Y10
+	VPBROADCASTD 44(SI), Y10
 	VPADDD       352(BX), Y10, Y10
 	VPADDD       Y10, Y4, Y4
 	VPXOR        Y2, Y3, Y10
@@ -1704,7 +1704,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y5, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y4, Y4
-	VPBROADCASTD 100(SI), Y10
+	VPBROADCASTD 48(SI), Y10
 	VPADDD       384(BX), Y10, Y10
 	VPADDD       Y10, Y3, Y3
 	VPXOR        Y1, Y2, Y10
@@ -1740,7 +1740,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y4, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD 108(SI), Y10
+	VPBROADCASTD 52(SI), Y10
 	VPADDD       416(BX), Y10, Y10
 	VPADDD       Y10, Y2, Y2
 	VPXOR        Y0, Y1, Y10
@@ -1776,7 +1776,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y3, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y2, Y2
-	VPBROADCASTD 116(SI), Y10
+	VPBROADCASTD 56(SI), Y10
 	VPADDD       448(BX), Y10, Y10
 	VPADDD       Y10, Y1, Y1
 	VPXOR        Y7, Y0, Y10
@@ -1812,7 +1812,7 @@ sixteenRounds:
 	VPSLLD       $0x0a, Y2, Y11
 	VPXOR        Y11, Y10, Y10
 	VPADDD       Y10, Y1, Y1
-	VPBROADCASTD 124(SI), Y10
+	VPBROADCASTD 60(SI), Y10
 	VPADDD       480(BX), Y10, Y10
 	VPADDD       Y10, Y0, Y0
 	VPXOR        Y6, Y7, Y10
@@ -2270,7 +2270,7 @@ block:
 	MOVQ         $0x00000003, DI
 
 sixteenRounds:
-	VPADDD.BCST   4(BX), Z16, Z11
+	VPADDD.BCST   (BX), Z16, Z11
 	VPADDD        Z11, Z7, Z7
 	VMOVDQU32     Z4, Z11
 	VPTERNLOGD    $0xca, Z6, Z5, Z11
@@ -2300,7 +2300,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z7, Z7
 	VPADDD        Z12, Z16, Z16
-	VPADDD.BCST   12(BX), Z17, Z11
+	VPADDD.BCST   4(BX), Z17, Z11
 	VPADDD        Z11, Z6, Z6
 	VMOVDQU32     Z3, Z11
 	VPTERNLOGD    $0xca, Z5, Z4, Z11
@@ -2330,7 +2330,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z6, Z6
 	VPADDD        Z12, Z17, Z17
-	VPADDD.BCST   20(BX), Z18, Z11
+	VPADDD.BCST   8(BX), Z18, Z11
 	VPADDD        Z11, Z5, Z5
 	VMOVDQU32     Z2, Z11
 	VPTERNLOGD    $0xca, Z4, Z3, Z11
@@ -2360,7 +2360,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z5, Z5
 	VPADDD        Z12, Z18, Z18
-	VPADDD.BCST   28(BX), Z19, Z11
+	VPADDD.BCST   12(BX), Z19, Z11
 	VPADDD        Z11, Z4, Z4
 	VMOVDQU32     Z1, Z11
 	VPTERNLOGD    $0xca, Z3, Z2, Z11
@@ -2390,7 +2390,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z4, Z4
 	VPADDD        Z12, Z19, Z19
-	VPADDD.BCST   36(BX), Z20, Z11
+	VPADDD.BCST   16(BX), Z20, Z11
 	VPADDD        Z11, Z3, Z3
 	VMOVDQU32     Z0, Z11
 	VPTERNLOGD    $0xca, Z2, Z1, Z11
@@ -2420,7 +2420,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z3, Z3
 	VPADDD        Z12, Z20, Z20
-	VPADDD.BCST   44(BX), Z21, Z11
+	VPADDD.BCST   20(BX), Z21, Z11
 	VPADDD        Z11, Z2, Z2
 	VMOVDQU32     Z7, Z11
 	VPTERNLOGD    $0xca, Z1, Z0, Z11
@@ -2450,7 +2450,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z2, Z2
 	VPADDD        Z12, Z21, Z21
-	VPADDD.BCST   52(BX), Z22, Z11
+	VPADDD.BCST   24(BX), Z22, Z11
 	VPADDD        Z11, Z1, Z1
 	VMOVDQU32     Z6, Z11
 	VPTERNLOGD    $0xca, Z0, Z7, Z11
@@ -2480,7 +2480,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z1, Z1
 	VPADDD        Z12, Z22, Z22
-	VPADDD.BCST   60(BX), Z23, Z11
+	VPADDD.BCST   28(BX), Z23, Z11
 	VPADDD        Z11, Z0, Z0
 	VMOVDQU32     Z5, Z11
 	VPTERNLOGD    $0xca, Z7, Z6, Z11
@@ -2510,7 +2510,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z0, Z0
 	VPADDD        Z12, Z23, Z23
-	VPADDD.BCST   68(BX), Z24, Z11
+	VPADDD.BCST   32(BX), Z24, Z11
 	VPADDD        Z11, Z7, Z7
 	VMOVDQU32     Z4, Z11
 	VPTERNLOGD    $0xca, Z6, Z5, Z11
@@ -2540,7 +2540,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z7, Z7
 	VPADDD        Z12, Z24, Z24
-	VPADDD.BCST   76(BX), Z25, Z11
+	VPADDD.BCST   36(BX), Z25, Z11
 	VPADDD        Z11, Z6, Z6
 	VMOVDQU32     Z3, Z11
 	VPTERNLOGD    $0xca, Z5, Z4, Z11
@@ -2570,7 +2570,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z6, Z6
 	VPADDD        Z12, Z25, Z25
-	VPADDD.BCST   84(BX), Z26, Z11
+	VPADDD.BCST   40(BX), Z26, Z11
 	VPADDD        Z11, Z5, Z5
 	VMOVDQU32     Z2, Z11
 	VPTERNLOGD    $0xca, Z4, Z3, Z11
@@ -2600,7 +2600,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z5, Z5
 	VPADDD        Z12, Z26, Z26
-	VPADDD.BCST   92(BX), Z27, Z11
+	VPADDD.BCST   44(BX), Z27, Z11
 	VPADDD        Z11, Z4, Z4
 	VMOVDQU32     Z1, Z11
 	VPTERNLOGD    $0xca, Z3, Z2, Z11
@@ -2630,7 +2630,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z4, Z4
 	VPADDD        Z12, Z27, Z27
-	VPADDD.BCST   100(BX), Z28, Z11
+	VPADDD.BCST   48(BX), Z28, Z11
 	VPADDD        Z11, Z3, Z3
 	VMOVDQU32     Z0, Z11
 	VPTERNLOGD    $0xca, Z2, Z1, Z11
@@ -2660,7 +2660,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z3, Z3
 	VPADDD        Z12, Z28, Z28
-	VPADDD.BCST   108(BX), Z29, Z11
+	VPADDD.BCST   52(BX), Z29, Z11
 	VPADDD        Z11, Z2, Z2
 	VMOVDQU32     Z7, Z11
 	VPTERNLOGD    $0xca, Z1, Z0, Z11
@@ -2690,7 +2690,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z2, Z2
 	VPADDD        Z12, Z29, Z29
-	VPADDD.BCST   116(BX), Z30, Z11
+	VPADDD.BCST   56(BX), Z30, Z11
 	VPADDD        Z11, Z1, Z1
 	VMOVDQU32     Z6, Z11
 	VPTERNLOGD    $0xca, Z0, Z7, Z11
@@ -2720,7 +2720,7 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z1, Z1
 	VPADDD        Z12, Z30, Z30
-	VPADDD.BCST   124(BX), Z31, Z11
+	VPADDD.BCST   60(BX), Z31, Z11
 	VPADDD        Z11, Z0, Z0
 	VMOVDQU32     Z5, Z11
 	VPTERNLOGD    $0xca, Z7, Z6, Z11
@@ -2750,10 +2750,10 @@ sixteenRounds:
 	VPTERNLOGD    $0x96, Z14, Z13, Z12
 	VPADDD        Z8, Z0, Z0
 	VPADDD        Z12, Z31, Z31
-	ADDQ          $0x00000080, BX
+	ADDQ          $0x00000040, BX
 	DECQ          DI
 	JNZ           sixteenRounds
-	VPADDD.BCST   4(BX), Z16, Z11
+	VPADDD.BCST   (BX), Z16, Z11
 	VPADDD        Z11, Z7, Z7
 	VMOVDQU32     Z4, Z11
 	VPTERNLOGD    $0xca, Z6, Z5, Z11
@@ -2772,7 +2772,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z0, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z7, Z7
-	VPADDD.BCST   12(BX), Z17, Z11
+	VPADDD.BCST   4(BX), Z17, Z11
 	VPADDD        Z11, Z6, Z6
 	VMOVDQU32     Z3, Z11
 	VPTERNLOGD    $0xca, Z5, Z4, Z11
@@ -2791,7 +2791,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z7, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z6, Z6
-	VPADDD.BCST   20(BX), Z18, Z11
+	VPADDD.BCST   8(BX), Z18, Z11
 	VPADDD        Z11, Z5, Z5
 	VMOVDQU32     Z2, Z11
 	VPTERNLOGD    $0xca, Z4, Z3, Z11
@@ -2810,7 +2810,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z6, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z5, Z5
-	VPADDD.BCST   28(BX), Z19, Z11
+	VPADDD.BCST   12(BX), Z19, Z11
 	VPADDD        Z11, Z4, Z4
 	VMOVDQU32     Z1, Z11
 	VPTERNLOGD    $0xca, Z3, Z2, Z11
@@ -2829,7 +2829,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z5, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z4, Z4
-	VPADDD.BCST   36(BX), Z20, Z11
+	VPADDD.BCST   16(BX), Z20, Z11
 	VPADDD        Z11, Z3, Z3
 	VMOVDQU32     Z0, Z11
 	VPTERNLOGD    $0xca, Z2, Z1, Z11
@@ -2848,7 +2848,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z4, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z3, Z3
-	VPADDD.BCST   44(BX), Z21, Z11
+	VPADDD.BCST   20(BX), Z21, Z11
 	VPADDD        Z11, Z2, Z2
 	VMOVDQU32     Z7, Z11
 	VPTERNLOGD    $0xca, Z1, Z0, Z11
@@ -2867,7 +2867,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z3, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z2, Z2
-	VPADDD.BCST   52(BX), Z22, Z11
+	VPADDD.BCST   24(BX), Z22, Z11
 	VPADDD        Z11, Z1, Z1
 	VMOVDQU32     Z6, Z11
 	VPTERNLOGD    $0xca, Z0, Z7, Z11
@@ -2886,7 +2886,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z2, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z1, Z1
-	VPADDD.BCST   60(BX), Z23, Z11
+	VPADDD.BCST   28(BX), Z23, Z11
 	VPADDD        Z11, Z0, Z0
 	VMOVDQU32     Z5, Z11
 	VPTERNLOGD    $0xca, Z7, Z6, Z11
@@ -2905,7 +2905,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z1, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z0, Z0
-	VPADDD.BCST   68(BX), Z24, Z11
+	VPADDD.BCST   32(BX), Z24, Z11
 	VPADDD        Z11, Z7, Z7
 	VMOVDQU32     Z4, Z11
 	VPTERNLOGD    $0xca, Z6, Z5, Z11
@@ -2924,7 +2924,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z0, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z7, Z7
-	VPADDD.BCST   76(BX), Z25, Z11
+	VPADDD.BCST   36(BX), Z25, Z11
 	VPADDD        Z11, Z6, Z6
 	VMOVDQU32     Z3, Z11
 	VPTERNLOGD    $0xca, Z5, Z4, Z11
@@ -2943,7 +2943,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z7, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z6, Z6
-	VPADDD.BCST   84(BX), Z26, Z11
+	VPADDD.BCST   40(BX), Z26, Z11
 	VPADDD        Z11, Z5, Z5
 	VMOVDQU32     Z2, Z11
 	VPTERNLOGD    $0xca, Z4, Z3, Z11
@@ -2962,7 +2962,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z6, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z5, Z5
-	VPADDD.BCST   92(BX), Z27, Z11
+	VPADDD.BCST   44(BX), Z27, Z11
 	VPADDD        Z11, Z4, Z4
 	VMOVDQU32     Z1, Z11
 	VPTERNLOGD    $0xca, Z3, Z2, Z11
@@ -2981,7 +2981,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z5, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z4, Z4
-	VPADDD.BCST   100(BX), Z28, Z11
+	VPADDD.BCST   48(BX), Z28, Z11
 	VPADDD        Z11, Z3, Z3
 	VMOVDQU32     Z0, Z11
 	VPTERNLOGD    $0xca, Z2, Z1, Z11
@@ -3000,7 +3000,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z4, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z3, Z3
-	VPADDD.BCST   108(BX), Z29, Z11
+	VPADDD.BCST   52(BX), Z29, Z11
 	VPADDD        Z11, Z2, Z2
 	VMOVDQU32     Z7, Z11
 	VPTERNLOGD    $0xca, Z1, Z0, Z11
@@ -3019,7 +3019,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z3, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z2, Z2
-	VPADDD.BCST   116(BX), Z30, Z11
+	VPADDD.BCST   56(BX), Z30, Z11
 	VPADDD        Z11, Z1, Z1
 	VMOVDQU32     Z6, Z11
 	VPTERNLOGD    $0xca, Z0, Z7, Z11
@@ -3038,7 +3038,7 @@ sixteenRounds:
 	VPRORD        $0x16, Z2, Z10
 	VPTERNLOGD    $0x96, Z10, Z9, Z8
 	VPADDD        Z8, Z1, Z1
-	VPADDD.BCST   124(BX), Z31, Z11
+	VPADDD.BCST   60(BX), Z31, Z11
 	VPADDD        Z11, Z0, Z0
 	VMOVDQU32     Z5, Z11
 	VPTERNLOGD    $0xca, Z7, Z6, Z11

@@ -87,11 +87,9 @@ func (v *Variant[W]) iterateGeneric(chains []*Chain[W], n int) {
 // hashU ends a hash that has absorbed one key block, with c.u as the rest of
 // its message, and leaves the digest in c.u. block is scratch.
 func (v *Variant[W]) hashU(c *Chain[W], state *[8]W, block *[16]W) {
-	for i, padding := range &v.constants.padding {
-		block[i] = W(padding >> slotShift[W]())
-	}
+	*block = v.constants.padding
 	for i, keep := range &v.constants.keep {
-		block[i] |= c.u[i] & W(keep>>slotShift[W]())
+		block[i] |= c.u[i] & keep
 	}
 	c.u = v.compress(state, block)
 }

@@ -83,20 +83,20 @@ func onlySHANI(width int) Constructor[uint32] {
 }
 
 // scalar runs up to most chains, one after another, in general registers.
-func scalar[W Word](v *Variant[W], most int, iterate func(*Chain[W], *constants, int)) tier[W] {
+func scalar[W Word](v *Variant[W], most int, iterate func(*Chain[W], *constants[W], int)) tier[W] {
 	return inGroups(most, func(c **Chain[W], n int) { iterate(*c, v.constants, n) })
 }
 
-func vector[W Word, Rows any](v *Variant[W], iterate func(*Rows, *constants, int)) tier[W] {
+func vector[W Word, Rows any](v *Variant[W], iterate func(*Rows, *constants[W], int)) tier[W] {
 	return inRows[W](func(rows *Rows, n int) { iterate(rows, v.constants, n) })
 }
 
 // pairedRows hold one chain. Each field takes the first four of its eight rows,
-// as (e, c), (f, d), (g, a) and (h, b), in slots like the constants'.
+// as (e, c), (f, d), (g, a) and (h, b), with each word at the high end of its slot.
 type pairedRows = [32][2]uint64
 
 // paired runs one chain, with two of its words in each vector register.
-func paired[W Word](v *Variant[W], iterate func(*pairedRows, *constants, int)) tier[W] {
+func paired[W Word](v *Variant[W], iterate func(*pairedRows, *constants[W], int)) tier[W] {
 	return tier[W]{1, int(unsafe.Sizeof(pairedRows{})), func(chains []*Chain[W], scratch unsafe.Pointer, n int) {
 		rows, c, shift := (*pairedRows)(scratch), chains[0], slotShift[W]()
 		for field, words := range [...]*[8]W{&c.inner, &c.outer, &c.u, &c.sum} {
@@ -130,14 +130,14 @@ func iterate256SHANIx2(chains **Chain[uint32], n int)
 func iterate256SHANIx3(chains **Chain[uint32], n int)
 func iterate256SHANIx4(chains **Chain[uint32], n int)
 func iterate256AVX512SHANIx16(rows *[32 * 16]uint32, n int)
-func iterate256AVX2x1(chain *Chain[uint32], c *constants, n int)
-func iterate256AVX2x8(rows *[32 * 8]uint32, c *constants, n int)
-func iterate256AVX512x1(rows *pairedRows, c *constants, n int)
-func iterate256AVX512x8(rows *[32 * 8]uint32, c *constants, n int)
-func iterate256AVX512x16(rows *[32 * 16]uint32, c *constants, n int)
+func iterate256AVX2x1(chain *Chain[uint32], c *constants[uint32], n int)
+func iterate256AVX2x8(rows *[32 * 8]uint32, c *constants[uint32], n int)
+func iterate256AVX512x1(rows *pairedRows, c *constants[uint32], n int)
+func iterate256AVX512x8(rows *[32 * 8]uint32, c *constants[uint32], n int)
+func iterate256AVX512x16(rows *[32 * 16]uint32, c *constants[uint32], n int)
 
-func iterate512AVX2x1(chain *Chain[uint64], c *constants, n int)
-func iterate512AVX2x4(rows *[32 * 4]uint64, c *constants, n int)
-func iterate512AVX512x1(rows *pairedRows, c *constants, n int)
-func iterate512AVX512x4(rows *[32 * 4]uint64, c *constants, n int)
-func iterate512AVX512x8(rows *[32 * 8]uint64, c *constants, n int)
+func iterate512AVX2x1(chain *Chain[uint64], c *constants[uint64], n int)
+func iterate512AVX2x4(rows *[32 * 4]uint64, c *constants[uint64], n int)
+func iterate512AVX512x1(rows *pairedRows, c *constants[uint64], n int)
+func iterate512AVX512x4(rows *[32 * 4]uint64, c *constants[uint64], n int)
+func iterate512AVX512x8(rows *[32 * 8]uint64, c *constants[uint64], n int)

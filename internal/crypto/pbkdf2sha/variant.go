@@ -22,16 +22,15 @@ type Variant[W Word] struct {
 	size      int // of a digest, in bytes
 	initial   [8]W
 	compress  func(state *[8]W, block *[16]W) [8]W
-	constants *constants
+	constants *constants[W]
 }
 
-// constants are laid out for the assembly, with a 32-bit word in the high half
-// of its slot. Word i of the block that hashes a digest is
-// digest[i]&keep[i] | padding[i].
-type constants struct {
-	keep    [8]uint64
-	padding [16]uint64
-	rounds  [80]uint64
+// constants are laid out for the assembly. Word i of the block that hashes a
+// digest is digest[i]&keep[i] | padding[i].
+type constants[W Word] struct {
+	keep    [8]W
+	padding [16]W
+	rounds  [80]W
 }
 
 // The initial states are from FIPS 180-4, 5.3.
@@ -70,7 +69,10 @@ func newSHA512(size int, initial [8]uint64) *Variant[uint64] {
 
 // prepare works out the padding of one digest after one key block (FIPS 180-4, 5.1).
 func prepare[W Word](v *Variant[W]) *Variant[W] {
-	v.constants = &constants{rounds: roundConstants}
+	v.constants = new(constants[W])
+	for i, k := range &roundConstants {
+		v.constants.rounds[i] = W(k >> slotShift[W]())
+	}
 	var keep, padding [MaxBlockSize]byte
 	for i := range v.size {
 		keep[i] = 0xff
@@ -78,14 +80,15 @@ func prepare[W Word](v *Variant[W]) *Variant[W] {
 	padding[v.size] = 0x80
 	binary.BigEndian.PutUint16(padding[v.BlockSize()-2:], uint16(8*(v.BlockSize()+v.size))) //nolint:gosec // At most 1,536.
 	for i := range v.constants.keep {
-		v.constants.keep[i] = uint64(wordAt[W](keep[:], i)) << slotShift[W]()
+		v.constants.keep[i] = wordAt[W](keep[:], i)
 	}
 	for i := range v.constants.padding {
-		v.constants.padding[i] = uint64(wordAt[W](padding[:], i)) << slotShift[W]()
+		v.constants.padding[i] = wordAt[W](padding[:], i)
 	}
 	return v
 }
 
+// slotShift moves a word to or from the high end of 64 bits.
 func slotShift[W Word]() int { return 64 - 8*wordSize[W]() }
 
 // BlockSize is the size of the hash's block, and so of an HMAC key.

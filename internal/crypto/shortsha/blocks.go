@@ -5,27 +5,15 @@ import (
 	"encoding/binary"
 )
 
-// Without SHA instructions, a block takes so long that Go can join and pad the
-// message, at any length.
-
-// SumByBlocks hashes the joined parts one block at a time. It reports false,
-// having done nothing, if the kernel does not work that way.
-func SumByBlocks[T Text](sum *[sha256.Size]byte, parts []T) bool {
-	if Kernels.Chosen.Impl != blockByBlock {
-		return false
+// byBlocks hashes a message of any length. Without SHA instructions, a block takes
+// so long that Go can join and pad it. With outer, it ends an HMAC.
+func byBlocks[T Text](sum *[sha256.Size]byte, start, outer *state, parts []T) {
+	if outer == nil {
+		finish(sum, start, 0, parts)
+		return
 	}
-	finish(sum, &initial, 0, parts)
-	return true
-}
-
-// MACByBlocks is like [SumByBlocks], for HMAC.
-func MACByBlocks[T Text](sum *[sha256.Size]byte, k *Key, parts []T) bool {
-	if k.method != blockByBlock {
-		return false
-	}
-	finish(sum, &k.inner, sha256.BlockSize, parts)
-	finish(sum, &k.outer, sha256.BlockSize, [][]byte{sum[:]})
-	return true
+	finish(sum, start, sha256.BlockSize, parts)
+	finish(sum, outer, sha256.BlockSize, [][]byte{sum[:]})
 }
 
 type hasher struct {
@@ -60,6 +48,6 @@ func finish[T Text](sum *[sha256.Size]byte, start *state, length uint64, parts [
 //
 //go:noinline
 func (h *hasher) compress() {
-	compress(blockByBlock, &h.state, &h.block)
+	compress(vectorRounds, &h.state, &h.block)
 	h.block = [sha256.BlockSize]byte{}
 }

@@ -9,8 +9,9 @@ import (
 )
 
 var assemblyKernels = []cpu.Kernel[Method]{
-	{Name: "sha-ni", Needs: cpu.SHANI, Impl: wholeMessage},
-	{Name: "avx512", Needs: cpu.LevelAVX512, Impl: blockByBlock},
+	{Name: "sha-ni", Needs: cpu.SHANI, Impl: shaUnit},
+	{Name: "avx512", Needs: cpu.LevelAVX512, Impl: vectorRounds},
+	{Name: "avx2", Needs: cpu.LevelAVX2, Impl: scalarRounds},
 }
 
 // initial is from FIPS 180-4, 5.3.3, in SHA-NI's order: F, E, B, A, H, G, D, C.
@@ -27,23 +28,33 @@ func (s *state) put(sum *[32]byte) {
 
 func compress(method Method, s *state, block *[64]byte) {
 	switch method {
-	case wholeMessage:
-		blockSHANI(s, block)
-	case blockByBlock:
+	case shaUnit:
+		blockSHA2(s, block)
+	case scalarRounds:
+		blockAVX2(s, block)
+	case vectorRounds:
 		blockAVX512(s, block)
 	default:
-		panic("shortsha: no kernel")
+		panic(noKernel)
 	}
 }
 
-// hashMessage uses SHA-NI. parts points at count string or slice headers, stride
-// bytes apart. With outer, it ends an HMAC.
-//
-//go:noescape
-func hashMessage(sum *[32]byte, start, outer *state, parts *byte, count, stride int) (ok bool)
+// Each hashMessage takes count string or slice headers at parts, stride bytes apart.
 
 //go:noescape
-func blockSHANI(state *state, block *[64]byte)
+func hashMessageSHA2(sum *[32]byte, start, outer *state, parts *byte, count, stride int) (ok bool)
+
+//go:noescape
+func blockSHA2(state *state, block *[64]byte)
+
+//go:noescape
+func hashMessageAVX2(sum *[32]byte, start, outer *state, parts *byte, count, stride int) (ok bool)
+
+//go:noescape
+func blockAVX2(state *state, block *[64]byte)
+
+//go:noescape
+func hashMessageAVX512(sum *[32]byte, start, outer *state, parts *byte, count, stride int) (ok bool)
 
 //go:noescape
 func blockAVX512(state *state, block *[64]byte)

@@ -4,21 +4,15 @@ package shortsha
 
 import "github.com/hotpath/hotpath/internal/crypto/cpu"
 
-var assemblyKernels = []cpu.Kernel[Method]{{Name: "armv8", Needs: cpu.NEON | cpu.SHA2, Impl: wholeMessage}}
+var assemblyKernels = []cpu.Kernel[Method]{{Name: "armv8", Needs: cpu.NEON | cpu.SHA2, Impl: shaUnit}}
 
 // initial is from FIPS 180-4, 5.3.3.
 var initial = state{0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19}
 
-func (*state) put(*[32]byte) { panic("shortsha: no kernel works block by block") }
-
 func compress(_ Method, s *state, block *[64]byte) { blockSHA2(s, block) }
 
-// hashMessage takes count string or slice headers at parts, stride bytes apart.
-// With outer, it ends an HMAC.
-func hashMessage(sum *[32]byte, start, outer *state, parts *byte, count, stride int) bool {
-	return hashMessageSHA2(sum, start, outer, parts, count, stride)
-}
-
+// hashMessageSHA2 takes count string or slice headers at parts, stride bytes apart.
+//
 //go:noescape
 func hashMessageSHA2(sum *[32]byte, start, outer *state, parts *byte, count, stride int) (ok bool)
 

@@ -11,8 +11,5 @@ var (
 	initial         state
 )
 
-const noAssembly = "shortsha: built without assembly"
-
-func (*state) put(*[32]byte)                                       { panic(noAssembly) }
-func compress(Method, *state, *[64]byte)                           { panic(noAssembly) }
-func hashMessage(_ *[32]byte, _, _ *state, _ *byte, _, _ int) bool { panic(noAssembly) }
+func compress(Method, *state, *[64]byte)                               { panic(noKernel) }
+func hashMessageSHA2(_ *[32]byte, _, _ *state, _ *byte, _, _ int) bool { panic(noKernel) }

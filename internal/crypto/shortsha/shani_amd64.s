@@ -4,38 +4,70 @@
 
 #include "textflag.h"
 
-DATA rounds<>+0(SB)/8, $0x71374491428a2f98
-DATA rounds<>+8(SB)/8, $0xe9b5dba5b5c0fbcf
-DATA rounds<>+16(SB)/8, $0x59f111f13956c25b
-DATA rounds<>+24(SB)/8, $0xab1c5ed5923f82a4
-DATA rounds<>+32(SB)/8, $0x12835b01d807aa98
-DATA rounds<>+40(SB)/8, $0x550c7dc3243185be
-DATA rounds<>+48(SB)/8, $0x80deb1fe72be5d74
-DATA rounds<>+56(SB)/8, $0xc19bf1749bdc06a7
-DATA rounds<>+64(SB)/8, $0xefbe4786e49b69c1
-DATA rounds<>+72(SB)/8, $0x240ca1cc0fc19dc6
-DATA rounds<>+80(SB)/8, $0x4a7484aa2de92c6f
-DATA rounds<>+88(SB)/8, $0x76f988da5cb0a9dc
-DATA rounds<>+96(SB)/8, $0xa831c66d983e5152
-DATA rounds<>+104(SB)/8, $0xbf597fc7b00327c8
-DATA rounds<>+112(SB)/8, $0xd5a79147c6e00bf3
-DATA rounds<>+120(SB)/8, $0x1429296706ca6351
-DATA rounds<>+128(SB)/8, $0x2e1b213827b70a85
-DATA rounds<>+136(SB)/8, $0x53380d134d2c6dfc
-DATA rounds<>+144(SB)/8, $0x766a0abb650a7354
-DATA rounds<>+152(SB)/8, $0x92722c8581c2c92e
-DATA rounds<>+160(SB)/8, $0xa81a664ba2bfe8a1
-DATA rounds<>+168(SB)/8, $0xc76c51a3c24b8b70
-DATA rounds<>+176(SB)/8, $0xd6990624d192e819
-DATA rounds<>+184(SB)/8, $0x106aa070f40e3585
-DATA rounds<>+192(SB)/8, $0x1e376c0819a4c116
-DATA rounds<>+200(SB)/8, $0x34b0bcb52748774c
-DATA rounds<>+208(SB)/8, $0x4ed8aa4a391c0cb3
-DATA rounds<>+216(SB)/8, $0x682e6ff35b9cca4f
-DATA rounds<>+224(SB)/8, $0x78a5636f748f82ee
-DATA rounds<>+232(SB)/8, $0x8cc7020884c87814
-DATA rounds<>+240(SB)/8, $0xa4506ceb90befffa
-DATA rounds<>+248(SB)/8, $0xc67178f2bef9a3f7
+DATA rounds<>+0(SB)/4, $0x428a2f98
+DATA rounds<>+4(SB)/4, $0x71374491
+DATA rounds<>+8(SB)/4, $0xb5c0fbcf
+DATA rounds<>+12(SB)/4, $0xe9b5dba5
+DATA rounds<>+16(SB)/4, $0x3956c25b
+DATA rounds<>+20(SB)/4, $0x59f111f1
+DATA rounds<>+24(SB)/4, $0x923f82a4
+DATA rounds<>+28(SB)/4, $0xab1c5ed5
+DATA rounds<>+32(SB)/4, $0xd807aa98
+DATA rounds<>+36(SB)/4, $0x12835b01
+DATA rounds<>+40(SB)/4, $0x243185be
+DATA rounds<>+44(SB)/4, $0x550c7dc3
+DATA rounds<>+48(SB)/4, $0x72be5d74
+DATA rounds<>+52(SB)/4, $0x80deb1fe
+DATA rounds<>+56(SB)/4, $0x9bdc06a7
+DATA rounds<>+60(SB)/4, $0xc19bf174
+DATA rounds<>+64(SB)/4, $0xe49b69c1
+DATA rounds<>+68(SB)/4, $0xefbe4786
+DATA rounds<>+72(SB)/4, $0x0fc19dc6
+DATA rounds<>+76(SB)/4, $0x240ca1cc
+DATA rounds<>+80(SB)/4, $0x2de92c6f
+DATA rounds<>+84(SB)/4, $0x4a7484aa
+DATA rounds<>+88(SB)/4, $0x5cb0a9dc
+DATA rounds<>+92(SB)/4, $0x76f988da
+DATA rounds<>+96(SB)/4, $0x983e5152
+DATA rounds<>+100(SB)/4, $0xa831c66d
+DATA rounds<>+104(SB)/4, $0xb00327c8
+DATA rounds<>+108(SB)/4, $0xbf597fc7
+DATA rounds<>+112(SB)/4, $0xc6e00bf3
+DATA rounds<>+116(SB)/4, $0xd5a79147
+DATA rounds<>+120(SB)/4, $0x06ca6351
+DATA rounds<>+124(SB)/4, $0x14292967
+DATA rounds<>+128(SB)/4, $0x27b70a85
+DATA rounds<>+132(SB)/4, $0x2e1b2138
+DATA rounds<>+136(SB)/4, $0x4d2c6dfc
+DATA rounds<>+140(SB)/4, $0x53380d13
+DATA rounds<>+144(SB)/4, $0x650a7354
+DATA rounds<>+148(SB)/4, $0x766a0abb
+DATA rounds<>+152(SB)/4, $0x81c2c92e
+DATA rounds<>+156(SB)/4, $0x92722c85
+DATA rounds<>+160(SB)/4, $0xa2bfe8a1
+DATA rounds<>+164(SB)/4, $0xa81a664b
+DATA rounds<>+168(SB)/4, $0xc24b8b70
+DATA rounds<>+172(SB)/4, $0xc76c51a3
+DATA rounds<>+176(SB)/4, $0xd192e819
+DATA rounds<>+180(SB)/4, $0xd6990624
+DATA rounds<>+184(SB)/4, $0xf40e3585
+DATA rounds<>+188(SB)/4, $0x106aa070
+DATA rounds<>+192(SB)/4, $0x19a4c116
+DATA rounds<>+196(SB)/4, $0x1e376c08
+DATA rounds<>+200(SB)/4, $0x2748774c
+DATA rounds<>+204(SB)/4, $0x34b0bcb5
+DATA rounds<>+208(SB)/4, $0x391c0cb3
+DATA rounds<>+212(SB)/4, $0x4ed8aa4a
+DATA rounds<>+216(SB)/4, $0x5b9cca4f
+DATA rounds<>+220(SB)/4, $0x682e6ff3
+DATA rounds<>+224(SB)/4, $0x748f82ee
+DATA rounds<>+228(SB)/4, $0x78a5636f
+DATA rounds<>+232(SB)/4, $0x84c87814
+DATA rounds<>+236(SB)/4, $0x8cc70208
+DATA rounds<>+240(SB)/4, $0x90befffa
+DATA rounds<>+244(SB)/4, $0xa4506ceb
+DATA rounds<>+248(SB)/4, $0xbef9a3f7
+DATA rounds<>+252(SB)/4, $0xc67178f2
 GLOBL rounds<>(SB), RODATA|NOPTR, $256
 
 DATA byteSwap<>+0(SB)/8, $0x0405060700010203
@@ -62,9 +94,9 @@ DATA outerPadding<>+16(SB)/8, $0x0000000000000000
 DATA outerPadding<>+24(SB)/8, $0x0000030000000000
 GLOBL outerPadding<>(SB), RODATA|NOPTR, $32
 
-// func hashMessage(sum *[32]byte, start *[8]uint32, outer *[8]uint32, parts *byte, count int, stride int) (ok bool)
+// func hashMessageSHA2(sum *[32]byte, start *[8]uint32, outer *[8]uint32, parts *byte, count int, stride int) (ok bool)
 // Requires: AVX, CMOV, SHA
-TEXT ·hashMessage(SB), $1168-49
+TEXT ·hashMessageSHA2(SB), $1168-49
 	MOVQ count+32(FP), AX
 	MOVQ stride+40(FP), CX
 	MOVQ parts+24(FP), DX
@@ -370,34 +402,34 @@ done:
 	VMOVDQU X1, (AX)
 	VPSHUFB byteSwap<>+0(SB), X2, X2
 	VMOVDQU X2, 16(AX)
-	VPXOR   X1, X1, X1
-	VPXOR   X2, X2, X2
-	VPXOR   X3, X3, X3
-	VPXOR   X4, X4, X4
 	VPXOR   X0, X0, X0
 	VPXOR   X5, X5, X5
 	VPXOR   X6, X6, X6
 	VPXOR   X7, X7, X7
 	VPXOR   X8, X8, X8
 	VPXOR   X9, X9, X9
+	VPXOR   X1, X1, X1
+	VPXOR   X2, X2, X2
+	VPXOR   X3, X3, X3
+	VPXOR   X4, X4, X4
 	MOVB    $0x01, AL
 	MOVB    AL, ok+48(FP)
 	RET
 
-// func blockSHANI(state *[8]uint32, block *[64]byte)
+// func blockSHA2(state *[8]uint32, block *[64]byte)
 // Requires: AVX, SHA
-TEXT ·blockSHANI(SB), NOSPLIT, $0-16
+TEXT ·blockSHA2(SB), NOSPLIT, $0-16
 	MOVQ        state+0(FP), AX
 	VMOVDQU     (AX), X5
 	VMOVDQU     16(AX), X6
-	MOVQ        block+8(FP), CX
-	VMOVDQU     (CX), X1
+	MOVQ        block+8(FP), AX
+	VMOVDQU     (AX), X1
 	VPSHUFB     byteSwap<>+0(SB), X1, X1
-	VMOVDQU     16(CX), X2
+	VMOVDQU     16(AX), X2
 	VPSHUFB     byteSwap<>+0(SB), X2, X2
-	VMOVDQU     32(CX), X3
+	VMOVDQU     32(AX), X3
 	VPSHUFB     byteSwap<>+0(SB), X3, X3
-	VMOVDQU     48(CX), X4
+	VMOVDQU     48(AX), X4
 	VPSHUFB     byteSwap<>+0(SB), X4, X4
 	VMOVDQA     X5, X7
 	VMOVDQA     X6, X8
@@ -515,16 +547,17 @@ TEXT ·blockSHANI(SB), NOSPLIT, $0-16
 	SHA256RNDS2 X0, X6, X5
 	VPADDD      X7, X5, X5
 	VPADDD      X8, X6, X6
+	MOVQ        state+0(FP), AX
 	VMOVDQU     X5, (AX)
 	VMOVDQU     X6, 16(AX)
-	VPXOR       X1, X1, X1
-	VPXOR       X2, X2, X2
-	VPXOR       X3, X3, X3
-	VPXOR       X4, X4, X4
 	VPXOR       X0, X0, X0
 	VPXOR       X5, X5, X5
 	VPXOR       X6, X6, X6
 	VPXOR       X7, X7, X7
 	VPXOR       X8, X8, X8
 	VPXOR       X9, X9, X9
+	VPXOR       X1, X1, X1
+	VPXOR       X2, X2, X2
+	VPXOR       X3, X3, X3
+	VPXOR       X4, X4, X4
 	RET

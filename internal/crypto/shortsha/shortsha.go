@@ -10,18 +10,22 @@ import (
 	"github.com/hotpath/hotpath/internal/crypto/cpu"
 )
 
-// A Method is how a kernel takes a message. An architecture has at most one
+// A Method is how a kernel runs the rounds. An architecture has at most one
 // kernel for each.
 type Method uint8
 
 const (
 	// declines leaves every message to the standard library.
 	declines Method = iota
-	// wholeMessage joins, pads and hashes a short message in one call into assembly.
-	wholeMessage
-	// blockByBlock calls the assembly once for each block.
-	blockByBlock
+	// shaUnit has the CPU's SHA instructions.
+	shaUnit
+	// scalarRounds runs the rounds in general registers.
+	scalarRounds
+	// vectorRounds runs them in vector registers. It also beats the standard library on long messages.
+	vectorRounds
 )
+
+const noKernel = "shortsha: no such kernel"
 
 // Kernels are package digest's. They share their variable with PBKDF2-SHA256.
 var Kernels = cpu.Choose("HOTPATH_SHA256", append(assemblyKernels, cpu.Kernel[Method]{Name: cpu.Stdlib, Impl: declines}))
@@ -33,10 +37,28 @@ type Text interface{ ~string | ~[]byte }
 // A state has its words in the order that the architecture's kernels use.
 type state [8]uint32
 
-// Sum hashes the joined parts in one call. It reports false, having done nothing,
-// if the kernel cannot do that, or there are over 1,024 bytes or parts.
+// Sum hashes the joined parts. It reports false, having done nothing, if there is
+// no kernel, or the message is so long that the standard library is as fast.
 func Sum[T Text](sum *[sha256.Size]byte, parts []T) bool {
-	return Kernels.Chosen.Impl == wholeMessage && hashMessage(sum, &initial, nil, (*byte)(unsafe.Pointer(unsafe.SliceData(parts))), len(parts), int(unsafe.Sizeof(parts[0]))) //nolint:gosec // See Text.
+	return hash(Kernels.Chosen.Impl, sum, &initial, nil, parts)
+}
+
+// hash takes up to 1,024 bytes and parts in one call into assembly. With outer, it ends an HMAC.
+func hash[T Text](method Method, sum *[sha256.Size]byte, start, outer *state, parts []T) bool {
+	headers, stride := (*byte)(unsafe.Pointer(unsafe.SliceData(parts))), int(unsafe.Sizeof(parts[0])) //nolint:gosec // See Text.
+	switch method {
+	case shaUnit:
+		return hashMessageSHA2(sum, start, outer, headers, len(parts), stride)
+	case scalarRounds:
+		return hashMessageAVX2(sum, start, outer, headers, len(parts), stride)
+	case vectorRounds:
+		if !hashMessageAVX512(sum, start, outer, headers, len(parts), stride) {
+			byBlocks(sum, start, outer, parts)
+		}
+		return true
+	default:
+		return false
+	}
 }
 
 // A Key is the states after HMAC's two key blocks.
@@ -56,5 +78,5 @@ func (k *Key) Set(inner, outer *[sha256.BlockSize]byte) {
 
 // MAC is like [Sum], for HMAC. It also declines a Key that was not set.
 func MAC[T Text](sum *[sha256.Size]byte, k *Key, parts []T) bool {
-	return k.method == wholeMessage && hashMessage(sum, &k.inner, &k.outer, (*byte)(unsafe.Pointer(unsafe.SliceData(parts))), len(parts), int(unsafe.Sizeof(parts[0]))) //nolint:gosec // See Text.
+	return hash(k.method, sum, &k.inner, &k.outer, parts)
 }

@@ -1,4 +1,4 @@
-package main
+package message
 
 import (
 	"bytes"
@@ -8,12 +8,9 @@ import (
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
-
-	"github.com/hotpath/hotpath/_asm/emit"
 )
 
 type constants struct {
-	rounds operand.Mem
 	// byteSwap reverses each word's bytes.
 	byteSwap operand.Mem
 	// shift is a window of shuffle masks. Loaded n bytes on, it moves a vector's
@@ -31,7 +28,6 @@ func newConstants() constants {
 		same[i], swapped[i] = i, i^3
 	}
 	return constants{
-		rounds:       table("rounds", emit.SHA256Rounds()),
 		byteSwap:     table("byteSwap", swapped),
 		shift:        table("shift", slices.Concat(nothing, same, nothing)).Offset(16),
 		marker:       table("marker", [32]byte{16: 0x80}).Offset(16),
