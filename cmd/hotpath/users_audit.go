@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/users/audit"
 	"github.com/hotpath/hotpath/internal/users/cost"
 	"github.com/hotpath/hotpath/internal/users/store"
@@ -145,7 +146,7 @@ func printFinding(out io.Writer, finding audit.Finding, username string, asJSON 
 }
 
 func printAudit(out io.Writer, r *audit.Report) error {
-	lines := []string{fmt.Sprintf("%s, of which %d can log in", count(int64(r.Rows), "row"), r.CanLogIn)}
+	lines := []string{fmt.Sprintf("%s, of which %d can log in", result.Count(r.Rows, "row"), r.CanLogIn)}
 	if len(r.Methods) > 0 {
 		lines = append(lines, "", "FORMAT\tMETHOD\tUSERS\tSHARE\tLOGINS/S PER CORE\tOWASP MINIMUM")
 	}
@@ -175,7 +176,7 @@ func printAudit(out io.Writer, r *audit.Report) error {
 		lines = append(lines, "Use --list to print every line.")
 	}
 	lines = append(lines, "", fmt.Sprintf("A rehash to %s would change %s and needs a column of %d characters; the longest stored hash has %d.",
-		r.Rehash.Method, count(int64(r.Rehash.Users), "user"), r.Rehash.Width, r.LongestHash))
+		r.Rehash.Method, result.Count(r.Rehash.Users, "user"), r.Rehash.Width, r.LongestHash))
 	if r.LoginsPerSecond > 0 {
 		lines = append(lines, fmt.Sprintf("This CPU checks %s logins per second per core for this mix of hashes, with every core busy.", loginRate(r.LoginsPerSecond)))
 	}

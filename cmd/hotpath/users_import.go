@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/users/importer"
 	"github.com/hotpath/hotpath/internal/users/store"
 )
@@ -44,52 +45,45 @@ func usersImportCommand() *cobra.Command {
 		}
 		defer func() { err = errors.Join(err, users.Close()) }()
 
-		result, err := importer.Import(ctx, users, file, options)
+		imported, err := importer.Import(ctx, users, file, options)
 		if err != nil {
-			return importFailure(cmd, name, result, err)
+			return importFailure(cmd, name, imported, err)
 		}
 		if *asJSON {
-			return json.NewEncoder(cmd.OutOrStdout()).Encode(result)
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(imported)
 		}
-		return printImport(cmd, result)
+		return printImport(cmd, imported)
 	}
 	return cmd
 }
 
-func importFailure(cmd *cobra.Command, name string, result importer.Result, err error) error {
-	for _, bad := range result.BadRows {
+func importFailure(cmd *cobra.Command, name string, imported importer.Result, err error) error {
+	for _, bad := range imported.BadRows {
 		say(cmd, "%s: line %d: %s", name, bad.Line, bad.Cause)
 	}
 	return fmt.Errorf("%s: %w; nothing was imported", name, err)
 }
 
-func printImport(cmd *cobra.Command, result importer.Result) error {
-	sayHowTableWasRead(cmd, result.Summary, "repaired")
-	if result.Weak > 0 {
-		say(cmd, "warning: %s with a plain or fast hash; `hotpath serve --rehash` upgrades each hash when its user logs in", count(result.Weak, "row"))
+func printImport(cmd *cobra.Command, imported importer.Result) error {
+	sayHowTableWasRead(cmd, imported.Summary, "repaired")
+	if imported.Weak > 0 {
+		say(cmd, "warning: %s with a plain or fast hash; `hotpath serve --rehash` upgrades each hash when its user logs in", result.Count(imported.Weak, "row"))
 	}
-	if result.NoPassword > 0 {
-		say(cmd, "%s with Django's mark of an unusable password; these users are imported but cannot log in", count(result.NoPassword, "row"))
+	if imported.NoPassword > 0 {
+		say(cmd, "%s with Django's mark of an unusable password; these users are imported but cannot log in", result.Count(imported.NoPassword, "row"))
 	}
-	if result.Deactivated > 0 {
-		say(cmd, "%s marked as not active; these users are imported but cannot log in", count(result.Deactivated, "row"))
+	if imported.Deactivated > 0 {
+		say(cmd, "%s marked as not active; these users are imported but cannot log in", result.Count(imported.Deactivated, "row"))
 	}
-	line := "imported " + count(result.Added, "user")
+	line := "imported " + result.Count(imported.Added, "user")
 	for _, other := range []struct {
 		n    int64
 		what string
-	}{{result.Replaced, "replaced"}, {result.Unchanged, "already present"}, {result.Emails, "with a changed email address"}, {result.Skipped, "skipped for an empty hash"}} {
+	}{{imported.Replaced, "replaced"}, {imported.Unchanged, "already present"}, {imported.Emails, "with a changed email address"}, {imported.Skipped, "skipped for an empty hash"}} {
 		if other.n > 0 {
 			line += fmt.Sprintf(", %d %s", other.n, other.what)
 		}
 	}
 	_, err := fmt.Fprintln(cmd.OutOrStdout(), line)
 	return err
-}
-
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

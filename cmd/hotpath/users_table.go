@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotpath/hotpath/internal/measure/result"
 	"github.com/hotpath/hotpath/internal/users/store"
 	"github.com/hotpath/hotpath/internal/users/table"
 )
@@ -46,7 +47,7 @@ func sayHowTableWasRead(cmd *cobra.Command, summary table.Summary, repaired stri
 		say(cmd, "the column %q has the email addresses", summary.EmailColumn)
 	}
 	for _, repair := range summary.Repairs {
-		say(cmd, "%s %s, first on line %d: %s", repaired, count(int64(repair.Rows), "row"), repair.FirstLine, repair.What)
+		say(cmd, "%s %s, first on line %d: %s", repaired, result.Count(repair.Rows, "row"), repair.FirstLine, repair.What)
 	}
 }
 
