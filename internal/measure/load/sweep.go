@@ -84,6 +84,9 @@ func (s *Sweep) Prepare() error {
 			return fmt.Errorf("the level of %s is given twice; to measure it more than once, use --repeats", load.Label())
 		}
 	}
+	if s.Pprof != nil && s.Target.tls != nil && s.Pprof.SharesHostWith(s.Target.spec.URL) {
+		s.Pprof.UseCertificates(s.Target.tls)
+	}
 	// Shards start at different bodies, so that they do not log the same users in together.
 	s.Target.turn.Store(uint64(len(s.Target.requests) * s.Shard.Index / max(s.Shard.Count, 1))) //nolint:gosec // It is below a length.
 	return nil

@@ -72,6 +72,12 @@ func NewEndpoint(address string, insecure bool, headers ...string) (*Endpoint, e
 	}, header}, nil
 }
 
+// UseCertificates takes the authorities and the client's certificate from config. Call it before any request.
+func (e *Endpoint) UseCertificates(config *tls.Config) {
+	own := e.client.Transport.(*http.Transport).TLSClientConfig
+	own.RootCAs, own.GetClientCertificate = config.RootCAs, config.GetClientCertificate
+}
+
 func parseHeaders(lines []string) (http.Header, error) {
 	header := http.Header{}
 	for i, line := range lines {
