@@ -21,4 +21,4 @@ func EncryptBatch(jobs []Job) {
 
 // Reset makes e the same as k.NewEncrypter(iv), without allocating. A server can
 // then keep one Encrypter for each job of a batch, instead of one for each key.
-func (e *Encrypter) Reset(k *Key, iv []byte) { e.stream = k.expanded().NewEncrypter(mustIV(iv)) }
+func (e *Encrypter) Reset(k *Key, iv []byte) { e.stream.ResetEncrypter(k.expanded(), mustIV(iv)) }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/binary"
+	"slices"
 	"sync"
 
 	"github.com/hotpath/hotpath/cbc"
@@ -35,22 +36,29 @@ func OpenBatch(jobs []Job) { inWindows(jobs, opening) }
 
 // A direction is sealing or opening.
 type direction struct {
-	alone    func(j *Job)
+	// foreign runs a job whose AEAD is not from New. The jobs of the others all are.
+	foreign  func(j *Job)
+	inTurn   func(jobs []Job)
 	together func(w *window, jobs []Job)
 	// mostOutput is how many bytes a job may append to its Dst.
 	mostOutput func(a *aead, src int) int
 	// overhead is about how much of a Src is not plaintext.
 	overhead int
+	// sharesCipher is set if jobs gain from running together even where their hashes do not.
+	sharesCipher bool
 }
 
 var (
 	sealing = &direction{
-		alone:      func(j *Job) { j.Dst, j.Err = j.AEAD.Seal(j.Dst, nil, j.Src, j.AdditionalData), nil },
-		together:   (*window).seal,
-		mostOutput: (*aead).sealedSize,
+		inTurn:       sealInTurn,
+		foreign:      func(j *Job) { j.Dst, j.Err = j.AEAD.Seal(j.Dst, nil, j.Src, j.AdditionalData), nil },
+		together:     (*window).seal,
+		mostOutput:   (*aead).sealedSize,
+		sharesCipher: true,
 	}
 	opening = &direction{
-		alone:      func(j *Job) { j.Dst, j.Err = j.AEAD.Open(j.Dst, nil, j.Src, j.AdditionalData) },
+		inTurn:     openInTurn,
+		foreign:    func(j *Job) { j.Dst, j.Err = j.AEAD.Open(j.Dst, nil, j.Src, j.AdditionalData) },
 		together:   (*window).open,
 		mostOutput: func(a *aead, src int) int { return max(0, src-ivSize-a.tagSize) },
 		overhead:   3 * cbc.BlockSize,
@@ -65,13 +73,46 @@ func inWindows(jobs []Job, d *direction) {
 		for ; ours < min(len(jobs), multisha.BatchSize) && isOurs(jobs[ours].AEAD); ours++ {
 			tally.Add(max(0, len(jobs[ours].Src)-d.overhead))
 		}
-		some := jobs[:max(ours, 1)]
-		if !tally.Enough() || !runTogether(some, d) {
-			for i := range some {
-				d.alone(&some[i])
+		if some := jobs[:ours]; ours == 0 {
+			d.foreign(&jobs[0])
+		} else if !d.pays(some, &tally) || !runTogether(some, d) {
+			d.inTurn(some)
+		}
+		jobs = jobs[max(ours, 1):]
+	}
+}
+
+func (d *direction) pays(jobs []Job, tally *multisha.Tally) bool {
+	if d.sharesCipher && tally.Enough() {
+		return true
+	}
+	var asked *multisha.Variant
+	for i := range jobs {
+		if hash := jobs[i].AEAD.(*aead).hash; hash != asked {
+			if asked = hash; hash.Pays(tally) {
+				return true
 			}
 		}
-		jobs = jobs[len(some):]
+	}
+	return false
+}
+
+// sealInTurn draws several IVs at once, which costs less than drawing each.
+func sealInTurn(jobs []Job) {
+	var ivs [8 * ivSize]byte
+	for some := range slices.Chunk(jobs, len(ivs)/ivSize) {
+		rand.Read(ivs[:len(some)*ivSize])
+		for i := range some {
+			j := &some[i]
+			j.Dst, j.Err = j.AEAD.(*aead).seal(j.Dst, (*[ivSize]byte)(ivs[i*ivSize:]), j.Src, j.AdditionalData), nil
+		}
+	}
+}
+
+func openInTurn(jobs []Job) {
+	for i := range jobs {
+		j := &jobs[i]
+		j.Dst, j.Err = j.AEAD.(*aead).Open(j.Dst, nil, j.Src, j.AdditionalData)
 	}
 }
 
@@ -120,7 +161,8 @@ func (w *window) seal(jobs []Job) {
 		}
 		copy(iv, w.ivs[i*ivSize:])
 		w.modes[i].Reset(a.key, iv)
-		w.encrypts[i] = cbc.Job{Mode: &w.modes[i], Dst: padded, Src: padded}
+		encrypt := &w.encrypts[i] // A literal would be built on the stack, and its copy would stall.
+		encrypt.Mode, encrypt.Dst, encrypt.Src = &w.modes[i], padded, padded
 	}
 	cbc.EncryptBatch(w.encrypts[:len(jobs)])
 	clear(w.modes[:len(jobs)])
@@ -151,7 +193,11 @@ func (w *window) authenticate(jobs []Job, write bool) {
 			w.authentic[i] = subtle.ConstantTimeCompare(inMessage, tag) == 1
 		}
 	}
-	for _, hash := range [...]*multisha.Variant{multisha.SHA256, multisha.SHA384, multisha.SHA512} {
+	left := len(jobs)
+	for _, hash := range [...]*multisha.Variant{multisha.SHA256, multisha.SHA512, multisha.SHA384} {
+		if left == 0 {
+			break
+		}
 		var tally multisha.Tally
 		chosen := make([]int, 0, multisha.BatchSize)
 		for i := range jobs {
@@ -160,7 +206,7 @@ func (w *window) authenticate(jobs []Job, write bool) {
 				tally.Add(len(jobs[i].AdditionalData) + len(w.signed[i]))
 			}
 		}
-		if !hash.Pays(&tally) {
+		if left -= len(chosen); !hash.Pays(&tally) {
 			for _, i := range chosen {
 				tag := jobs[i].AEAD.(*aead).tag(jobs[i].AdditionalData, w.signed[i])
 				use(i, tag[:hash.Size/2])

@@ -46,12 +46,12 @@ type aead struct {
 	room    [4 * maxTagSize]byte
 }
 
-func (a *aead) batchKey() multisha.Key {
+func (a *aead) batchKey() *multisha.Key {
 	a.derived.Do(func() {
 		a.states = a.hash.NewKey(&a.room, a.macKey[:a.tagSize])
 		clear(a.macKey[:])
 	})
-	return a.states
+	return &a.states
 }
 
 // New returns the algorithm that the key's length selects:
@@ -98,13 +98,16 @@ func (a *aead) sealedSize(plaintext int) int { return a.Overhead() + plaintext&^
 
 func (a *aead) Seal(dst, nonce, plaintext, additionalData []byte) []byte {
 	refuseNonce(nonce)
+	var iv [ivSize]byte
+	rand.Read(iv[:])
+	return a.seal(dst, &iv, plaintext, additionalData)
+}
+
+func (a *aead) seal(dst []byte, iv *[ivSize]byte, plaintext, additionalData []byte) []byte {
 	dst, out := alias.Extend(dst, a.sealedSize(len(plaintext)))
 	if alias.AnyOverlap(out, additionalData) {
 		panic("cbchmac: output overlaps additional data")
 	}
-
-	var iv [ivSize]byte
-	rand.Read(iv[:])
 	if _, err := a.key.Encrypt(out[:ivSize], iv[:], plaintext); err != nil {
 		panic(err) // It refuses only an IV of the wrong length.
 	}

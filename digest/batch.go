@@ -2,8 +2,10 @@ package digest
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/hotpath/hotpath/internal/crypto/multisha"
+	"github.com/hotpath/hotpath/internal/crypto/shortsha"
 )
 
 // A Job stands for Sum = MAC.Sum(Message). A nil MAC means plain SHA-256.
@@ -27,12 +29,21 @@ func SumBatch(jobs []Job) {
 			continue
 		}
 		for i := range some {
-			if j := &some[i]; j.MAC == nil {
-				j.Sum = Sum256(j.Message)
-			} else {
-				j.Sum = j.MAC.Sum(j.Message)
-			}
+			some[i].sumAlone()
 		}
+	}
+}
+
+// sumAlone writes the Sum in place, which saves about as much as the tally costs.
+func (j *Job) sumAlone() {
+	parts := unsafe.Slice(&j.Message, 1) //nolint:gosec // One element.
+	switch {
+	case j.MAC == nil:
+		if !shortsha.Sum(&j.Sum, parts) {
+			sumInStdlib(&j.Sum, parts)
+		}
+	case !shortsha.MAC(&j.Sum, &j.MAC.key, parts):
+		macInStdlib(&j.Sum, j.MAC, parts)
 	}
 }
 
@@ -45,9 +56,9 @@ func sumTogether(jobs []Job) {
 			if m.inner == nil {
 				panic(notMadeByNewMAC)
 			}
-			key = multisha.Key{Inner: batch.StateIn(m.inner), Outer: batch.StateIn(m.outer)}
+			key.Inner, key.Outer = batch.StateIn(m.inner), batch.StateIn(m.outer)
 		}
-		batch.Add(key, nil, jobs[i].Message, nil)
+		batch.Add(&key, nil, jobs[i].Message, nil)
 	}
 	batch.Run()
 	for i := range jobs {

@@ -26,6 +26,15 @@ func (k *Key) NewEncrypter(iv *[BlockSize]byte) Stream {
 	return k.newStream(iv, cipher.NewCBCEncrypter)
 }
 
+// ResetEncrypter is *s = k.NewEncrypter(iv). The copy in that would stall on the stores before it.
+func (s *Stream) ResetEncrypter(k *Key, iv *[BlockSize]byte) {
+	if k.kernel == stdlib {
+		*s = k.NewEncrypter(iv)
+		return
+	}
+	s.key, s.iv, s.library = k, *iv, nil
+}
+
 // NewDecrypter returns a stream to decrypt with.
 func (k *Key) NewDecrypter(iv *[BlockSize]byte) Stream {
 	return k.newStream(iv, cipher.NewCBCDecrypter)

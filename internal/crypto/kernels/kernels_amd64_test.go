@@ -19,6 +19,7 @@ const (
 	iceLake     = alderLake | cpu.LevelAVX512
 	zen3        = alderLake | cpu.Zen
 	zen4        = iceLake | cpu.Zen
+	zen5        = zen4 | cpu.Zen5
 )
 
 func namesOn(t *testing.T, f cpu.Features, forced string) string {
@@ -47,7 +48,9 @@ func TestChoiceOnEachCPU(t *testing.T) {
 		{cpu: iceLake, want: "sha-ni-avx512-x16 sha-ni-avx512-x16 avx512-x8 avx512-x8 sha-ni vaes bmi2-x4 avx512-x2 sha-ni-avx512-x16 avx512-x8"},
 		{cpu: zen3, want: "sha-ni-x4 sha-ni-avx2-x8 avx2-x4 avx2-x6 sha-ni vaes bextr-x4 avx2-x2 sha-ni-x2 avx2-x4"},
 		{cpu: zen4, want: "sha-ni-x16 sha-ni-avx512-x16 avx512-x8 avx512-x8 sha-ni vaes bextr-x4 avx512-x2 sha-ni-avx512-x16 avx512-x8"},
+		{cpu: zen5, want: "sha-ni-avx512-x16 sha-ni-avx512-x16 avx512-x8 avx512-x8 sha-ni vaes bextr-x4 avx512-x2 sha-ni-avx512-x16 avx512-x8"},
 
+		{cpu: zen5, godebug: "cpu.sha=off", want: "avx512-x16 avx512-x16 avx512-x8 avx512-x8 avx2 vaes bextr-x4 avx512-x2 avx512-x16 avx512-x8"},
 		{cpu: skylake, godebug: "cpu.avx512vl=off", want: "avx2-x8 avx2-x8 avx2-x4 avx2-x6 avx2 aes-ni bmi2-x4 avx2-x2 avx2-x8 avx2-x4"},
 		{cpu: skylake, godebug: "cpu.avx2=off", want: "stdlib stdlib stdlib sse2-x1 stdlib aes-ni bmi2-x4 go stdlib stdlib"},
 		{cpu: zen4, godebug: "cpu.avx512f=off", want: "sha-ni-x4 sha-ni-avx2-x8 avx2-x4 avx2-x6 sha-ni vaes bextr-x4 avx2-x2 sha-ni-x2 avx2-x4"},

@@ -74,7 +74,7 @@ func (b *Batch) queue(stage int, state State, data []byte) (rest []byte) {
 }
 
 // Add adds the message prefix+body+suffix. The first two must not change until Run returns.
-func (b *Batch) Add(key Key, prefix, body, suffix []byte) {
+func (b *Batch) Add(key *Key, prefix, body, suffix []byte) {
 	size, length := b.blockSize, uint64(len(prefix))+uint64(len(body))+uint64(len(suffix))
 	b.states[b.count], b.outers[b.count] = int32(b.used), key.Outer //nolint:gosec // room is small.
 	b.count++

@@ -72,7 +72,7 @@ func TestEveryLengthInEveryCompany(t *testing.T) {
 				if secret := text(14 + random.IntN(v.blockSize-13)); random.IntN(4) > 0 {
 					key, reference = v.NewKey(new([maxBlockSize]byte), secret), hmac.New(h, secret)
 				}
-				b.Add(key, prefix, body, suffix)
+				b.Add(&key, prefix, body, suffix)
 				reference.Write(slices.Concat(prefix, body, suffix))
 				want = append(want, reference.Sum(nil))
 			}

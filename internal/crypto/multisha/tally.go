@@ -23,5 +23,9 @@ func (t *Tally) Enough() bool { return t.shared >= setUpCost }
 // Pays reports whether a batch of these messages is faster than hashing each by itself.
 func (v *Variant) Pays(t *Tally) bool {
 	k := v.kernels.Chosen.Impl
-	return len(k) > 0 && t.Enough() && t.messages >= k[len(k)-1].least
+	if len(k) == 0 {
+		return false
+	}
+	// Enough lanes of a vector register gain even on the shortest messages. Two of SHA-NI's do not.
+	return t.Enough() && t.messages >= k[len(k)-1].least || k[0].width > 2 && t.messages > k[0].least
 }

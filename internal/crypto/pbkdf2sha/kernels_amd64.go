@@ -11,7 +11,7 @@ import (
 
 var sha1Kernels = []cpu.Kernel[Constructor[uint32]]{
 	{Name: "sha-ni-avx512-x16", Needs: cpu.SHANI | cpu.LevelAVX512, Impl: func(*Variant[uint32]) kernel[uint32] {
-		return tiered(320, sha1SHANI(5), inRows[uint32](iterate1AVX512x8), inRows[uint32](iterate1AVX512x16))
+		return tiered(320, sha1SHANI(4), inRows[uint32](iterate1AVX512x8), inRows[uint32](iterate1AVX512x16))
 	}},
 	{Name: "sha-ni-avx2-x8", Needs: cpu.SHANI | cpu.LevelAVX2, Impl: func(*Variant[uint32]) kernel[uint32] {
 		return tiered(384, sha1SHANI(5), inRows[uint32](iterate1AVX2x8))
@@ -28,6 +28,10 @@ var sha1Kernels = []cpu.Kernel[Constructor[uint32]]{
 }
 
 var sha256Kernels = []cpu.Kernel[Constructor[uint32]]{
+	// On Zen 5, sixteen chains in ZMM registers cost as much as nine on SHA-NI.
+	{Name: "sha-ni-avx512-x16", Needs: cpu.SHANI | cpu.LevelAVX512, Suits: cpu.OnZen5, Impl: func(v *Variant[uint32]) kernel[uint32] {
+		return tiered(224, sha256SHANI(v, 8, 4), vector(v, iterate256AVX512x16))
+	}},
 	// Intel cores are slow to mix SHA-NI's legacy encoding with AVX-512.
 	{Name: "sha-ni-x16", Needs: cpu.SHANI | cpu.LevelAVX512, Suits: cpu.OnZen, Impl: func(v *Variant[uint32]) kernel[uint32] {
 		wide := iterate256AVX512SHANIx16
@@ -46,6 +50,10 @@ var sha256Kernels = []cpu.Kernel[Constructor[uint32]]{
 	{Name: "sha-ni-x2", Needs: cpu.SHANI, Impl: onlySHANI(2)},
 	{Name: "sha-ni-x3", Needs: cpu.SHANI, Impl: onlySHANI(3)},
 	{Name: "sha-ni-x1", Needs: cpu.SHANI, Impl: onlySHANI(1)},
+	// A lone chain in vector registers waits on their latency, which Zen 5 doubled.
+	{Name: "avx512-x16", Needs: cpu.LevelAVX512, Suits: cpu.OnZen5, Impl: func(v *Variant[uint32]) kernel[uint32] {
+		return tiered(224, scalar(v, 1, iterate256AVX2x1), vector(v, iterate256AVX512x8), vector(v, iterate256AVX512x16))
+	}},
 	{Name: "avx512-x16", Needs: cpu.LevelAVX512, Impl: func(v *Variant[uint32]) kernel[uint32] {
 		return tiered(96, paired(v, iterate256AVX512x1), vector(v, iterate256AVX512x8), vector(v, iterate256AVX512x16))
 	}},
@@ -55,7 +63,6 @@ var sha256Kernels = []cpu.Kernel[Constructor[uint32]]{
 }
 
 var sha512Kernels = []cpu.Kernel[Constructor[uint64]]{
-	// A lone chain in vector registers waits on their latency, which Zen 5 doubled.
 	{Name: "avx512-x8", Needs: cpu.LevelAVX512, Suits: cpu.OnZen, Impl: func(v *Variant[uint64]) kernel[uint64] {
 		return tiered(112, scalar(v, 1, iterate512AVX2x1), vector(v, iterate512AVX512x4), vector(v, iterate512AVX512x8))
 	}},
