@@ -24,6 +24,7 @@ const blockSize = 64
 func main() {
 	emit.File(func() {
 		generateWipe()
+		generateScalar()
 		generateSSE2()
 		generateAVX2(2)
 		generateAVX2(4)
@@ -62,14 +63,14 @@ func (l *loop) block(lane, field int, offset Register) Mem {
 
 // prefetchBlocks is how far ahead of its use a block of the mask is fetched. With
 // more than about twenty on their way, they hold up the first that is needed.
-func (l *loop) prefetchBlocks() int { return min(max(20/l.lanes, 3), 15) }
+func prefetchBlocks(lanes int) int { return min(max(20/lanes, 3), 15) }
 
 // run emits the loop. The mask is a random row of a table that no cache holds.
 func (l *loop) run(first, each func()) {
 	for lane := range l.lanes {
 		PREFETCHT0(l.block(lane, maskField, l.last))
 	}
-	for i := range l.prefetchBlocks() {
+	for i := range prefetchBlocks(l.lanes) {
 		for lane := range l.lanes {
 			PREFETCHT0(l.block(lane, maskField, l.in).Offset(blockSize * i))
 		}
@@ -77,7 +78,7 @@ func (l *loop) run(first, each func()) {
 	first()
 	Label("block")
 	ahead := GP64()
-	LEAQ(Mem{Base: l.in, Disp: blockSize * l.prefetchBlocks()}, ahead)
+	LEAQ(Mem{Base: l.in, Disp: blockSize * prefetchBlocks(l.lanes)}, ahead)
 	CMPQ(ahead, l.last)
 	CMOVQHI(l.last, ahead)
 	for lane := range l.lanes {
@@ -94,7 +95,7 @@ func (l *loop) run(first, each func()) {
 // eightRounds is Salsa20/8 without its final addition. With a diagonal of the
 // matrix in each of four registers, one step does a part of all four quarter
 // rounds, and three shuffles turn columns into rows.
-func eightRounds(rows [4]Op, step func(dst, x, y Op, rotation U8), shuffle func(order U8, row Op)) {
+func eightRounds[Row any](rows [4]Row, step func(dst, x, y Row, rotation U8), shuffle func(order U8, row Row)) {
 	a, b, c, d := rows[0], rows[1], rows[2], rows[3]
 	for range 8 {
 		step(b, a, d, 7)

@@ -9,6 +9,7 @@ import (
 )
 
 var assemblyKernels = []cpu.Kernel[Constructor]{
+	{Name: "avx512-x8", Needs: cpu.LevelAVX512, Suits: cpu.OnZen5, Impl: inAssembly(8, advanceZen5)},
 	{Name: "avx512-x8", Needs: cpu.LevelAVX512, Impl: inAssembly(8, advanceAVX512)},
 	{Name: "avx2-x6", Needs: cpu.LevelAVX2, Impl: inAssembly(6, advanceAVX2)},
 	{Name: "sse2-x1", Needs: cpu.SSE2, Impl: inAssembly(1, advanceAVX2)},
@@ -60,6 +61,19 @@ func advanceAVX512(mixes []**Mix, steps int) {
 	}
 }
 
+// advanceZen5 runs a lone mix in general registers, because it waits on the latency of each step.
+func advanceZen5(mixes []**Mix, steps int) {
+	if len(mixes) > 1 {
+		advanceAVX512(mixes, steps)
+		return
+	}
+	var lanes [1]operands
+	for range steps {
+		nextRows(lanes[:], mixes)
+		blockMixScalarx1(&lanes[0], len((*mixes[0]).x)/2)
+	}
+}
+
 // wipe is kept out of line so that a caller has a point at which to be preempted.
 //
 //go:noinline
@@ -73,6 +87,9 @@ func wipe(blocks []Block, uncached bool) {
 
 //go:noescape
 func wipeSSE2(blocks *Block, n int)
+
+//go:noescape
+func blockMixScalarx1(lanes *operands, r int)
 
 //go:noescape
 func blockMixSSE2x1(lanes *operands, r int)
