@@ -258,8 +258,13 @@ func TestDeadlineStopsEveryHash(t *testing.T) {
 func TestAllocationsDoNotGrowWithIterations(t *testing.T) {
 	testenv.SkipIfBuildAllocates(t)
 	for _, name := range []string{"sha256", "sha224", "sha1", "sha512", "md5"} {
+		// The count is the whole process's, and a garbage collection empties the pools. Both only add to it.
 		allocations := func(iter int) float64 {
-			return testing.AllocsPerRun(3, func() { _, _ = KeyContext(t.Context(), hashes[name], "password", nil, iter, 16) })
+			fewest := math.Inf(1)
+			for range 4 {
+				fewest = min(fewest, testing.AllocsPerRun(1, func() { _, _ = KeyContext(t.Context(), hashes[name], "password", nil, iter, 16) }))
+			}
+			return fewest
 		}
 		if few, many := allocations(1000), allocations(26_000); many > few {
 			t.Errorf("%s: %v allocations at 1,000 iterations, %v at 26,000", name, few, many)
