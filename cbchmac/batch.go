@@ -36,8 +36,8 @@ func OpenBatch(jobs []Job) { inWindows(jobs, opening) }
 
 // A direction is sealing or opening.
 type direction struct {
-	// foreign runs a job whose AEAD is not from New. The jobs of the others all are.
-	foreign  func(j *Job)
+	// alone runs a job with any AEAD. The jobs of the others all have one from New.
+	alone    func(j *Job)
 	inTurn   func(jobs []Job)
 	together func(w *window, jobs []Job)
 	// mostOutput is how many bytes a job may append to its Dst.
@@ -51,14 +51,14 @@ type direction struct {
 var (
 	sealing = &direction{
 		inTurn:       sealInTurn,
-		foreign:      func(j *Job) { j.Dst, j.Err = j.AEAD.Seal(j.Dst, nil, j.Src, j.AdditionalData), nil },
+		alone:        func(j *Job) { j.Dst, j.Err = j.AEAD.Seal(j.Dst, nil, j.Src, j.AdditionalData), nil },
 		together:     (*window).seal,
 		mostOutput:   (*aead).sealedSize,
 		sharesCipher: true,
 	}
 	opening = &direction{
 		inTurn:     openInTurn,
-		foreign:    func(j *Job) { j.Dst, j.Err = j.AEAD.Open(j.Dst, nil, j.Src, j.AdditionalData) },
+		alone:      func(j *Job) { j.Dst, j.Err = j.AEAD.Open(j.Dst, nil, j.Src, j.AdditionalData) },
 		together:   (*window).open,
 		mostOutput: func(a *aead, src int) int { return max(0, src-ivSize-a.tagSize) },
 		overhead:   3 * cbc.BlockSize,
@@ -67,18 +67,21 @@ var (
 
 // inWindows takes as many consecutive jobs at a time as can run together.
 func inWindows(jobs []Job, d *direction) {
-	for len(jobs) > 0 {
+	for len(jobs) > 1 {
 		var tally multisha.Tally
 		ours := 0
 		for ; ours < min(len(jobs), multisha.BatchSize) && isOurs(jobs[ours].AEAD); ours++ {
 			tally.Add(max(0, len(jobs[ours].Src)-d.overhead))
 		}
 		if some := jobs[:ours]; ours == 0 {
-			d.foreign(&jobs[0])
+			d.alone(&jobs[0])
 		} else if !d.pays(some, &tally) || !runTogether(some, d) {
 			d.inTurn(some)
 		}
 		jobs = jobs[max(ours, 1):]
+	}
+	if len(jobs) == 1 {
+		d.alone(&jobs[0])
 	}
 }
 
