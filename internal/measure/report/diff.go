@@ -145,13 +145,23 @@ func summariseComparison(c stats.Comparison) (lines []string) {
 		return []string{"The runs have no level in common."}
 	case len(ratios) == 0:
 		return []string{sentence("%s had no successful requests at any level that both runs measured", a)}
-	case len(ratios) == 1:
-		lines = append(lines, sentence("%s has %s times the QPS of %s at the only level that can be compared", b, figure(ratios[0]), a))
-	default:
-		lines = append(lines, sentence("%s has %s to %s times the QPS of %s at the %d levels that can be compared", b, figure(slices.Min(ratios)), figure(slices.Max(ratios)), a, len(ratios)))
 	}
+	answer := fmt.Sprintf("%s has %s times the QPS of %s at the only level that can be compared", b, figure(ratios[0]), a)
+	if len(ratios) > 1 {
+		answer = fmt.Sprintf("%s has %s to %s times the QPS of %s at the %d levels that can be compared", b, figure(slices.Min(ratios)), figure(slices.Max(ratios)), a, len(ratios))
+	}
+	// Many readers stop at the answer, so it must not pass noise off as a change.
+	significant := len(faster) + len(slower)
+	noise := tested - significant - inconclusive
+	if noise == len(ratios) {
+		return []string{sentence("%s, which is within noise", answer)}
+	}
+	if significant == 0 {
+		answer += ", which may be noise"
+	}
+	lines = append(lines, sentence("%s", answer))
 	if tested == 0 {
-		return append(lines, "The difference may be noise. To test that, make both runs with --repeats.")
+		return append(lines, "To test the difference, make both runs with --repeats.")
 	}
 	if inconclusive < tested {
 		lines = append(lines, sentence("%s is faster at %s, and slower at %s", b, describeFactors(faster, tested), describeFactors(slower, tested)))
@@ -159,7 +169,7 @@ func summariseComparison(c stats.Comparison) (lines []string) {
 	if inconclusive > 0 {
 		lines = append(lines, sentence("The drop is inconclusive at %s", someLevels(inconclusive, tested)))
 	}
-	if noise := tested - len(faster) - len(slower) - inconclusive; noise > 0 {
+	if noise > 0 {
 		lines = append(lines, sentence("The difference is within noise at %s", someLevels(noise, tested)))
 	}
 	if untested := len(ratios) - tested; untested > 0 {

@@ -68,6 +68,20 @@ func TestComparisonSummary(t *testing.T) {
 	}
 }
 
+func TestTheAnswerOfAComparisonAdmitsNoise(t *testing.T) {
+	before := parse("1 9 1 100\n1 11 1 100\n2 10 1 100\n2 10 1 100")
+	for rows, want := range map[string]string{
+		"1 8 1 100\n1 11 1 100":                         "compared, which is within noise.",
+		"1 8 1 100":                                     "compared, which may be noise.",
+		"1 8 1 100\n1 11 1 100\n2 20 1 100":             "compared, which may be noise.",
+		"1 8 1 100\n1 11 1 100\n2 20 1 100\n2 20 1 100": "compared.",
+	} {
+		if got := OfComparison(stats.Compare(before, parse(rows))).Answer; !strings.HasSuffix(got, want) {
+			t.Errorf("%q: got %s\nwant it to end with %s", rows, got, want)
+		}
+	}
+}
+
 func TestTheAnswerNamesTheWorstThatHappened(t *testing.T) {
 	stall := []result.Outage{{Seconds: 1.5}}
 	for want, change := range map[string]func(*result.Run, *result.Level){
