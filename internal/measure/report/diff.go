@@ -153,10 +153,11 @@ func summariseComparison(c stats.Comparison) (lines []string) {
 	// Many readers stop at the answer, so it must not pass noise off as a change.
 	significant := len(faster) + len(slower)
 	noise := tested - significant - inconclusive
-	if noise == len(ratios) {
+	switch {
+	case slices.Min(ratios) == 0: // A server that failed every request is not noise.
+	case noise == len(ratios):
 		return []string{sentence("%s, which is within noise", answer)}
-	}
-	if significant == 0 {
+	case significant == 0:
 		answer += ", which may be noise"
 	}
 	lines = append(lines, sentence("%s", answer))

@@ -71,9 +71,10 @@ func TestComparisonSummary(t *testing.T) {
 func TestTheAnswerOfAComparisonAdmitsNoise(t *testing.T) {
 	before := parse("1 9 1 100\n1 11 1 100\n2 10 1 100\n2 10 1 100")
 	for rows, want := range map[string]string{
-		"1 8 1 100\n1 11 1 100":                         "compared, which is within noise.",
-		"1 8 1 100":                                     "compared, which may be noise.",
-		"1 8 1 100\n1 11 1 100\n2 20 1 100":             "compared, which may be noise.",
+		"1 8 1 100\n1 11 1 100":             "compared, which is within noise.",
+		"1 0 0 0":                           "compared.",
+		"1 8 1 100":                         "compared, which may be noise.",
+		"1 8 1 100\n1 11 1 100\n2 20 1 100": "compared, which may be noise.",
 		"1 8 1 100\n1 11 1 100\n2 20 1 100\n2 20 1 100": "compared.",
 	} {
 		if got := OfComparison(stats.Compare(before, parse(rows))).Answer; !strings.HasSuffix(got, want) {
